@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(cwsearch VERSION 0.1.0 DESCRIPTION "A fast search for continuous gravitational waves" LANGUAGES C CXX)
+
+option(CWSEARCH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(CWSEARCH_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/modules.cmake)
+
+add_subdirectory(src)
+if(CWSEARCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,35 @@
+# Include paths and warnings of all of the project's own code.
+add_library(cwsearch_settings INTERFACE)
+target_include_directories(cwsearch_settings INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+target_compile_definitions(cwsearch_settings INTERFACE CWSEARCH_VERSION="${PROJECT_VERSION}")
+target_compile_options(cwsearch_settings INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-fno-math-errno>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${CWSEARCH_WERROR}>>:-Werror>")
+target_link_libraries(cwsearch_settings INTERFACE fmt::fmt Threads::Threads)
+
+# cwsearch_module(NAME [FOLDER dir] [USES modules...] [LIBRARIES targets...])
+# Makes the static library cwsearch_NAME from the sources in a folder, by default the one called NAME.
+function(cwsearch_module name)
+  cmake_parse_arguments(MODULE "" FOLDER "USES;LIBRARIES" ${ARGN})
+  if(NOT MODULE_FOLDER)
+    set(MODULE_FOLDER ${name})
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS ${MODULE_FOLDER}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(TRANSFORM MODULE_USES PREPEND cwsearch_)
+  add_library(cwsearch_${name} STATIC ${sources})
+  target_link_libraries(cwsearch_${name} PUBLIC cwsearch_settings ${MODULE_USES} PRIVATE ${MODULE_LIBRARIES})
+endfunction()
+
+# cwsearch_embed(TARGET SYMBOL FILE)
+# Links the bytes of FILE into TARGET, as `extern "C" const char SYMBOL[], SYMBOL_end[]`. A zero byte follows them.
+function(cwsearch_embed target symbol file)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+__asm__(".pushsection .rodata\n.balign 16\n.global @symbol@, @symbol@_end\n.hidden @symbol@, @symbol@_end\n"
+        "@symbol@: .incbin \"@file@\"\n@symbol@_end: .byte 0\n.popsection");
+]])
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file} SKIP_UNITY_BUILD_INCLUSION ON)
+  target_sources(${target} PRIVATE ${source})
+endfunction()

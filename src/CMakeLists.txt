@@ -1,0 +1,2 @@
+# Modules, lowest first. Each uses only those above it in this list.
+cwsearch_module(support)

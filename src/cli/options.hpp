@@ -1,0 +1,87 @@
+// Command lines and option files in LALPulsar's forms.
+#pragma once
+
+#include "cwsearch/source.hpp"
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace cwsearch {
+
+/// One row of a verb's table of options.
+struct OptionSpec {
+    std::string name;
+    std::string value;  ///< What the value is, with its unit: "HZ", "FILE". Empty for a Boolean.
+    std::string help;
+    std::string fallback;  ///< The default as a user would type it, or empty for none
+    char letter = 0;       ///< The short option, if any
+};
+
+struct OptionGroup {
+    std::string title;
+    std::vector<OptionSpec> options;
+};
+
+/// An option of LALPulsar that cwsearch lacks. It is refused by name, with this advice.
+struct RefusedOption {
+    std::string name;
+    std::string advice;
+    char letter = 0;
+};
+
+/// What a verb takes. `--help` is made from it.
+struct Usage {
+    std::string verb;
+    std::string summary;
+    std::string operands;  ///< As in "RESULT...", or empty if the verb takes none
+    std::string example;
+    std::vector<OptionGroup> groups;
+    std::vector<RefusedOption> refused;
+};
+
+std::string help_text(const Usage& usage);
+
+/// Maps a file name that the user gave to the file to open.
+using NameResolver = std::function<std::filesystem::path(const std::filesystem::path&)>;
+
+/// Parsed arguments. A getter gives the option's value or else its default. It fails with ExitCode::usage, naming
+/// the option and where it was given, if there is neither or the value is malformed.
+class Options {
+public:
+    Options(const Usage& usage, std::span<const std::string> arguments, const NameResolver& resolve = {});
+
+    bool wants_help() const;
+    const std::vector<std::string>& operands() const;
+    bool given(std::string_view name) const;
+
+    bool flag(std::string_view name) const;
+    std::string text(std::string_view name) const;
+    double real(std::string_view name) const;
+    std::int64_t integer(std::string_view name, std::int64_t least, std::int64_t most) const;
+    GpsTime time(std::string_view name) const;
+    /// Radians, or hours:minutes:seconds.
+    double right_ascension(std::string_view name) const;
+    /// Radians, or degrees:minutes:seconds.
+    double declination(std::string_view name) const;
+    /// Bytes, as in "96M", "96MiB" or "1.5G".
+    std::uint64_t size(std::string_view name) const;
+    /// The parts between commas. Commas inside braces or quotes do not separate.
+    std::vector<std::string> list(std::string_view name) const;
+    std::vector<double> reals(std::string_view name) const;
+    /// The position of the value among `choices`, in any letter case.
+    std::size_t choice(std::string_view name, const std::vector<std::string>& choices) const;
+    /// The value as a file name, through the resolver; empty if there is no value.
+    std::filesystem::path path(std::string_view name) const;
+
+    /// Fails with the option, its value, where it was given and `problem`, which includes the remedy.
+    [[noreturn]] void reject(std::string_view name, std::string_view problem) const;
+
+    /// The given options as (full name, value), in the order of the table.
+    std::vector<std::pair<std::string, std::string>> given_values() const;
+};
+
+}  // namespace cwsearch

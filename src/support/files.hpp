@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace cwsearch {
+
+/// The bytes of a file. `what` says in an error what the file is for, as in "segment list".
+std::string read_file(const std::filesystem::path& path, std::string_view what);
+
+/// A file that appears whole or not at all, and is on disk once `commit` returns. Nothing is left behind without a
+/// commit. A symbolic link is written through. A device or pipe, such as /dev/stdout, is written in place.
+class AtomicFile {
+public:
+    /// Fails at once if the path cannot be written.
+    explicit AtomicFile(const std::filesystem::path& path);
+    AtomicFile(AtomicFile&& other) noexcept;
+    AtomicFile& operator=(AtomicFile&&) = delete;
+    ~AtomicFile();
+
+    void write(std::string_view bytes);
+    /// Puts the bytes on disk without showing the file. Call it on each of a set of files before committing any.
+    void sync();
+    void commit();
+
+private:
+    [[noreturn]] void fail_with_errno() const;
+
+    std::filesystem::path path_;
+    std::filesystem::path temporary_;  ///< Empty when writing in place, and after the commit
+    int descriptor_ = -1;
+    bool unnamed_ = false;
+};
+
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// Fails now if writing `path` would fail later. Changes nothing.
+void require_writable(const std::filesystem::path& path);
+
+}  // namespace cwsearch

@@ -1,0 +1,64 @@
+// Text as people type and save it. All of the project's text input comes through here.
+#pragma once
+
+#include "cwsearch/source.hpp"
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cwsearch {
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+/// The trimmed parts between any of `separators`. Empty parts are kept.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
+/// `text` with control characters escaped, so that it stays one line of a header or log.
+std::string printable(std::string_view text);
+
+/// Each parser takes the whole of `text` or nothing. Reals are finite.
+std::optional<double> parse_real(std::string_view text);
+std::optional<std::int64_t> parse_integer(std::string_view text);
+/// GPS seconds, exact to the nanosecond, with an optional "GPS"; or terrestrial time in days with "MJD".
+std::optional<GpsTime> parse_gps_time(std::string_view text);
+/// GPS seconds, with a fraction only where there is one.
+std::string to_string(GpsTime time);
+
+struct TextLine {
+    std::size_t number;  ///< From 1
+    std::string text;
+};
+
+/// The trimmed lines of a file that are not blank or comments, whatever its line ends.
+/// `what` says in an error what the file is for, as in "segment list".
+std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_view what);
+
+/// A table of numbers, separated by blanks, commas or semicolons. Title rows above the numbers are skipped.
+class NumberTable {
+public:
+    /// Fails unless there is a row, and all rows have the same number of columns, within these limits.
+    /// `layout` describes a row in an error, as in "start end [SFTs]".
+    NumberTable(const std::filesystem::path& path, std::string_view what, std::size_t least_columns,
+                std::size_t most_columns, std::string_view layout);
+
+    std::size_t rows() const { return line_numbers_.size(); }
+    std::size_t columns() const { return columns_; }
+    /// The lower-case words of the title row, if it has one for each column.
+    const std::vector<std::string>& titles() const { return titles_; }
+    double real(std::size_t row, std::size_t column) const;
+    std::int64_t integer(std::size_t row, std::size_t column) const;
+    GpsTime time(std::size_t row, std::size_t column) const;
+    /// Fails with the file, the row's line and `problem`, which includes the remedy.
+    [[noreturn]] void reject(std::size_t row, std::string_view problem) const;
+
+private:
+    std::string name_;
+    std::size_t columns_ = 0;
+    std::vector<std::string> titles_;
+    std::vector<std::size_t> line_numbers_;
+    std::vector<std::string> fields_;
+};
+
+}  // namespace cwsearch

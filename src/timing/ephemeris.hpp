@@ -1,0 +1,38 @@
+#pragma once
+
+#include "cwsearch/source.hpp"
+
+#include <array>
+#include <filesystem>
+#include <memory>
+
+namespace cwsearch {
+
+using Vector3 = std::array<double, 3>;
+
+constexpr double dot(const Vector3& a, const Vector3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+
+/// Relative to the solar-system barycentre, on J2000 axes.
+struct Motion {
+    Vector3 position;  ///< [light seconds]
+    Vector3 velocity;  ///< [c]
+};
+
+/// The paths of Earth and Sun. Cheap to copy.
+class Ephemeris {
+public:
+    /// Reads LALPulsar's tables, plain or gzipped. An empty path selects the built-in DE405.
+    explicit Ephemeris(const std::filesystem::path& earth_file = {}, const std::filesystem::path& sun_file = {});
+
+    /// Both fail for a time outside the ephemeris, and name the times that it covers.
+    Motion earth(GpsTime time) const;
+    Motion sun(GpsTime time) const;
+
+    class Path;
+
+private:
+    std::shared_ptr<const Path> earth_;
+    std::shared_ptr<const Path> sun_;
+};
+
+}  // namespace cwsearch

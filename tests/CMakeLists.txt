@@ -1,0 +1,25 @@
+find_package(Catch2 REQUIRED)
+
+cwsearch_module(test_support FOLDER support USES support)
+target_include_directories(cwsearch_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(cwsearch_test_support PUBLIC
+  CWSEARCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" CWSEARCH_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(cwsearch_test_support PUBLIC Catch2::Catch2)
+target_compile_options(cwsearch_test_support PUBLIC -O1)
+
+add_library(cwsearch_test_main STATIC support/main.cpp)
+target_compile_options(cwsearch_test_main PRIVATE -O0)
+target_link_libraries(cwsearch_test_main PUBLIC Catch2::Catch2)
+
+# cwsearch_tests(NAME USES modules...)
+# Makes the program test_NAME from the folder NAME, and registers it with CTest.
+function(cwsearch_tests name)
+  cmake_parse_arguments(TESTS "" "" USES ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(TRANSFORM TESTS_USES PREPEND cwsearch_)
+  add_executable(test_${name} ${sources})
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(test_${name} PRIVATE cwsearch_test_main cwsearch_test_support ${TESTS_USES})
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
