@@ -19,6 +19,7 @@ include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 
 add_subdirectory(src)
+add_subdirectory(data)
 if(CWSEARCH_TESTS)
   enable_testing()
   add_subdirectory(tests)

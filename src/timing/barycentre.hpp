@@ -18,9 +18,17 @@ enum class TimingPrecision {
 /// All that timing and response need of one detector at one time, whatever the source.
 struct DetectorState {
     GpsTime time;
-    Motion motion;
+    Motion motion;              ///< Of the detector. Zero with TimingPrecision::none
+    double einstein_delay = 0;  ///< TDB - TT [s]
+    double einstein_rate = 0;
+    /// The Earth's place relative to the Sun and its distance [AU]. The defaults give no Shapiro delay.
+    Vector3 from_sun{};
+    double sun_distance = 1;
+    std::array<float, 4> from_sun_rate{};  ///< Of those four numbers [AU/s]
+    std::array<float, 6> response{};       ///< The detector's tensor on equatorial axes: xx, xy, xz, yy, yz, zz
 };
 
+/// Each state depends on its own time alone. A call costs about 0.1 ms, so pass many times at once.
 std::vector<DetectorState> detector_states(const Ephemeris& ephemeris, Detector detector,
                                            std::span<const GpsTime> times,
                                            TimingPrecision precision = TimingPrecision::relativistic);
@@ -35,7 +43,7 @@ struct Reception {
     float a, b;    ///< Antenna patterns (Jaranowski, Krolak and Schutz, PRD 58, 063001)
 };
 
-/// Fills `receptions`, which is as long as `states`.
+/// Fills `receptions`, which is as long as `states`. Fails on an impossible orbit.
 void receive(std::span<const DetectorState> states, SkyPosition sky, const Orbit& orbit,
              std::span<Reception> receptions);
 
