@@ -15,6 +15,10 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 /// The trimmed parts between any of `separators`. Empty parts are kept.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
+/// As `split`, but separators inside quotes or braces do not count.
+std::vector<std::string> split_unbracketed(std::string_view text, std::string_view separators);
+/// `text`, trimmed and without the pair of quotes around it, if it has one.
+std::string_view unquoted(std::string_view text);
 /// `text` with control characters escaped, so that it stays one line of a header or log.
 std::string printable(std::string_view text);
 
@@ -23,6 +27,10 @@ std::optional<double> parse_real(std::string_view text);
 std::optional<std::int64_t> parse_integer(std::string_view text);
 /// GPS seconds, exact to the nanosecond, with an optional "GPS"; or terrestrial time in days with "MJD".
 std::optional<GpsTime> parse_gps_time(std::string_view text);
+/// Radians, or hours:minutes:seconds.
+std::optional<double> parse_right_ascension(std::string_view text);
+/// Radians, or degrees:minutes:seconds.
+std::optional<double> parse_declination(std::string_view text);
 /// GPS seconds, with a fraction only where there is one.
 std::string to_string(GpsTime time);
 
@@ -31,9 +39,16 @@ struct TextLine {
     std::string text;
 };
 
+/// Where `#` or `%` starts a comment. It never does inside quotes.
+enum class Comments {
+    anywhere,
+    after_blank,  ///< At the start of a line or after a blank, so that file names may hold these signs
+};
+
 /// The trimmed lines of a file that are not blank or comments, whatever its line ends.
 /// `what` says in an error what the file is for, as in "segment list".
-std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_view what);
+std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_view what,
+                                 Comments comments = Comments::anywhere);
 
 /// A table of numbers, separated by blanks, commas or semicolons. Title rows above the numbers are skipped.
 class NumberTable {
@@ -54,6 +69,11 @@ public:
     [[noreturn]] void reject(std::size_t row, std::string_view problem) const;
 
 private:
+    template <class Value>
+    Value parsed(std::size_t row, std::size_t column, std::optional<Value> (*parse)(std::string_view),
+                 std::string_view kind) const;
+    [[noreturn]] void reject_line(std::size_t line, std::string_view problem) const;
+
     std::string name_;
     std::size_t columns_ = 0;
     std::vector<std::string> titles_;

@@ -1,0 +1,129 @@
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+#include <algorithm>
+
+namespace cwsearch {
+
+namespace {
+
+bool is_decimal_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+/// The fields of a row. Commas separate only where semicolons do not, and where they cannot be decimal commas: in
+/// "1,5 2,5" they stay in their fields.
+std::vector<std::string> fields_of_row(std::string_view row) {
+    std::vector<std::string> cells = split_unbracketed(row, ";");
+    if (cells.size() == 1) {
+        cells = split_unbracketed(row, ",");
+        const auto has_two_numbers = [](const std::string& cell) {
+            return cell.find_first_of(" \t") != std::string::npos &&
+                   std::ranges::all_of(split(cell, " \t"), [](auto& word) { return word.empty() || parse_real(word); });
+        };
+        if (std::ranges::any_of(cells, has_two_numbers)) cells = {std::string(row)};
+    }
+    std::vector<std::string> fields;
+    for (const std::string& cell : cells) {
+        if (cell.empty()) fields.emplace_back();
+        for (std::string_view word : split_unbracketed(cell, " \t")) {
+            if (word.ends_with(',')) word.remove_suffix(1);
+            if (!word.empty()) fields.emplace_back(trim(unquoted(word)));
+        }
+    }
+    while (!fields.empty() && fields.back().empty()) fields.pop_back();
+    fields.erase(fields.begin(), std::ranges::find_if(fields, [](auto& field) { return !field.empty(); }));
+    return fields;
+}
+
+/// True also of a mistyped or missing number.
+bool resembles_number(const std::string& field) {
+    const std::string word = lower_case(field);
+    return word == "nan" || word == "inf" || parse_real(word) ||
+           2 * std::size_t(std::ranges::count_if(word, is_decimal_digit)) > word.size();
+}
+
+bool starts_like_number(const std::vector<std::string>& fields) {
+    if (fields.empty()) return false;
+    const std::string& first = fields.front();
+    const std::size_t digit = first.find_first_not_of("+-.");
+    return resembles_number(first) || (digit != std::string::npos && is_decimal_digit(first[digit]));
+}
+
+/// A row with numbers in it is a title only if it is mostly words and has not the shape of the data.
+bool is_title_row(const std::vector<std::string>& fields, std::size_t columns) {
+    const std::size_t numbers = std::ranges::count_if(fields, resembles_number);
+    return numbers == 0 || (2 * numbers < fields.size() && fields.size() != columns);
+}
+
+}  // namespace
+
+NumberTable::NumberTable(const std::filesystem::path& path, std::string_view what, std::size_t least_columns,
+                         std::size_t most_columns, std::string_view layout)
+    : name_(fmt::format("the {} '{}'", what, path.string())) {
+    const std::vector<TextLine> lines = read_lines(path, what);
+    const auto data =
+        std::ranges::find_if(lines, [](auto& line) { return starts_like_number(fields_of_row(line.text)); });
+    if (data == lines.end()) fail(ExitCode::input, "{} has no row of numbers. Write each row as: {}", name_, layout);
+    columns_ = fields_of_row(data->text).size();
+
+    for (auto line = lines.begin(); line != lines.end(); ++line) {
+        std::vector<std::string> fields = fields_of_row(line->text);
+        if (line < data && is_title_row(fields, columns_)) {
+            titles_ = fields_of_row(lower_case(line->text));
+            if (titles_.size() != columns_) titles_.clear();
+            continue;
+        }
+        for (const std::string& field : fields) {
+            if (field.empty())
+                reject_line(line->number, fmt::format("a value is missing. Write each row as: {}", layout));
+            if (field.find(',') != std::string::npos && resembles_number(field))
+                reject_line(line->number, fmt::format("the comma in '{}' is ambiguous. Write numbers with a decimal "
+                                                      "point and no thousands separator.",
+                                                      field));
+            if (!parse_real(field) && !parse_gps_time(field))
+                reject_line(line->number, fmt::format("'{}' is not a finite number. Start a comment with #, and "
+                                                      "write each row as: {}",
+                                                      field, layout));
+        }
+        if (fields.size() < least_columns || fields.size() > most_columns)
+            reject_line(line->number, fmt::format("the row has {} column(s). Write each row, with decimal points, "
+                                                  "as: {}",
+                                                  fields.size(), layout));
+        if (fields.size() != columns_)
+            reject_line(line->number, fmt::format("the row has {} column(s), but line {} has {}. Give all rows the "
+                                                  "same columns.",
+                                                  fields.size(), data->number, columns_));
+        line_numbers_.push_back(line->number);
+        std::ranges::move(fields, std::back_inserter(fields_));
+    }
+}
+
+template <class Value>
+Value NumberTable::parsed(std::size_t row, std::size_t column, std::optional<Value> (*parse)(std::string_view),
+                          std::string_view kind) const {
+    const std::string& field = fields_.at(row * columns_ + column);
+    const std::optional<Value> value = parse(field);
+    if (!value) reject(row, fmt::format("column {} holds '{}'. Write {} there.", column + 1, field, kind));
+    return *value;
+}
+
+double NumberTable::real(std::size_t row, std::size_t column) const {
+    return parsed(row, column, parse_real, "a number");
+}
+
+std::int64_t NumberTable::integer(std::size_t row, std::size_t column) const {
+    return parsed(row, column, parse_integer, "a whole number");
+}
+
+GpsTime NumberTable::time(std::size_t row, std::size_t column) const {
+    return parsed(row, column, parse_gps_time, "a time in GPS seconds");
+}
+
+void NumberTable::reject(std::size_t row, std::string_view problem) const {
+    reject_line(line_numbers_.at(row), problem);
+}
+
+void NumberTable::reject_line(std::size_t line, std::string_view problem) const {
+    fail(ExitCode::input, "{}, line {}: {}", name_, line, problem);
+}
+
+}  // namespace cwsearch
