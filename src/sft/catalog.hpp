@@ -1,31 +1,28 @@
 #pragma once
 
 #include "cwsearch/source.hpp"
+#include "sft/file_patterns.hpp"
+#include "sft/format.hpp"
+#include "sft/sft_file.hpp"
 #include "timing/detector.hpp"
 
 #include <complex>
 #include <filesystem>
 #include <functional>
 #include <limits>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace cwsearch {
 
-/// Bins [first, end). Bin k of an SFT of length T lies at the frequency k / T.
-struct BinRange {
-    std::int64_t first = 0;
-    std::int64_t end = 0;
-
-    std::int64_t size() const { return end - first; }
-    bool contains(BinRange other) const { return first <= other.first && other.end <= end; }
-    bool operator==(const BinRange&) const = default;
-};
-
 /// A run of one SFT's bins, stored in one file.
 struct SftPiece {
     BinRange bins;
+    std::uint64_t offset = 0;  ///< Of the first bin in its file [bytes]
+    std::uint32_t file = 0;    ///< Position in the catalogue's `files`
+    bool swapped = false;      ///< In the other byte order than this machine's
 };
 
 /// One SFT, which may be cut in frequency over several files.
@@ -33,7 +30,10 @@ struct SftEntry {
     Detector detector;
     GpsTime start;
     std::vector<SftPiece> pieces;  ///< In order of frequency
+    SftWindow window;
 
+    /// The longest runs of bins without a hole, in order of frequency.
+    std::vector<BinRange> runs() const;
     /// The longest run of bins without a hole that holds `bin`, or else the run nearest to it.
     BinRange run_around(std::int64_t bin) const;
 };
@@ -45,7 +45,7 @@ struct CatalogOptions {
     bool verify_crc = true;
     unsigned threads = 1;
     /// Maps each file name that the user gave, in a pattern or a list, to the file to open.
-    std::function<std::filesystem::path(const std::filesystem::path&)> resolve;
+    FileResolver resolve;
     /// Called often, from any thread. It throws to abandon the work.
     std::function<void()> interruption_point;
 };
@@ -56,22 +56,35 @@ public:
     /// `patterns` is `a*.sft;b*.sft` or `list:FILE`.
     /// Fails on a damaged file, mixed SFT lengths, duplicate SFTs, or if nothing is found.
     explicit SftCatalog(const std::string& patterns, const CatalogOptions& options = {});
+    explicit SftCatalog(std::span<const std::filesystem::path> files, const CatalogOptions& options = {});
 
     double sft_seconds() const { return sft_seconds_; }
     /// In order of start time, then detector.
     const std::vector<SftEntry>& entries() const { return entries_; }
+    const std::vector<std::filesystem::path>& files() const { return files_; }
     /// Names an SFT in a message: its detector, start and file.
     std::string describe(std::size_t entry) const;
 
-    /// Reads through one cached open file. Use one reader a thread, and read an entry's neighbours next.
+    /// Keeps a few files open. Use one reader a thread, and read an entry's neighbours next.
     class Reader {
     public:
         explicit Reader(const SftCatalog& catalog);
-        /// Fills `bins` from `first_bin` on. Fails if a bin is missing or not finite.
+        /// Fills `bins` from `first_bin` on. Fails if a bin is missing or not finite, or if overlapping pieces differ
+        /// in it.
         void read(std::size_t entry, std::int64_t first_bin, std::span<std::complex<float>> bins);
+
+    private:
+        void read_piece(const SftPiece& piece, std::int64_t first_bin, std::span<std::complex<float>> bins);
+
+        const SftCatalog& catalog_;
+        std::map<std::uint32_t, SftFile> open_files_;
     };
 
 private:
+    void add(const SftHeader& header, const SftPiece& piece);
+    std::string describe(const SftEntry& entry, const SftPiece& piece) const;
+
+    std::vector<std::filesystem::path> files_;
     double sft_seconds_ = 0;
     std::vector<SftEntry> entries_;
 };
