@@ -13,6 +13,7 @@ target_link_libraries(cwsearch_test_main PUBLIC Catch2::Catch2)
 
 # cwsearch_tests(NAME USES modules...)
 # Makes the program test_NAME from the folder NAME, and registers it with CTest.
+# Tests that run the executable name the module cli, which has it built first.
 function(cwsearch_tests name)
   cmake_parse_arguments(TESTS "" "" USES ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
@@ -20,6 +21,9 @@ function(cwsearch_tests name)
   add_executable(test_${name} ${sources})
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(test_${name} PRIVATE cwsearch_test_main cwsearch_test_support ${TESTS_USES})
+  if(cwsearch_cli IN_LIST TESTS_USES)
+    add_dependencies(test_${name} cwsearch)
+  endif()
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()

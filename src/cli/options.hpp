@@ -45,6 +45,9 @@ struct Usage {
 
 std::string help_text(const Usage& usage);
 
+/// True for true, yes or 1, and false for false, no or 0, in any letter case.
+std::optional<bool> parse_boolean(std::string_view text);
+
 /// Maps a file name that the user gave to the file to open.
 using NameResolver = std::function<std::filesystem::path(const std::filesystem::path&)>;
 
@@ -55,6 +58,7 @@ public:
     Options(const Usage& usage, std::span<const std::string> arguments, const NameResolver& resolve = {});
 
     bool wants_help() const;
+    bool wants_version() const;
     const std::vector<std::string>& operands() const;
     bool given(std::string_view name) const;
 
@@ -82,6 +86,24 @@ public:
 
     /// The given options as (full name, value), in the order of the table.
     std::vector<std::pair<std::string, std::string>> given_values() const;
+
+private:
+    struct Entry {
+        OptionSpec spec;
+        std::optional<std::string> given;
+        std::string origin;  ///< The option file and line, or empty for the command line
+    };
+    class Parser;
+
+    const Entry& entry(std::string_view name) const;
+    template <class Value>
+    Value required(std::string_view name, std::optional<Value> value, std::string_view form) const;
+
+    std::vector<Entry> entries_;
+    std::vector<std::string> operands_;
+    NameResolver resolve_;
+    bool wants_help_ = false;
+    bool wants_version_ = false;
 };
 
 }  // namespace cwsearch
