@@ -27,3 +27,10 @@ function(cwsearch_tests name)
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
+
+cwsearch_module(reference USES sft timing)
+target_include_directories(cwsearch_reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+
+cwsearch_tests(timing USES reference)
+target_link_libraries(test_timing PRIVATE ZLIB::ZLIB)
+cwsearch_tests(sky USES sky)
