@@ -5,7 +5,8 @@ cwsearch_embed(cwsearch_timing cwsearch_de405_earth ${PROJECT_SOURCE_DIR}/data/d
 cwsearch_embed(cwsearch_timing cwsearch_de405_sun ${PROJECT_SOURCE_DIR}/data/de405-sun.bin)
 cwsearch_module(sft USES support)
 cwsearch_module(sky USES support timing LIBRARIES PkgConfig::gsl)
-cwsearch_module(cli USES support sft timing LIBRARIES nlohmann_json::nlohmann_json)
+cwsearch_module(simulate USES support sft timing LIBRARIES PkgConfig::fftw)
+cwsearch_module(cli USES support sft timing simulate LIBRARIES nlohmann_json::nlohmann_json)
 
 add_executable(cwsearch cli/main.cpp)
 target_link_libraries(cwsearch PRIVATE cwsearch_cli)

@@ -34,3 +34,7 @@ target_include_directories(cwsearch_reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
 cwsearch_tests(timing USES reference)
 target_link_libraries(test_timing PRIVATE ZLIB::ZLIB)
 cwsearch_tests(sky USES sky)
+cwsearch_tests(text USES support)
+cwsearch_tests(sft USES sft)
+cwsearch_tests(cli USES cli)
+cwsearch_tests(simulate USES simulate cli)

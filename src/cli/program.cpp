@@ -11,12 +11,16 @@
 namespace cwsearch {
 
 // Each verb is defined in NAME_verb.cpp.
+Verb simulate_verb();
+Verb inspect_verb();
 
 namespace {
 
 /// In the order of the help text.
 std::vector<Verb> all_verbs() {
     std::vector<Verb> verbs;
+    verbs.push_back(simulate_verb());
+    verbs.push_back(inspect_verb());
     return verbs;
 }
 

@@ -13,9 +13,6 @@ namespace cwsearch {
 
 namespace {
 
-/// Each thread holds a file open, and more of them would not read faster.
-constexpr unsigned most_reading_threads = 32;
-
 struct FoundBlock : SftBlock {
     std::uint32_t file;
     std::uint64_t offset;

@@ -38,6 +38,9 @@ struct SftEntry {
     BinRange run_around(std::int64_t bin) const;
 };
 
+/// Each thread holds a file open, and more of them would not read faster.
+inline constexpr unsigned most_reading_threads = 32;
+
 struct CatalogOptions {
     /// Only SFTs that start in [min_start, max_start) are listed.
     GpsTime min_start{0};

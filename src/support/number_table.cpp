@@ -93,6 +93,7 @@ NumberTable::NumberTable(const std::filesystem::path& path, std::string_view wha
                                                   "same columns.",
                                                   fields.size(), data->number, columns_));
         line_numbers_.push_back(line->number);
+        comma_pairs_.push_back(columns_ == 2 && line->text.find_first_not_of("+-0123456789,") == std::string::npos);
         std::ranges::move(fields, std::back_inserter(fields_));
     }
 }

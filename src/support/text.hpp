@@ -65,6 +65,8 @@ public:
     double real(std::size_t row, std::size_t column) const;
     std::int64_t integer(std::size_t row, std::size_t column) const;
     GpsTime time(std::size_t row, std::size_t column) const;
+    /// Whether the row, as in "7,5", could also be one number with a decimal comma.
+    bool may_be_decimal_comma(std::size_t row) const { return comma_pairs_.at(row); }
     /// Fails with the file, the row's line and `problem`, which includes the remedy.
     [[noreturn]] void reject(std::size_t row, std::string_view problem) const;
 
@@ -79,6 +81,7 @@ private:
     std::vector<std::string> titles_;
     std::vector<std::size_t> line_numbers_;
     std::vector<std::string> fields_;
+    std::vector<bool> comma_pairs_;
 };
 
 }  // namespace cwsearch
