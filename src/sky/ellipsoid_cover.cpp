@@ -51,11 +51,11 @@ public:
 
     void lay() const {
         if (has_cap()) lay_cap();
-        for (double start = 0; start < std::numbers::pi;) {
+        for (double start = std::acos(std::clamp(wanted_.high[0] / a_, -1.0, 1.0)); start < std::numbers::pi;) {
             const double middle = next_angle(start), end = next_angle(middle);
             const Strip strip{ring_at(start), ring_at(middle), ring_at(end)};
             if (strip[0].x < wanted_.low[0]) break;
-            if (strip[2].x <= wanted_.high[0]) lay_strip(strip);
+            lay_strip(strip);
             start = end;
         }
     }
