@@ -27,51 +27,58 @@ inline float quick_log(float x) {
     return static_cast<float>(exponent) * std::numbers::ln2_v<float> + z * (2 + 0.6771F * z * z);
 }
 
-inline double rate_along(const DetectorState& state, const std::array<float, 3>& direction) {
-    const auto& rate = state.from_sun_rate;
-    return rate[0] * direction[0] + rate[1] * direction[1] + rate[2] * direction[2];
-}
-
-/// A wave that passes within the Sun's radius, at the distance b from its centre. The point-mass logarithm diverges
-/// there. LALPulsar's model takes the delay at the limb and adds 2 (1 - b / radius).
-[[gnu::noinline]] ShapiroTerm through_sun(const DetectorState& state, double along, double along_rate) {
+/// The Shapiro term of a wave that passes within the Sun's radius, at the distance b from its centre. The point-mass
+/// logarithm diverges there. LALPulsar's model takes the delay at the limb and adds 2 (1 - b / radius).
+[[gnu::noinline]] ShapiroTerm through_sun(const DetectorState& state, double along, double excess_rate) {
+    const double distance_rate = state.from_sun_rate[3], along_rate = excess_rate - distance_rate;
     const double impact = std::sqrt(std::max(state.sun_distance * state.sun_distance - along * along, 1e-14));
-    const double impact_rate = (state.sun_distance * state.from_sun_rate[3] - along * along_rate) / impact;
+    const double impact_rate = (state.sun_distance * distance_rate - along * along_rate) / impact;
     return {std::log(along + std::hypot(sun_radius, along)) - 2 * (1 - impact / sun_radius),
             2 * impact_rate / sun_radius};
 }
 
-inline ShapiroTerm shapiro_term(const DetectorState& state, double along, double along_rate) {
+/// ln(r + r.n) for the Earth's place r relative to the Sun. `along` is r.n, and `excess_rate` the rate of r + r.n.
+inline ShapiroTerm shapiro_term(const DetectorState& state, double along, float excess_rate) {
     const double excess = state.sun_distance + along;
-    if (excess * (state.sun_distance - along) < sun_radius * sun_radius && along < 0) [[unlikely]] {
-        return through_sun(state, along, along_rate);
+    if (excess < sun_radius && excess * (state.sun_distance - along) < sun_radius * sun_radius) [[unlikely]] {
+        return through_sun(state, along, excess_rate);
     }
     const auto narrow = static_cast<float>(excess);
-    return {quick_log(narrow), (state.from_sun_rate[3] + static_cast<float>(along_rate)) / narrow};
+    return {quick_log(narrow), excess_rate / narrow};
 }
 
-/// The plus and cross tensors at polarisation angle 0, in the order of DetectorState::response.
-/// Elements off the diagonal are doubled, so that a plain sum of products contracts them with a response.
+using Float4 [[gnu::vector_size(16)]] = float;
+
+inline Float4 packed(const std::array<float, 4>& numbers) { return std::bit_cast<Float4>(numbers); }
+
+inline Float4 narrowed(double x, double y, double z, double w) {
+    return Float4{static_cast<float>(x), static_cast<float>(y), static_cast<float>(z), static_cast<float>(w)};
+}
+
+/// The sums of the elements of p, q and r.
+inline Float4 sums_of(Float4 p, Float4 q, Float4 r) {
+    const Float4 pq = Float4{p[0], q[0], p[1], q[1]} + Float4{p[2], q[2], p[3], q[3]};
+    const Float4 rr = r + Float4{r[2], r[3], r[2], r[3]};
+    return Float4{pq[0], pq[1], rr[0], rr[0]} + Float4{pq[2], pq[3], rr[1], rr[1]};
+}
+
+/// The plus and cross tensors at polarisation angle 0, as the factors of a DetectorState's response.
 struct Polarisations {
     explicit Polarisations(SkyPosition sky) {
         const double sin_alpha = std::sin(sky.alpha), cos_alpha = std::cos(sky.alpha), sin_delta = std::sin(sky.delta);
         const Vector3 east{-sin_alpha, cos_alpha, 0};
         const Vector3 south{sin_delta * cos_alpha, sin_delta * sin_alpha, -std::cos(sky.delta)};
-        for (int i = 0, element = 0; i < 3; ++i) {
-            for (int j = i; j < 3; ++j, ++element) {
-                const double count = i == j ? 1 : 2;
-                plus[element] = static_cast<float>(count * (east[i] * east[j] - south[i] * south[j]));
-                cross[element] = static_cast<float>(count * (east[i] * south[j] + south[i] * east[j]));
-            }
-        }
+        const auto factors = [](const auto& tensor) {
+            return narrowed(tensor(0, 0) - tensor(1, 1), 2 * tensor(0, 1), 2 * tensor(0, 2), 2 * tensor(1, 2));
+        };
+        plus = factors([&](int i, int j) { return east[i] * east[j] - south[i] * south[j]; });
+        cross = factors([&](int i, int j) { return east[i] * south[j] + south[i] * east[j]; });
+        polar_plus = static_cast<float>(-1.5 * south[2] * south[2]);
     }
 
-    std::array<float, 6> plus, cross;
+    Float4 plus, cross;
+    float polar_plus;  ///< The cross tensor has no zz element
 };
-
-inline float contract(const std::array<float, 6>& p, const std::array<float, 6>& q) {
-    return (p[0] * q[0] + p[1] * q[1] + p[2] * q[2]) + (p[3] * q[3] + p[4] * q[4] + p[5] * q[5]);
-}
 
 }  // namespace
 
@@ -82,16 +89,17 @@ Vector3 direction_of(SkyPosition sky) {
 void receive(std::span<const DetectorState> states, SkyPosition sky, const Orbit& orbit,
              std::span<Reception> receptions) {
     const Vector3 direction = direction_of(sky);
-    const std::array narrow_direction{static_cast<float>(direction[0]), static_cast<float>(direction[1]),
-                                      static_cast<float>(direction[2])};
+    const Float4 excess_factors = narrowed(direction[0], direction[1], direction[2], 1);
     const Polarisations polarisations(sky);
     for (std::size_t i = 0; i < states.size(); ++i) {
         const DetectorState& state = states[i];
-        const ShapiroTerm shapiro =
-            shapiro_term(state, dot(state.from_sun, direction), rate_along(state, narrow_direction));
+        const Float4 response = packed(state.response);
+        const Float4 sums = sums_of(response * polarisations.plus, response * polarisations.cross,
+                                    packed(state.from_sun_rate) * excess_factors);
+        const ShapiroTerm shapiro = shapiro_term(state, dot(state.from_sun, direction), sums[2]);
         receptions[i] = {dot(state.motion.position, direction) + state.einstein_delay + shapiro_seconds * shapiro.delay,
                          dot(state.motion.velocity, direction) + state.einstein_rate + shapiro_seconds * shapiro.rate,
-                         contract(state.response, polarisations.plus), contract(state.response, polarisations.cross)};
+                         sums[0] + state.polar_response * polarisations.polar_plus, sums[1]};
     }
     if (orbit.asini != 0) add_orbit(states, orbit, receptions);
 }

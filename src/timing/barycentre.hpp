@@ -25,7 +25,9 @@ struct DetectorState {
     Vector3 from_sun{};
     double sun_distance = 1;
     std::array<float, 4> from_sun_rate{};  ///< Of those four numbers [AU/s]
-    std::array<float, 6> response{};       ///< The detector's tensor on equatorial axes: xx, xy, xz, yy, yz, zz
+    /// The detector's trace-free tensor on equatorial axes: (xx - yy) / 2, xy, xz and yz, and then zz.
+    std::array<float, 4> response{};
+    float polar_response = 0;
 };
 
 /// Each state depends on its own time alone. A call costs about 0.1 ms, so pass many times at once.

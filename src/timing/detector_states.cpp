@@ -122,9 +122,10 @@ private:
 };
 
 /// (x x - y y) / 2 for the arms x and y.
-std::array<float, 6> response_of(const Vector3& x, const Vector3& y) {
+void set_response(DetectorState& state, const Vector3& x, const Vector3& y) {
     const auto element = [&](int i, int j) { return static_cast<float>((x[i] * x[j] - y[i] * y[j]) / 2); };
-    return {element(0, 0), element(0, 1), element(0, 2), element(1, 1), element(1, 2), element(2, 2)};
+    state.response = {(element(0, 0) - element(1, 1)) / 2, element(0, 1), element(0, 2), element(1, 2)};
+    state.polar_response = element(2, 2);
 }
 
 void place_sun(DetectorState& state, const Motion& earth, const Motion& sun) {
@@ -152,7 +153,7 @@ std::vector<DetectorState> detector_states(const Ephemeris& ephemeris, Detector 
         const auto turned = [&](const Vector3& fixed) {
             return Vector3{cosine * fixed[0] - sine * fixed[1], sine * fixed[0] + cosine * fixed[1], fixed[2]};
         };
-        state.response = response_of(turned(site.x_arm), turned(site.y_arm));
+        set_response(state, turned(site.x_arm), turned(site.y_arm));
         if (precision == TimingPrecision::none) continue;
 
         const Motion earth = ephemeris.earth(time);

@@ -34,20 +34,38 @@ inline SineCosine sine_cosine(double angle) {
     return {even, odd * x};
 }
 
+/// Times are solved side by side, because each is one long chain of dependent operations.
+constexpr std::size_t lanes = 16;
+using Lanes = std::array<double, lanes>;
+
+struct Anomalies {
+    Lanes sine, cosine;
+};
+
 /// Solves M = u - k sin u for M in [0, pi] and k in [0, 1). The equation is convex there, so Newton's method falls
-/// steadily to the root from any upper bound.
-inline SineCosine solve_kepler(double mean_anomaly, double k) {
-    double u = std::min(mean_anomaly + k, std::numbers::pi);
-    if (k > 0.5) u = std::min({u, mean_anomaly / (1 - k), std::cbrt(12 * mean_anomaly)});
-    for (int iteration = 0;; ++iteration) {
-        const auto [sine, cosine] = sine_cosine(u);
-        const double slope = 1 - k * cosine, step = (u - k * sine - mean_anomaly) / slope, square = step * step;
-        // The error left after this step. Within 1e-10 of k = 1, rounding can keep it above the tolerance.
-        if (square * (std::abs(step) * slope + k) < 1e-11 * slope || iteration == 30) {
-            return {sine * (1 - square / 2) - cosine * step, cosine * (1 - square / 2) + sine * step};
-        }
-        u -= step;
+/// steadily to the root from any upper bound. A lane rests once it is done, so it does not depend on the others.
+Anomalies solve_kepler(const Lanes& mean_anomaly, double k) {
+    Lanes u, step, excess_error;
+    for (std::size_t i = 0; i < lanes; ++i) {
+        u[i] = std::min({mean_anomaly[i] + k, mean_anomaly[i] / (1 - k), std::numbers::pi});
+        if (k > 0.99) u[i] = std::min(u[i], std::cbrt(12 * mean_anomaly[i]));
     }
+    Anomalies solved;
+    // Within 1e-10 of k = 1, rounding can keep the error above the tolerance.
+    for (int iteration = 0; iteration < 30; ++iteration) {
+        for (std::size_t i = 0; i < lanes; ++i) {
+            const auto [sine, cosine] = sine_cosine(u[i]);
+            const double slope = 1 - k * cosine;
+            step[i] = (u[i] - k * sine - mean_anomaly[i]) / slope;
+            const double square = step[i] * step[i];
+            solved.sine[i] = sine * (1 - square / 2) - cosine * step[i];
+            solved.cosine[i] = cosine * (1 - square / 2) + sine * step[i];
+            excess_error[i] = square * (std::abs(step[i]) * slope + k) - 1e-11 * slope;
+        }
+        if (std::ranges::all_of(excess_error, [](double excess) { return excess < 0; })) break;
+        for (std::size_t i = 0; i < lanes; ++i) u[i] -= excess_error[i] < 0 ? 0 : step[i];
+    }
+    return solved;
 }
 
 /// The orbit in terms of u: R = offset + along_sine sin u + along_cosine cos u.
@@ -92,17 +110,24 @@ void add_orbit(std::span<const DetectorState> states, const Orbit& orbit, std::s
     require_possible(orbit);
     const ReducedOrbit reduced(orbit);
     const double frequency = 1 / orbit.period;
-    for (std::size_t i = 0; i < states.size(); ++i) {
-        Reception& reception = receptions[i];
-        const double turns =
-            ((states[i].time - orbit.periapsis_time) + reception.delay) * frequency + reduced.turns_at_periapsis_time;
-        const double mean_anomaly = 2 * std::numbers::pi * (turns - std::rint(turns));
-        auto [sine, cosine] = solve_kepler(std::abs(mean_anomaly), reduced.k);
-        sine *= std::copysign(1.0, mean_anomaly);
-        const double recession = reduced.mean_motion * (reduced.along_sine * cosine - reduced.along_cosine * sine) /
-                                 (1 - reduced.k * cosine);
-        reception.delay -= reduced.offset + reduced.along_sine * sine + reduced.along_cosine * cosine;
-        reception.rate -= recession * (1 + reception.rate);
+    for (std::size_t first = 0; first < states.size(); first += lanes) {
+        const std::size_t count = std::min(lanes, states.size() - first);
+        Lanes mean_anomaly{}, side{};
+        for (std::size_t i = 0; i < count; ++i) {
+            const double elapsed = (states[first + i].time - orbit.periapsis_time) + receptions[first + i].delay;
+            const double turns = elapsed * frequency + reduced.turns_at_periapsis_time, part = turns - std::rint(turns);
+            mean_anomaly[i] = 2 * std::numbers::pi * std::abs(part);
+            side[i] = std::copysign(1.0, part);
+        }
+        const Anomalies solved = solve_kepler(mean_anomaly, reduced.k);
+        for (std::size_t i = 0; i < count; ++i) {
+            const double sine = side[i] * solved.sine[i], cosine = solved.cosine[i];
+            const double recession = reduced.mean_motion * (reduced.along_sine * cosine - reduced.along_cosine * sine) /
+                                     (1 - reduced.k * cosine);
+            Reception& reception = receptions[first + i];
+            reception.delay -= reduced.offset + reduced.along_sine * sine + reduced.along_cosine * cosine;
+            reception.rate -= recession * (1 + reception.rate);
+        }
     }
 }
 

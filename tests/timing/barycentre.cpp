@@ -110,10 +110,11 @@ TEST_CASE("Impossible orbits are refused") {
 TEST_CASE("A state does not depend on the other times in the call") {
     std::vector<GpsTime> times(41);
     for (std::size_t i = 0; i < times.size(); ++i) times[i] = april_2019 + 1e5 * static_cast<double>(i * 17 % 41);
+    const Orbit orbit{2, 7e4, april_2019, 1, 0.8};
     std::vector<Reception> together(times.size());
-    receive(detector_states(Ephemeris(), Detector::H1, times), {1, 0.5}, {}, together);
+    receive(detector_states(Ephemeris(), Detector::H1, times), {1, 0.5}, orbit, together);
     for (std::size_t i = 0; i < times.size(); ++i) {
-        const Reception alone = reception_at(times[i], {1, 0.5});
+        const Reception alone = reception_at(times[i], {1, 0.5}, orbit);
         CHECK(alone.delay == together[i].delay);
         CHECK(alone.rate == together[i].rate);
         CHECK(alone.a == together[i].a);
