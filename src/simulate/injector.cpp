@@ -143,8 +143,11 @@ private:
 Complex ramp_loss(double ramp, std::int64_t bin) {
     if (bin == 0) return ramp / 2;
     const double cycles = ramp * double(bin), pole = 1 - 4 * cycles * cycles;
-    const Complex delay = turn(-cycles / 2);
-    const Complex kept = delay * (std::abs(pole) < 1e-7 ? std::numbers::pi / 4 : delay.real() / pole);
+    Complex kept = 0;  // Of a sudden start's leakage. Beyond 32 cycles, less than 3e-4 is.
+    if (std::abs(cycles) < 32) {
+        const Complex delay = turn(-cycles / 2);
+        kept = delay * (std::abs(pole) < 1e-7 ? std::numbers::pi / 4 : delay.real() / pole);
+    }
     return (1.0 - kept) * Complex(0, -1 / (two_pi * double(bin)));
 }
 

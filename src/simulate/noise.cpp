@@ -10,6 +10,13 @@ namespace cwsearch {
 
 namespace {
 
+/// A band is made in parts whose series fit in the cache. Neighbouring parts are independent, and fade into each other
+/// at constant power, so slowly that neighbouring bins keep their correlation to 2e-5.
+constexpr std::size_t longest_series = 8192;
+constexpr std::size_t fade_bins = 256;
+/// Unused bins keep the window from correlating the two ends of a part.
+constexpr std::size_t spare_bins = 64;
+
 /// Value number `index` of the SplitMix64 sequence `key` (Steele, Lea and Flood, OOPSLA 2014).
 std::uint64_t random_bits(std::uint64_t key, std::uint64_t index) {
     std::uint64_t bits = key + (index + 1) * 0x9e3779b97f4a7c15;
@@ -60,8 +67,7 @@ NoiseSource::NoiseSource(const SftHeader& layout, std::span<const GpsTime> start
     if (rms_ == 0 || (ramp_fraction(layout.window) == 0 && std::ranges::adjacent_find(starts, overlap) == starts.end()))
         return;
     layout_.start = starts.front();
-    // Spare bins keep the window from correlating the two ends of the band.
-    weights_.resize(series_length(std::max<std::size_t>(layout.bins.size() + 64, 512)));
+    weights_.resize(series_length(std::clamp<std::size_t>(layout.bins.size() + spare_bins, 512, longest_series)));
     double sum_of_squares = 0;
     for (std::size_t j = 0; j < weights_.size(); ++j) {
         weights_[j] = window_value(layout.window, (double(j) + 0.5) / double(weights_.size()));
@@ -79,23 +85,43 @@ void NoiseSource::add(GpsTime start, std::span<std::complex<float>> bins) const 
         bins[index] += float(rms_) * gaussian(random_bits(key, layout_.bins.first + index));
 }
 
-/// Transforms a stretch of one complex series that runs from the first SFT on, shifted down to the first bin.
-/// The stretch starts at the nearest sample, and the bins' phases are then referred to the SFT's own start.
 void NoiseSource::add_through_series(GpsTime start, std::span<std::complex<float>> bins) const {
-    const std::int64_t length = std::ssize(weights_), first_bin = layout_.bins.first;
+    const std::size_t width = weights_.size() - spare_bins;
+    const auto rising = [](std::size_t index) {
+        return std::sin(std::numbers::pi / 2 * (double(index) + 0.5) / fade_bins);
+    };
+    for (std::size_t first = 0, end = 0; end < bins.size(); first += width - fade_bins) {
+        end = std::min(first + width, bins.size());
+        std::vector<std::complex<double>> part = spectrum_from(start, layout_.bins.first + std::int64_t(first));
+        for (std::size_t index = 0; index < fade_bins; ++index) {
+            if (first > 0) part[index] *= rising(index);
+            if (end < bins.size()) part[width - 1 - index] *= rising(index);
+        }
+        for (std::size_t index = first; index < end; ++index) bins[index] += std::complex<float>(part[index - first]);
+    }
+}
+
+/// Transforms a stretch of one complex series that runs from the first SFT on, shifted down by `first_bin`.
+/// The stretch starts at the nearest sample, and the bins' phases are then referred to the SFT's own start.
+std::vector<std::complex<double>> NoiseSource::spectrum_from(GpsTime start, std::int64_t first_bin) const {
+    const std::int64_t length = std::ssize(weights_);
     const long double elapsed =
         static_cast<long double>(start.nanoseconds - layout_.start.nanoseconds) / 1e9L / layout_.seconds;
     const std::int64_t first_sample = std::llround(elapsed * length);
     const ComplexGaussian& gaussian = complex_gaussian();
+    const std::uint64_t key = random_bits(~key_, first_bin);
     std::vector<std::complex<double>> series(length);
     for (std::int64_t j = 0; j < length; ++j)
-        series[j] = weights_[j] * std::complex<double>(gaussian(random_bits(key_, first_sample + j)));
+        series[j] = weights_[j] * std::complex<double>(gaussian(random_bits(key, first_sample + j)));
     fourier_transform(series);
 
     const std::complex<double> step = turn(double(elapsed - static_cast<long double>(first_sample) / length));
     std::complex<double> phase = turn(double(std::fmod(elapsed * first_bin, 1.0L)));
-    for (std::size_t index = 0; index < bins.size(); ++index, phase *= step)
-        bins[index] += std::complex<float>(phase * series[index]);
+    for (std::complex<double>& bin : series) {
+        bin *= phase;
+        phase *= step;
+    }
+    return series;
 }
 
 }  // namespace cwsearch

@@ -19,6 +19,7 @@ public:
 
 private:
     void add_through_series(GpsTime start, std::span<std::complex<float>> bins) const;
+    std::vector<std::complex<double>> spectrum_from(GpsTime start, std::int64_t first_bin) const;
 
     SftHeader layout_;
     double rms_;  ///< Of a complex bin

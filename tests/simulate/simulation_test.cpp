@@ -47,16 +47,17 @@ TEST_CASE("noise has its level, and the correlations of its window and overlap")
     Simulation simulation{
         {{Detector::H1, 1e-23, regular_starts(GpsTime::from_seconds(1'000'000'000), 2e4, 100, overlap)}},
         100,
-        {5003, 6003}};
+        {5003, 14003}};
     if (hann) simulation.window = {SftWindow::Shape::hann};
     simulation.folder = folder.path();
     const std::vector<Spectrum> spectra = spectra_of(write_simulation(simulation).at(0));
 
+    // The bins lie across a seam between two parts of the band.
     const double unit = 1e-46 * 100 / 2, count = double(spectra.size() - 1) * 999, shift = 1 - overlap / 100;
     double power = 0, squared_power = 0;
     std::complex<double> next_bin = 0, next_sft = 0;
     for (std::size_t sft = 0; sft + 1 < spectra.size(); ++sft) {
-        for (int bin = 0; bin < 999; ++bin) {
+        for (int bin = 7501; bin < 8500; ++bin) {
             const std::complex<double> value = spectra[sft][bin];
             power += std::norm(value) / unit / count;
             squared_power += std::pow(std::norm(value) / unit, 2) / count;
