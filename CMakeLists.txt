@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(cwsearch VERSION 0.1.0 DESCRIPTION "A fast search for continuous gravitational waves" LANGUAGES C CXX)
 
 option(CWSEARCH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(CWSEARCH_FUZZ "Build the libFuzzer targets, and instrument all code for them (needs Clang)" OFF)
 option(CWSEARCH_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -17,6 +18,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
+
+if(CWSEARCH_FUZZ)
+  add_compile_options(-g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+  add_subdirectory(tests/fuzz)
+endif()
 
 add_subdirectory(src)
 add_subdirectory(data)
