@@ -37,7 +37,7 @@ std::vector<std::string> fields_of_row(std::string_view row) {
 /// True also of a mistyped or missing number.
 bool resembles_number(const std::string& field) {
     const std::string word = lower_case(field);
-    return word == "nan" || word == "inf" || parse_real(word) ||
+    return word == "nan" || word == "inf" || word.starts_with('#') || parse_real(word) ||
            2 * std::size_t(std::ranges::count_if(word, is_decimal_digit)) > word.size();
 }
 

@@ -22,10 +22,17 @@ std::size_t skip_quotation(std::string_view text, std::size_t at) {
     return close == std::string_view::npos ? at : close;
 }
 
+/// Taken for a comment, such a cell would silently remove the rest of its row.
+bool starts_with_spreadsheet_error(std::string_view text) {
+    constexpr std::string_view errors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"};
+    return std::ranges::any_of(errors, [&](std::string_view error) { return text.starts_with(error); });
+}
+
 std::string_view without_comment(std::string_view line, Comments comments) {
     for (std::size_t at = 0; at < line.size(); at = skip_quotation(line, at) + 1) {
         const bool may_start = comments == Comments::anywhere || at == 0 || line[at - 1] == ' ' || line[at - 1] == '\t';
-        if (may_start && (line[at] == '#' || line[at] == '%')) return line.substr(0, at);
+        if (may_start && (line[at] == '#' || line[at] == '%') && !starts_with_spreadsheet_error(line.substr(at)))
+            return line.substr(0, at);
     }
     return line;
 }

@@ -86,6 +86,8 @@ TEST_CASE("a damaged or ambiguous table is refused with its place") {
         {"1,5;2,5\n", "comma in '1,5' is ambiguous"},
         {"1,5\t2\n", "comma in '1,5' is ambiguous"},
         {"\"1,5\",\"2\"\n", "comma in '1,5' is ambiguous"},
+        {"#N/A,#N/A\n3,4\n", "line 1: '#N/A'"},
+        {"1,2,#DIV/0!\n", "line 1: '#DIV/0!'"},
         {"1,,2\n", "missing"},
         {"1 2\n3 4 5\n", "line 2"},
         {"1\n", "x y [z]"},
