@@ -45,7 +45,14 @@ def case(index: int, draw: random.Random) -> str:
     if kind < 4:
         program = "search"
         options += [f"--DataFiles1={SFTS}", f"--gridType1={grid_type}", f"--skyRegion={region}", "--nCand1=1000"]
-        options += ["--FreqBand=0", "--dFreq=1e-5", "--tStack=36000", "--nStacksMax=1", "--printCand1", "--semiCohToplist"]
+        options += [
+            "--FreqBand=0",
+            "--dFreq=1e-5",
+            "--tStack=36000",
+            "--nStacksMax=1",
+            "--printCand1",
+            "--semiCohToplist",
+        ]
         options += [f"--numSkyPartitions={partitions}", f"--partitionIndex={partition}"]
         options += [f"--skyPointIndex={point}"] if point >= 0 else []
         points = searched_points(["lalpulsar_HierarchSearchGCT", *options], "--fnameout")

@@ -1,6 +1,6 @@
 """Prints LALPulsar's delays, rates and antenna patterns for random sources.
 
-    python make_receptions.py 240 > receptions.txt
+python make_receptions.py 240 > receptions.txt
 """
 
 import math
