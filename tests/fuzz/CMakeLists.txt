@@ -7,3 +7,4 @@ function(cwsearch_fuzzer name)
 endfunction()
 
 cwsearch_fuzzer(sft sft)
+cwsearch_fuzzer(ephemeris timing)
