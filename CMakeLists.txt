@@ -17,6 +17,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/cuda.cmake)
 include(cmake/modules.cmake)
 
 if(CWSEARCH_FUZZ)

@@ -1,3 +1,5 @@
+set(CWSEARCH_BACKEND_DIR ${CMAKE_INSTALL_LIBEXECDIR}/cwsearch)
+
 # Include paths and warnings of all of the project's own code.
 add_library(cwsearch_settings INTERFACE)
 target_include_directories(cwsearch_settings INTERFACE
@@ -20,6 +22,25 @@ function(cwsearch_module name)
   list(TRANSFORM MODULE_USES PREPEND cwsearch_)
   add_library(cwsearch_${name} STATIC ${sources})
   target_link_libraries(cwsearch_${name} PUBLIC cwsearch_settings ${MODULE_USES} PRIVATE ${MODULE_LIBRARIES})
+endfunction()
+
+# cwsearch_vector_loops(TARGET SOURCES...)
+# Marks sources that Highway compiles once for each instruction set.
+function(cwsearch_vector_loops target)
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+    COMPILE_OPTIONS "-O3;-fno-trapping-math;-fopenmp-simd;-ffp-contract=fast"
+    COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR)")
+  target_link_libraries(${target} PRIVATE PkgConfig::hwy)
+endfunction()
+
+# cwsearch_backend(NAME)
+# Makes the program cwsearch-NAME, in which a search runs that vendor's driver, from the folder backend/NAME.
+function(cwsearch_backend name)
+  file(GLOB sources CONFIGURE_DEPENDS backend/${name}/*.cpp backend/${name}/*.cu)
+  add_executable(cwsearch-${name} ${sources})
+  target_link_libraries(cwsearch-${name} PRIVATE cwsearch_gpu)
+  add_dependencies(cwsearch cwsearch-${name})
+  install(TARGETS cwsearch-${name} DESTINATION ${CWSEARCH_BACKEND_DIR})
 endfunction()
 
 # cwsearch_embed(TARGET SYMBOL FILE)

@@ -12,6 +12,9 @@
 
 namespace cwsearch {
 
+/// The limit of LALPulsar's integer options.
+inline constexpr std::int64_t most_int32 = 2'147'483'647;
+
 /// One row of a verb's table of options.
 struct OptionSpec {
     std::string name;

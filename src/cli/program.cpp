@@ -11,6 +11,7 @@
 namespace cwsearch {
 
 // Each verb is defined in NAME_verb.cpp.
+Verb search_verb();
 Verb simulate_verb();
 Verb inspect_verb();
 
@@ -19,6 +20,7 @@ namespace {
 /// In the order of the help text.
 std::vector<Verb> all_verbs() {
     std::vector<Verb> verbs;
+    verbs.push_back(search_verb());
     verbs.push_back(simulate_verb());
     verbs.push_back(inspect_verb());
     return verbs;

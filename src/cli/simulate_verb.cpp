@@ -12,8 +12,6 @@ namespace cwsearch {
 
 namespace {
 
-constexpr std::int64_t most_int32 = std::numeric_limits<std::int32_t>::max();
-
 Usage simulate_usage() {
     const std::string no_frames = "Only SFTs are simulated. Use lalpulsar_Makefakedata_v5 for frames and time series.";
     return {

@@ -14,9 +14,6 @@
 
 namespace cwsearch {
 
-namespace {
-
-/// The file that a chain of links ends at, which need not exist.
 std::filesystem::path link_target(std::filesystem::path path) {
     constexpr int most_links = 40;
     std::error_code ignored;
@@ -24,6 +21,8 @@ std::filesystem::path link_target(std::filesystem::path path) {
         path = path.parent_path() / std::filesystem::read_symlink(path, ignored);
     return path;
 }
+
+namespace {
 
 std::filesystem::path folder_of(const std::filesystem::path& path) {
     return path.has_parent_path() ? path.parent_path() : ".";

@@ -9,6 +9,9 @@ namespace cwsearch {
 /// The bytes of a file. `what` says in an error what the file is for, as in "segment list".
 std::string read_file(const std::filesystem::path& path, std::string_view what);
 
+/// The file that a chain of links ends at, which need not exist.
+std::filesystem::path link_target(std::filesystem::path path);
+
 /// A file that appears whole or not at all, and is on disk once `commit` returns. Nothing is left behind without a
 /// commit. A symbolic link is written through. A device or pipe, such as /dev/stdout, is written in place.
 class AtomicFile {

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "checkpoint/snapshot.hpp"
+#include "process/process.hpp"
+
+#include <optional>
+
+namespace cwsearch {
+
+/// A search's checkpoint file and the one before it, locked against other searches.
+class CheckpointStore {
+public:
+    /// Says why a snapshot is not this search's, or returns nothing if it is.
+    using Objection = std::function<std::optional<std::string>(const Snapshot&)>;
+    using Log = std::function<void(const std::string&)>;
+
+    /// Fails if the checkpoint could not be written, or another search is using it.
+    explicit CheckpointStore(const std::filesystem::path& path);
+
+    const std::filesystem::path& path() const { return path_; }
+    /// The newest usable checkpoint. Files that are damaged or another search's are moved to names of their own, where
+    /// that search finds them again.
+    std::optional<Snapshot> load(std::uint64_t plan_fingerprint, const Objection& objection, const Log& log) const;
+    /// A failure leaves what was saved before as it is.
+    void save(const Snapshot& snapshot) const;
+    void remove() const;
+
+private:
+    std::filesystem::path sibling(std::string_view suffix) const { return path_.string().append(suffix); }
+
+    std::filesystem::path path_;
+    FileLock lock_;
+};
+
+}  // namespace cwsearch

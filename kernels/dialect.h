@@ -1,0 +1,63 @@
+// The only file that knows which compiler reads the kernels: OpenCL C, CUDA, or C++ for the shared formulas.
+#ifndef CW_DIALECT_H
+#define CW_DIALECT_H
+
+#if defined(__OPENCL_VERSION__)
+
+typedef long CwInt64;
+typedef ulong CwUint64;
+typedef float2 CwComplex;
+#define CW_FORMULA static inline
+#define CW_KERNEL __kernel __attribute__((reqd_work_group_size(CW_GROUP_SIZE, 1, 1)))
+#define CW_GLOBAL __global
+#define CW_LOCAL __local
+#define CW_LOCAL_POINTER __local
+#define CW_RESTRICT restrict
+#define CW_GROUP ((int)get_group_id(0))
+#define CW_LANE ((int)get_local_id(0))
+#define CW_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define CW_ATOMIC_ADD(counter, amount) atomic_add(counter, amount)
+#define CW_MULTIPLY_HIGH(a, b) mul_hi(a, b)
+#define CW_ROUND(x) rint(x)
+#define CW_DIVIDE(a, b) ((a) / (b))
+
+#elif defined(__CUDACC__)
+
+#include <cmath>
+#include <cstdint>
+typedef std::int64_t CwInt64;
+typedef std::uint64_t CwUint64;
+typedef float2 CwComplex;
+#define CW_GROUP_SIZE 256
+#define CW_FORMULA static __device__ __forceinline__
+#define CW_KERNEL static __global__ __launch_bounds__(CW_GROUP_SIZE)
+#define CW_GLOBAL
+#define CW_LOCAL __shared__
+#define CW_LOCAL_POINTER
+#define CW_RESTRICT __restrict__
+#define CW_GROUP ((int)blockIdx.x)
+#define CW_LANE ((int)threadIdx.x)
+#define CW_BARRIER() __syncthreads()
+#define CW_ATOMIC_ADD(counter, amount) atomicAdd(counter, amount)
+#define CW_MULTIPLY_HIGH(a, b) __mul64hi(a, b)
+#define CW_ROUND(x) rintf(x)
+#define CW_DIVIDE(a, b) __fdividef(a, b)
+
+#else
+
+#include <cmath>
+#include <cstdint>
+typedef std::int64_t CwInt64;
+typedef std::uint64_t CwUint64;
+struct CwComplex {
+    float x, y;
+};
+#define CW_FORMULA [[gnu::always_inline]] inline
+#define CW_GLOBAL
+#define CW_MULTIPLY_HIGH(a, b) static_cast<CwInt64>(static_cast<__int128>(a) * (b) >> 64)
+// Adding 1.5 * 2^23 rounds to an integer in every vector instruction set.
+#define CW_ROUND(x) (((x) + 12582912.0f) - 12582912.0f)
+
+#endif
+
+#endif

@@ -1,0 +1,131 @@
+// The formulas of the F-statistic, for every back end.
+#ifndef CW_FSTAT_H
+#define CW_FSTAT_H
+
+#include "kernels/types.h"
+
+CW_FORMULA float cw_max(float a, float b) { return a > b ? a : b; }
+CW_FORMULA float cw_min(float a, float b) { return a < b ? a : b; }
+CW_FORMULA int cw_max_int(int a, int b) { return a > b ? a : b; }
+CW_FORMULA int cw_min_int(int a, int b) { return a < b ? a : b; }
+
+CW_FORMULA CwComplex cw_complex(float re, float im) {
+    CwComplex z;
+    z.x = re;
+    z.y = im;
+    return z;
+}
+
+CW_FORMULA CwComplex cw_times(CwComplex a, CwComplex b) {
+    return cw_complex(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
+
+/// sum + factor z
+CW_FORMULA CwComplex cw_add_scaled(CwComplex sum, float factor, CwComplex z) {
+    return cw_complex(sum.x + factor * z.x, sum.y + factor * z.y);
+}
+
+/// exp(2 pi i cycles) to 4e-7, from the Taylor series of half the angle. Drivers' own functions differ too much.
+CW_FORMULA CwComplex cw_phasor(float cycles) {
+    const float x = 3.14159265f * (cycles - CW_ROUND(cycles));
+    const float y = x * x;
+    const float sine_tail = -1.98412698e-4f + y * (2.75573192e-6f - y * 2.47e-8f);
+    const float sine = x + x * y * (-1.66666667e-1f + y * (8.33333333e-3f + y * sine_tail));
+    const float cosine_tail = -1.38888889e-3f + y * (2.48015873e-5f + y * (-2.75573192e-7f + y * 2.06e-9f));
+    const float cosine = 1.0f + y * (-0.5f + y * (4.16666667e-2f + y * cosine_tail));
+    return cw_complex(cosine * cosine - sine * sine, 2.0f * sine * cosine);
+}
+
+/// 2F less the response's constant (Jaranowski, Krolak and Schutz, PRD 58, 063001, eq. 56).
+CW_FORMULA float cw_power(CwResponse response, CwComplex fa, CwComplex fb) {
+    const float x = response.q * fa.x + response.r * fb.x;
+    const float y = response.q * fa.y + response.r * fb.y;
+    return response.p * response.p * (fa.x * fa.x + fa.y * fa.y) + x * x + y * y;
+}
+
+/// An SFT's time series at u is the sum over its bins of x_k z^k. This is z.
+CW_FORMULA CwComplex cw_bin_step(float u) { return cw_phasor(u + 0.5f); }
+
+/// What that sum is multiplied by: the share of the SFT that the sample covers, and the reference phase.
+CW_FORMULA CwComplex cw_sample_factor(CwSpan span, float u) {
+    const float share = cw_max(cw_min(u + 0.5f * span.du, 0.5f) - cw_max(u - 0.5f * span.du, -0.5f), 0.0f);
+    const CwComplex turn = cw_phasor(span.phase[0] + u * (span.phase[1] + u * span.phase[2]));
+    return cw_complex(share * turn.x, share * turn.y);
+}
+
+/// The bin of the reference spectrum at `position` in a block. The order is reversed, so that a forward FFT inverts it.
+CW_FORMULA int cw_block_source(CwGeometry geometry, int block, int position) {
+    const int bin = position == 0 ? 0 : geometry.block_length - position;
+    const int start = block * (geometry.block_length - 2 * geometry.margin) - geometry.margin;
+    const int index = (start + bin) % geometry.long_length;
+    return index < 0 ? index + geometry.long_length : index;
+}
+
+/// Time of a kept sample from the segment's centre, in periods of the transform.
+CW_FORMULA float cw_sample_time(CwGeometry geometry, int sample) {
+    const int centre = geometry.support / 2;
+    return (float)(sample - centre) * (1.0f / (float)geometry.block_length);
+}
+
+/// A window that is 1 over the data and ends smoothly, which keeps a residual phase from spreading a bin beyond a
+/// block's margin. It includes the 1 / length of the inverse FFT.
+CW_FORMULA float cw_window(CwGeometry geometry, float flat, float taper, int sample) {
+    const float v = cw_sample_time(geometry, sample);
+    const float x = cw_min(cw_max((flat + taper - cw_max(v, -v)) / taper, 0.0f), 1.0f);
+    return x * x * (3.0f - 2.0f * x) / (float)geometry.block_length;
+}
+
+CW_FORMULA CwComplex cw_residual(CwGeometry geometry, CwSpectrum spectrum, int sample) {
+    const float v = cw_sample_time(geometry, sample);
+    return cw_phasor(-v *
+                     (spectrum.phase[0] + v * (spectrum.phase[1] + v * (spectrum.phase[2] + v * spectrum.phase[3]))));
+}
+
+/// The frequencies [first, end) of a spectrum that one block holds. Frequency i is bin origin + i decimation of it.
+typedef struct {
+    int first, end, origin;
+} CwBlockPart;
+
+CW_FORMULA CwBlockPart cw_block_part(CwGeometry geometry, CwSpectrum spectrum, int block) {
+    const int used = geometry.block_length - 2 * geometry.margin;
+    const int start = block * used - spectrum.first_index;
+    CwBlockPart part;
+    part.first = (cw_max_int(start, 0) + geometry.decimation - 1) / geometry.decimation;
+    part.end = cw_min_int((start + used + geometry.decimation - 1) / geometry.decimation, spectrum.count);
+    part.origin = geometry.margin - start;
+    return part;
+}
+
+/// One SFT's part in Fa and Fb of one template: `factor` times the sum over j of x[bin + j] / (offset - j).
+typedef struct {
+    int bin;
+    float offset;  ///< Of the signal from `bin`, within 1/2
+    float phase;   ///< [cycles]
+} CwDirichlet;
+
+CW_FORMULA CwDirichlet cw_dirichlet(CwTemplate point, CwArrival arrival) {
+    CwInt64 phase = point.phase[3];
+    CwInt64 frequency = point.frequency[3];
+    for (int power = 2; power >= 0; --power) {
+        phase = point.phase[power] + CW_MULTIPLY_HIGH(phase, arrival.time);
+        frequency = point.frequency[power] + CW_MULTIPLY_HIGH(frequency, arrival.time);
+    }
+    phase = CW_MULTIPLY_HIGH(phase, arrival.time);
+    frequency += CW_MULTIPLY_HIGH(frequency, arrival.rate);
+
+    CwDirichlet term;
+    term.bin = (int)((frequency + ((CwInt64)1 << (CW_BIN_BITS - 1))) >> CW_BIN_BITS);
+    // The lowest bit keeps the offset from 0, where the sum has a pole and the factor a zero.
+    term.offset = (float)(int)(frequency - ((CwInt64)term.bin << CW_BIN_BITS) + 1 - (frequency & 1)) * 0x1p-32f;
+    term.phase = (float)(int)(phase & ((1 << CW_PHASE_BITS) - 1)) * 0x1p-20f + 0.5f * (float)(term.bin & 1);
+    return term;
+}
+
+/// exp(-2 pi i phase) sin(pi offset) / pi
+CW_FORMULA CwComplex cw_dirichlet_factor(float offset, float phase) {
+    const float size = cw_phasor(0.5f * offset).y * 0.318309886f;
+    const CwComplex turn = cw_phasor(-phase);
+    return cw_complex(size * turn.x, size * turn.y);
+}
+
+#endif

@@ -1,0 +1,5 @@
+// All kernels, as one translation unit.
+#include "kernels/direct.cl"
+#include "kernels/resample.cl"
+#include "kernels/select.cl"
+#include "kernels/spectra.cl"

@@ -1,0 +1,68 @@
+// From SFTs to the short time series of each block of the reference spectrum.
+#include "kernels/arguments.h"
+#include "kernels/fstat.h"
+
+/// One lane a sample of one stream of one segment. Writes the series weighted by a, then by b.
+CW_KERNEL void cw_resample(CwResampleArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
+                           CW_GLOBAL const CwSpan* CW_RESTRICT spans, CW_GLOBAL const CwComplex* CW_RESTRICT sfts,
+                           CW_GLOBAL CwComplex* CW_RESTRICT series) {
+    const CwGeometry geometry = arguments.geometry;
+    const int tiles = (geometry.long_length + CW_GROUP_SIZE - 1) / CW_GROUP_SIZE;
+    const int sample = CW_GROUP % tiles * CW_GROUP_SIZE + CW_LANE;
+    const int stream = CW_GROUP / tiles % geometry.streams;
+    const int segment_index = arguments.first_segment + CW_GROUP / tiles / geometry.streams;
+    if (sample >= geometry.long_length) return;
+    CW_GLOBAL const CwSegment* segment = segments + segment_index;
+    const int bins_used = segment->bins_used;
+    const int sft_of_span = segment->first_sft - segment->first_span[0] - arguments.first_resident_sft;
+
+    CwComplex a = cw_complex(0.0f, 0.0f);
+    CwComplex b = a;
+    for (int detector = stream; detector < geometry.detectors; detector += geometry.streams) {
+        const int end = segment->first_span[detector + 1];
+        int index = segment->first_span[detector];
+        for (int above = end; index < above;) {
+            const int middle = (index + above) / 2;
+            if (spans[middle].end_sample <= sample)
+                index = middle + 1;
+            else
+                above = middle;
+        }
+        for (; index < end && spans[index].first_sample <= sample; ++index) {
+            const CwSpan span = spans[index];
+            const float u = span.u + (float)(sample - span.first_sample) * span.du;
+            const CwComplex z = cw_bin_step(u);
+            CW_GLOBAL const CwComplex* bins =
+                sfts + (CwInt64)(index + sft_of_span) * arguments.bins_per_sft + span.first_bin;
+            CwComplex sum = cw_complex(0.0f, 0.0f);
+#pragma unroll 8
+            for (int bin = bins_used - 1; bin >= 0; --bin) {
+                const CwComplex x = bins[bin];
+                sum = cw_complex(sum.x * z.x + (x.x - sum.y * z.y), sum.x * z.y + (x.y + sum.y * z.x));
+            }
+            sum = cw_times(sum, cw_sample_factor(span, u));
+            a = cw_add_scaled(a, span.a, sum);
+            b = cw_add_scaled(b, span.b, sum);
+        }
+    }
+    const int pair = (segment_index - arguments.first_transformed_segment) * geometry.streams + stream;
+    series[2 * pair * geometry.long_length + sample] = a;
+    series[(2 * pair + 1) * geometry.long_length + sample] = b;
+}
+
+/// One group a block. Copies it out of each of its segment's spectra.
+CW_KERNEL void cw_cut_blocks(CwBlockArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
+                             CW_GLOBAL const int* CW_RESTRICT block_segments,
+                             CW_GLOBAL const CwComplex* CW_RESTRICT spectra, CW_GLOBAL CwComplex* CW_RESTRICT blocks) {
+    const CwGeometry geometry = arguments.geometry;
+    const int segment = block_segments[arguments.first_block + CW_GROUP];
+    const int block = arguments.first_block + CW_GROUP - segments[segment].first_block;
+    const int count = 2 * geometry.streams;
+    spectra += (segment - arguments.first_transformed_segment) * count * geometry.long_length;
+    blocks += CW_GROUP * count * geometry.block_length;
+    for (int position = CW_LANE; position < geometry.block_length; position += CW_GROUP_SIZE) {
+        const int source = cw_block_source(geometry, block, position);
+        for (int series = 0; series < count; ++series)
+            blocks[series * geometry.block_length + position] = spectra[series * geometry.long_length + source];
+    }
+}

@@ -1,0 +1,83 @@
+// The semi-coherent statistics, their order and their bounds, for every back end. The statistics use only sums and
+// maxima, which no compiler may fuse, so that all code ranks a given set of 2F alike.
+#ifndef CW_STATISTICS_H
+#define CW_STATISTICS_H
+
+#include "kernels/fstat.h"
+
+/// Odds of a line in one detector (Keitel et al., PRD 89, 064023).
+CW_FORMULA float cw_line_odds(float prior, float sum) { return sum + prior; }
+
+/// Odds of a line that lasts or is confined to one segment (Keitel, PRD 93, 084024).
+CW_FORMULA float cw_transient_line_odds(float prior, float transient_odds, float sum, float loudest) {
+    return cw_max(sum, loudest + transient_odds) + prior;
+}
+
+/// `line` and `transient_line` are the greatest of those odds over the detectors, and of the odds of noise.
+CW_FORMULA float cw_statistic(int kind, float sum, float loudest, float count, float line, float transient_line,
+                              float transient_odds) {
+    const float signal = kind == CW_BY_COUNT ? count : kind == CW_BY_BTSGLTL ? loudest + transient_odds : sum;
+    return signal - (kind < CW_BY_BSGL ? 0.0f : kind == CW_BY_BSGL ? line : transient_line);
+}
+
+CW_FORMULA CwRank cw_rank(int kind, const CwStatistics* statistics, int channels, const CwCandidate* candidate) {
+    float line = statistics->noise_odds;
+    float transient_line = statistics->noise_odds;
+    for (int channel = 1; channel < channels; ++channel) {
+        const float sum = candidate->sum[channel];
+        line = cw_max(line, cw_line_odds(statistics->line_prior[channel - 1], sum));
+        transient_line = cw_max(transient_line,
+                                cw_transient_line_odds(statistics->transient_line_prior[channel - 1],
+                                                       statistics->transient_odds, sum, candidate->loudest[channel]));
+    }
+    CwRank rank;
+    rank.index = candidate->index;
+    rank.sum = candidate->sum[0];
+    rank.count = candidate->count;
+    rank.kind = kind;
+    rank.statistic = cw_statistic(kind, rank.sum, candidate->loudest[0], (float)rank.count, line, transient_line,
+                                  statistics->transient_odds);
+    return rank;
+}
+
+/// Whether `a` is at least as high in its toplist as `b`.
+CW_FORMULA bool cw_reaches(CwRank a, CwRank b) {
+    if (a.statistic != b.statistic) return a.statistic > b.statistic;
+    if (a.sum != b.sum) return a.sum > b.sum;
+    if (a.count != b.count) return a.count > b.count;
+    return a.index <= b.index;
+}
+
+/// Gathers `two_f[channel * channel_stride + offsets[segment]]`. Every back end adds in this order.
+CW_FORMULA void cw_gather(CwCandidate* candidate, CW_GLOBAL const float* two_f, CW_GLOBAL const int* offsets,
+                          int segments, int channels, int channel_stride, float count_threshold) {
+    for (int channel = 0; channel < CW_MAX_CHANNELS; ++channel) {
+        float sum = 0.0f;
+        float loudest = 0.0f;
+        int loudest_segment = 0;
+        int count = 0;
+        for (int segment = 0; segment < (channel < channels ? segments : 0); ++segment) {
+            const float value = two_f[channel * channel_stride + offsets[segment]];
+            sum += value;
+            count += value > count_threshold ? 1 : 0;
+            loudest_segment = value >= loudest ? segment : loudest_segment;
+            loudest = cw_max(loudest, value);
+        }
+        candidate->sum[channel] = sum;
+        candidate->loudest[channel] = loudest;
+        candidate->loudest_segment[channel] = (unsigned short)loudest_segment;
+        if (channel == 0) candidate->count = (unsigned short)count;
+    }
+}
+
+/// One bin's term of a bound. `detectors` is the weighted sum of its 2F_X, and `transient_line` is as in
+/// cw_statistic, for this bin alone.
+CW_FORMULA float cw_bound_term(CwBound bound, CwStatistics statistics, float two_f, float detectors,
+                               float transient_line) {
+    const float alone = cw_statistic(CW_BY_BTSGLTL, 0.0f, two_f, 0.0f, 0.0f, transient_line, statistics.transient_odds);
+    const float count = two_f > statistics.count_threshold ? bound.count_weight : 0.0f;
+    const float term = bound.weight * cw_max(two_f - bound.offset, 0.0f) + count - detectors;
+    return alone >= bound.hot ? INFINITY : term;
+}
+
+#endif

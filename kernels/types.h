@@ -1,0 +1,130 @@
+// Records that the host and the kernels share. Their members are laid out alike by every compiler.
+#ifndef CW_TYPES_H
+#define CW_TYPES_H
+
+#include "kernels/dialect.h"
+
+#define CW_MAX_DETECTORS 6
+/// Channel 0 is the multi-detector statistic. Channel 1 + X is detector X alone.
+#define CW_MAX_CHANNELS 7
+#define CW_MAX_LISTS 3
+#define CW_MAX_BOUNDS 7
+/// The widest run of bins that one pooled value covers.
+#define CW_MAX_WINDOW 128
+/// Fraction bits of fixed-point phases [cycles] and frequencies [SFT bins].
+#define CW_PHASE_BITS 20
+#define CW_BIN_BITS 32
+
+/// The inverse antenna-pattern matrix as its Cholesky factor:  2F = constant + |p Fa|^2 + |q Fa + r Fb|^2.
+typedef struct {
+    float p, q, r, constant;
+} CwResponse;
+
+/// Where one SFT falls on its segment's grid of emission times. u runs from -1/2 to 1/2 across the SFT.
+typedef struct {
+    int first_sample, end_sample;
+    int first_bin;   ///< Of the bins used, among those stored for this SFT
+    float u, du;     ///< At the first sample, and from one sample to the next
+    float phase[3];  ///< Of the first bin less the reference signal, as a polynomial in u [cycles]
+    float a, b;      ///< Antenna patterns, times the root of the noise weight
+} CwSpan;
+
+typedef struct {
+    int first_span[CW_MAX_DETECTORS + 1];  ///< Of each detector, then the end
+    int first_sft;                         ///< In the loaded data
+    int bins_used;                         ///< From each SFT
+    int first_block, blocks;
+    int row_length;
+    float flat, taper;  ///< The data lie within `flat` periods of the centre. A window falls to 0 over `taper` more.
+    CwResponse response[CW_MAX_CHANNELS];
+} CwSegment;
+
+/// The sizes of the transforms. They are the same for every job of a search.
+typedef struct {
+    int detectors;
+    int streams;       ///< Time series of a segment: one for each detector, or one for their sum
+    int channels;      ///< 1, or 1 + detectors
+    int long_length;   ///< Of the reference spectrum
+    int block_length;  ///< Of the blocks that it is cut into
+    int margin;        ///< Bins at each end of a block that overlap its neighbour and are not used
+    int support;       ///< Central samples of a block's time series that the window keeps
+    int decimation;    ///< Bins of the spectrum from one searched frequency to the next
+    int interleave;    ///< Spectra, offset by fractions of a bin, that make up one row
+    int row_stride;
+} CwGeometry;
+
+/// One cell's spectrum in one segment, as an offset and a residual phase from the reference spectrum.
+typedef struct {
+    int segment;
+    int first_index;  ///< In the reference spectrum
+    int count;
+    int cell;
+    int first_output;  ///< In the row of 2F
+    float phase[4];    ///< Coefficients of v, ..., v^4 [cycles], where v is time from the centre in periods
+} CwSpectrum;
+
+/// One block of one spectrum: the unit of the short FFTs.
+typedef struct {
+    int spectrum;
+    int block;  ///< Within the segment
+} CwTask;
+
+/// What a toplist ranks by.
+#define CW_BY_TWO_F 0
+#define CW_BY_COUNT 1
+#define CW_BY_BSGL 2
+#define CW_BY_BSGLTL 3
+#define CW_BY_BTSGLTL 4
+
+/// Constants of the statistics. Odds are held as twice their logarithm, the unit of 2F.
+typedef struct {
+    float count_threshold;  ///< On 2F
+    float noise_odds;
+    float transient_odds;
+    float line_prior[CW_MAX_DETECTORS];
+    float transient_line_prior[CW_MAX_DETECTORS];
+} CwStatistics;
+
+/// A template's 2F, gathered over the segments.
+typedef struct {
+    CwUint64 index;
+    float sum[CW_MAX_CHANNELS];
+    float loudest[CW_MAX_CHANNELS];
+    unsigned short loudest_segment[CW_MAX_CHANNELS];
+    unsigned short count;
+} CwCandidate;
+
+/// A place in a toplist, by which no two templates tie.
+typedef struct {
+    CwUint64 index;
+    float statistic;
+    float sum;
+    int count;
+    int kind;
+} CwRank;
+
+/// A screen: no template can enter the toplists if its sum over segments of
+///   weight (2F - offset)+  +  count_weight [2F > count_threshold]  -  sum_X detector_weight_X 2F_X
+/// is below `limit`. A bin that could give BtSGLtL >= `hot` by itself counts as infinite.
+typedef struct {
+    float weight, offset, count_weight;
+    float detector_weight[CW_MAX_DETECTORS];
+    float hot;
+    float limit;
+} CwBound;
+
+/// One SFT as one sky position and orbit see it, for the direct method. Both integers are 2^64 times their value.
+typedef struct {
+    CwInt64 time;  ///< Emission time of the midpoint, from the reference time, in the job's unit
+    CwInt64 rate;  ///< d tau / dt - 1
+    float a, b;    ///< Antenna patterns, times the root of the noise weight
+} CwArrival;
+
+/// One template for the direct method, as fixed-point polynomials in the time of a CwArrival.
+typedef struct {
+    CwInt64 phase[4];      ///< From the first power on
+    CwInt64 frequency[4];  ///< From the constant on
+    CwInt64 track;         ///< Which run of arrivals and responses applies
+} CwTemplate;
+
+#endif

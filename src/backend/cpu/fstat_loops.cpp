@@ -1,0 +1,228 @@
+#include "backend/cpu/loops.hpp"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/fstat_loops.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cwsearch::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = HWY_CAPPED(float, 16);
+using Vector = hn::Vec<Floats>;
+constexpr int lanes = static_cast<int>(hn::MaxLanes(Floats()));
+
+void add_samples(const CwSpan& span_in, const CwComplex* bins, int bins_used, CwComplex* __restrict a,
+                 CwComplex* __restrict b) {
+    // Four independent sums hide the latency of Horner's rule.
+    constexpr int chains = 4;
+    constexpr int width = chains * lanes;
+    const Floats tag;
+    const CwSpan span = span_in;
+    for (int first = span.first_sample; first < span.end_sample; first += width) {
+        HWY_ALIGN float u[width], re[width], im[width];
+        for (int lane = 0; lane < width; ++lane) {
+            u[lane] = span.u + static_cast<float>(first - span.first_sample + lane) * span.du;
+            const CwComplex z = cw_bin_step(u[lane]);
+            re[lane] = z.x;
+            im[lane] = z.y;
+        }
+        Vector z_re[chains], z_im[chains], sum_re[chains], sum_im[chains];
+        for (int chain = 0; chain < chains; ++chain) {
+            z_re[chain] = hn::Load(tag, re + chain * lanes);
+            z_im[chain] = hn::Load(tag, im + chain * lanes);
+            sum_re[chain] = sum_im[chain] = hn::Zero(tag);
+        }
+        for (int bin = bins_used - 1; bin >= 0; --bin) {
+            const Vector x_re = hn::Set(tag, bins[bin].x);
+            const Vector x_im = hn::Set(tag, bins[bin].y);
+            for (int chain = 0; chain < chains; ++chain) {
+                const Vector old_re = sum_re[chain];
+                const Vector old_im = sum_im[chain];
+                sum_re[chain] = hn::MulAdd(old_re, z_re[chain], hn::NegMulAdd(old_im, z_im[chain], x_re));
+                sum_im[chain] = hn::MulAdd(old_re, z_im[chain], hn::MulAdd(old_im, z_re[chain], x_im));
+            }
+        }
+        for (int chain = 0; chain < chains; ++chain) {
+            hn::Store(sum_re[chain], tag, re + chain * lanes);
+            hn::Store(sum_im[chain], tag, im + chain * lanes);
+        }
+        HWY_ALIGN CwComplex samples[width];
+        for (int lane = 0; lane < width; ++lane) {
+            const CwComplex sample = cw_times({re[lane], im[lane]}, cw_sample_factor(span, u[lane]));
+            samples[lane].x = sample.x;
+            samples[lane].y = sample.y;
+        }
+        const int values = 2 * std::min(width, span.end_sample - first);
+        const float* from = &samples[0].x;
+        float* to_a = &a[first].x;
+        float* to_b = &b[first].x;
+        for (int value = 0; value < values; ++value) {
+            to_a[value] += span.a * from[value];
+            to_b[value] += span.b * from[value];
+        }
+    }
+}
+
+void fill_residual(const CwGeometry& geometry_in, const CwSpectrum& spectrum_in, CwComplex* __restrict residual) {
+    const CwGeometry geometry = geometry_in;
+    const CwSpectrum spectrum = spectrum_in;
+    for (int sample = 0; sample < geometry.support; ++sample) {
+        const CwComplex value = cw_residual(geometry, spectrum, sample);
+        residual[sample].x = value.x;
+        residual[sample].y = value.y;
+    }
+}
+
+void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* __restrict product) {
+    for (int index = 0; index < count; ++index) {
+        const CwComplex value = cw_times({a[index].x, a[index].y}, {b[index].x, b[index].y});
+        product[index].x = value.x;
+        product[index].y = value.y;
+    }
+}
+
+template <int detectors>
+void two_f_of(const CwResponse* response_in, const CwComplex* amplitudes, std::ptrdiff_t length, int count,
+              float* __restrict two_f, std::ptrdiff_t channel_stride) {
+    constexpr int streams = std::max(detectors, 1);
+    CwResponse response[1 + detectors];
+    std::copy_n(response_in, 1 + detectors, response);
+    // Whole vectors, the last one overlapping, spare a scalar loop over the rest.
+    const auto run = [&](std::ptrdiff_t first, int width) HWY_ATTR {
+#pragma GCC ivdep
+        for (std::ptrdiff_t bin = first; bin < first + width; ++bin) {
+            CwComplex fa{};
+            CwComplex fb{};
+            for (int stream = 0; stream < streams; ++stream) {
+                const CwComplex* point = amplitudes + 2 * stream * length + bin;
+                const CwComplex a{point[0].x, point[0].y};
+                const CwComplex b{point[length].x, point[length].y};
+                fa = stream == 0 ? a : cw_add_scaled(fa, 1, a);
+                fb = stream == 0 ? b : cw_add_scaled(fb, 1, b);
+                if constexpr (detectors > 0)
+                    two_f[(1 + stream) * channel_stride + bin] =
+                        response[1 + stream].constant + cw_power(response[1 + stream], a, b);
+            }
+            two_f[bin] = response[0].constant + cw_power(response[0], fa, fb);
+        }
+    };
+    if (count < lanes) return run(0, count);
+    run(0, count / lanes * lanes);
+    if (count % lanes != 0) run(count - lanes, lanes);
+}
+
+void fill_two_f(const CwGeometry& geometry, const CwResponse* response, const CwComplex* amplitudes, int count,
+                float* two_f, int channel_stride) {
+    constexpr std::array by_channels{two_f_of<0>, two_f_of<1>, two_f_of<2>, two_f_of<3>,
+                                     two_f_of<4>, two_f_of<5>, two_f_of<6>};
+    by_channels[geometry.channels - 1](response, amplitudes, geometry.block_length, count, two_f, channel_stride);
+}
+
+std::array<CwComplex, 2> direct_amplitudes(const CwTemplate& point, const CwArrival* arrivals, const SftData& data,
+                                           int first_sft, int end_sft, int half_width) {
+    constexpr int run = 32;
+    // Even lanes hold real parts, and odd lanes imaginary parts.
+    constexpr int period = std::max(lanes, 2);
+    const Floats tag;
+    HWY_ALIGN float lane_bins[period];
+    for (int lane = 0; lane < period; ++lane) lane_bins[lane] = static_cast<float>((lane >> 1) - half_width);
+    // Sums of the Dirichlet sums times the real and imaginary parts of a's factor, then of b's.
+    HWY_ALIGN float totals[4][period] = {};
+
+    for (int first = first_sft; first < end_sft; first += run) {
+        const int count = std::min(run, end_sft - first);
+        const float* bins[run];
+        HWY_ALIGN float offsets[run] = {}, phases[run] = {}, factor_re[run], factor_im[run];
+        for (int index = 0; index < count; ++index) {
+            const int sft = first + index;
+            const CwDirichlet term = cw_dirichlet(point, arrivals[sft]);
+            bins[index] =
+                &data.bins[std::size_t(sft) * data.bins_per_sft + term.bin - data.first_bins[sft] - half_width].x;
+            for (int line = 0; line <= std::min(half_width / 4, 4); ++line) __builtin_prefetch(bins[index] + 16 * line);
+            offsets[index] = term.offset;
+            phases[index] = term.phase;
+        }
+        for (int index = 0; index < run; ++index) {
+            const CwComplex factor = cw_dirichlet_factor(offsets[index], phases[index]);
+            factor_re[index] = factor.x;
+            factor_im[index] = factor.y;
+        }
+        for (int part = 0; part < period; part += lanes) {
+            Vector sums[4];
+            for (int sum = 0; sum < 4; ++sum) sums[sum] = hn::Load(tag, totals[sum] + part);
+            for (int index = 0; index < count; ++index) {
+                const Vector offset = hn::Set(tag, offsets[index]);
+                const Vector step = hn::Set(tag, period / 2.0F);
+                Vector bin = hn::Load(tag, lane_bins + part);
+                Vector sum = hn::Zero(tag);
+                // x / p + y / q = (x q + y p) / (p q) halves the divisions.
+                for (int value = part; value < 4 * half_width; value += 2 * period) {
+                    const Vector p = hn::Sub(offset, bin);
+                    bin = hn::Add(bin, step);
+                    const Vector q = hn::Sub(offset, bin);
+                    bin = hn::Add(bin, step);
+                    const Vector y = hn::LoadU(tag, bins[index] + value + period);
+                    const Vector top = hn::MulAdd(hn::LoadU(tag, bins[index] + value), q, hn::Mul(y, p));
+                    sum = hn::Add(sum, hn::Div(top, hn::Mul(p, q)));
+                }
+                const Vector re = hn::Mul(sum, hn::Set(tag, factor_re[index]));
+                const Vector im = hn::Mul(sum, hn::Set(tag, factor_im[index]));
+                const Vector a = hn::Set(tag, arrivals[first + index].a);
+                const Vector b = hn::Set(tag, arrivals[first + index].b);
+                sums[0] = hn::MulAdd(re, a, sums[0]);
+                sums[1] = hn::MulAdd(im, a, sums[1]);
+                sums[2] = hn::MulAdd(re, b, sums[2]);
+                sums[3] = hn::MulAdd(im, b, sums[3]);
+            }
+            for (int sum = 0; sum < 4; ++sum) hn::Store(sums[sum], tag, totals[sum] + part);
+        }
+    }
+    std::array<CwComplex, 2> amplitudes{};
+    for (int which = 0; which < 2; ++which)
+        for (int lane = 0; lane < period; lane += 2) {
+            amplitudes[which].x += totals[2 * which][lane] - totals[2 * which + 1][lane + 1];
+            amplitudes[which].y += totals[2 * which][lane + 1] + totals[2 * which + 1][lane];
+        }
+    return amplitudes;
+}
+
+}  // namespace cwsearch::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cwsearch::cpu {
+
+HWY_EXPORT(add_samples);
+HWY_EXPORT(fill_residual);
+HWY_EXPORT(multiply);
+HWY_EXPORT(fill_two_f);
+HWY_EXPORT(direct_amplitudes);
+
+void add_samples(const CwSpan& span, const CwComplex* bins, int bins_used, CwComplex* a, CwComplex* b) {
+    HWY_DYNAMIC_DISPATCH(add_samples)(span, bins, bins_used, a, b);
+}
+
+void fill_residual(const CwGeometry& geometry, const CwSpectrum& spectrum, CwComplex* residual) {
+    HWY_DYNAMIC_DISPATCH(fill_residual)(geometry, spectrum, residual);
+}
+
+void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* product) {
+    HWY_DYNAMIC_DISPATCH(multiply)(a, b, count, product);
+}
+
+void fill_two_f(const CwGeometry& geometry, const CwResponse* response, const CwComplex* amplitudes, int count,
+                float* two_f, int channel_stride) {
+    HWY_DYNAMIC_DISPATCH(fill_two_f)(geometry, response, amplitudes, count, two_f, channel_stride);
+}
+
+std::array<CwComplex, 2> direct_amplitudes(const CwTemplate& point, const CwArrival* arrivals, const SftData& data,
+                                           int first_sft, int end_sft, int half_width) {
+    return HWY_DYNAMIC_DISPATCH(direct_amplitudes)(point, arrivals, data, first_sft, end_sft, half_width);
+}
+
+}  // namespace cwsearch::cpu
+#endif

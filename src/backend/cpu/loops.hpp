@@ -1,0 +1,41 @@
+// The CPU's inner loops. Each runs in the widest vector instructions that the processor has.
+#pragma once
+
+#include "backend/screen.hpp"
+
+namespace cwsearch::cpu {
+
+/// Loops may read this many values past the end of a buffer of floats.
+inline constexpr int overread = 256;
+
+/// Adds one SFT's samples to the series weighted by a and by b.
+void add_samples(const CwSpan& span, const CwComplex* bins, int bins_used, CwComplex* a, CwComplex* b);
+void fill_residual(const CwGeometry& geometry, const CwSpectrum& spectrum, CwComplex* residual);
+void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* product);
+/// From Fa and Fb of each stream, `block_length` apart, to 2F of each channel, `channel_stride` apart.
+void fill_two_f(const CwGeometry& geometry, const CwResponse* response, const CwComplex* amplitudes, int count,
+                float* two_f, int channel_stride);
+
+/// Fa and Fb of one template from the SFTs [first_sft, end_sft).
+std::array<CwComplex, 2> direct_amplitudes(const CwTemplate& point, const CwArrival* arrivals, const SftData& data,
+                                           int first_sft, int end_sft, int half_width);
+
+/// A run of bins of one cell, for one sweep.
+struct Tile {
+    const Job& job;
+    const BlockLevel& level;
+    std::span<const CwBound> bounds;
+    std::span<const int> lists;
+    const float* rows;  ///< At the tile's first bin
+    int row_stride;
+    int bins;
+    std::uint64_t first_index;
+    const int* pooled_offsets;  ///< By block and segment
+    float* pooled;              ///< By bound and segment, `pooled_stride` apart, and two more rows of scratch
+    int pooled_stride;
+};
+
+/// Offers each template of the tile that may enter the sweep's lists.
+ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists);
+
+}  // namespace cwsearch::cpu

@@ -1,0 +1,255 @@
+#include "backend/cpu/loops.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/select_loops.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cwsearch::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = HWY_CAPPED(float, 16);
+using Vector = hn::Vec<Floats>;
+constexpr int lanes = static_cast<int>(hn::MaxLanes(Floats()));
+/// Positions that are bounded at once, one for each bit of a mask.
+constexpr int strip = std::min(64, 8 * lanes);
+
+HWY_INLINE std::uint64_t bits_at_least(Vector values, float limit) {
+    const Floats tag;
+    std::uint8_t bytes[8] = {};
+    hn::StoreMaskBits(tag, hn::Ge(values, hn::Set(tag, limit)), bytes);
+    return bytes[0] | std::uint64_t{bytes[1]} << 8;
+}
+
+/// A bound's term for each bin of a row. `length` is a multiple of the vector's width.
+void fill_terms(const CwBound& bound_in, const Ranking& ranking, const float* two_f, std::ptrdiff_t channel_stride,
+                int length, float* __restrict terms, float* __restrict transient_line) {
+    const CwBound bound = bound_in;
+    const CwStatistics statistics = ranking.statistics;
+    const float most = statistics.noise_odds;
+    const bool weighs_detectors = std::ranges::max(bound.detector_weight) > 0;
+    if (!weighs_detectors) {
+        // Lines only lower BtSGLtL, so they matter only if a bin is hot without them.
+        int warm = 0;
+        for (int bin = 0; bin < length; ++bin) {
+            terms[bin] = cw_bound_term(bound, statistics, two_f[bin], 0, most);
+            warm |= terms[bin] == infinity ? 1 : 0;
+        }
+        if (warm == 0) return;
+    }
+    std::fill_n(terms, length, 0.0F);
+    std::fill_n(transient_line, length, most);
+    for (int channel = 1; channel < ranking.channels; ++channel) {
+        const float* own = two_f + channel * channel_stride;
+        const float weight = bound.detector_weight[channel - 1];
+        const float prior = statistics.transient_line_prior[channel - 1];
+        for (int bin = 0; bin < length; ++bin) {
+            terms[bin] += weight * own[bin];
+            transient_line[bin] = cw_max(transient_line[bin],
+                                         cw_transient_line_odds(prior, statistics.transient_odds, own[bin], own[bin]));
+        }
+    }
+    for (int bin = 0; bin < length; ++bin)
+        terms[bin] = cw_bound_term(bound, statistics, two_f[bin], terms[bin], transient_line[bin]);
+}
+
+template <int runs> void deal(const float* values, int positions, int run_stride, float* __restrict dealt) {
+#pragma GCC ivdep
+    for (int position = 0; position < positions; ++position)
+#pragma GCC unroll 16
+        for (int run = 0; run < runs; ++run)
+            dealt[run * std::ptrdiff_t{run_stride} + position] = values[position * runs + run];
+}
+
+/// Makes the pooled rows of one bound, laid out as BlockLevel::append_pooled_offsets says.
+void pool(const Tile& tile, std::size_t bound) {
+    const Floats tag;
+    const Job& job = tile.job;
+    const int segments = job.segment_count();
+    const int shift = tile.level.bin_shift;
+    float* scratch = tile.pooled + tile.bounds.size() * segments * tile.pooled_stride;
+    for (int segment = 0; segment < segments; ++segment) {
+        const int length = (tile.bins + job.segments[segment].row_length - job.fine.bins + 15) / 16 * 16;
+        const int window = tile.level.windows[segment];
+        float* pooled = tile.pooled + (bound * segments + segment) * tile.pooled_stride;
+        float* terms = shift == 0 ? pooled : scratch;
+        fill_terms(tile.bounds[bound], job.ranking, tile.rows + std::ptrdiff_t{segment} * tile.row_stride,
+                   std::ptrdiff_t{segments} * tile.row_stride, length, terms, scratch + tile.pooled_stride);
+        std::fill_n(terms + length, window + lanes, -infinity);
+        for (int covered = 1; covered < window;) {
+            const int step = std::min(covered, window - covered);
+            const int second = std::min(step + covered, window - covered);
+            for (int bin = 0; bin < length; bin += lanes) {
+                const Vector others = hn::Max(hn::LoadU(tag, terms + bin + step), hn::LoadU(tag, terms + bin + second));
+                hn::StoreU(hn::Max(hn::LoadU(tag, terms + bin), others), tag, terms + bin);
+            }
+            covered += second;
+        }
+        constexpr std::array by_shift{deal<2>, deal<4>, deal<8>, deal<16>};
+        if (shift > 0) by_shift[shift - 1](terms, length >> shift, tile.pooled_stride >> shift, pooled);
+    }
+}
+
+/// The positions of a strip at which the sum of the pooled values reaches `limit`.
+HWY_INLINE std::uint64_t bound_strip(const float* pooled, const int* offsets, int segments, float limit) {
+    constexpr int vectors = strip / lanes;
+    const Floats tag;
+    Vector sums[vectors];
+    for (Vector& sum : sums) sum = hn::Zero(tag);
+    for (int segment = 0; segment < segments; ++segment) {
+        const float* values = pooled + offsets[segment];
+        for (int vector = 0; vector < vectors; ++vector)
+            sums[vector] = hn::Add(sums[vector], hn::LoadU(tag, values + vector * lanes));
+    }
+    std::uint64_t passes = 0;
+    for (int vector = 0; vector < vectors; ++vector) passes |= bits_at_least(sums[vector], limit) << (vector * lanes);
+    return passes;
+}
+
+/// Ranks the templates of one fine point at up to one vector of bins, and offers those that reach a threshold.
+HWY_INLINE void try_templates(const Tile& tile, int fine1, int fine2, int first_bin, int count, Toplists& toplists) {
+    const Floats tag;
+    const Job& job = tile.job;
+    const CwStatistics& statistics = job.ranking.statistics;
+    const int segments = job.segment_count();
+    const int channel_stride = segments * tile.row_stride;
+    const int* shifts = &job.shifts[std::size_t(fine1 * job.fine.count2 + fine2) * segments];
+    const float* rows = tile.rows + first_bin;
+
+    HWY_ALIGN float sum[lanes], loudest[lanes], counts[lanes], line[lanes], transient_line[lanes];
+    Vector total = hn::Zero(tag), greatest = total, above = total;
+    for (int segment = 0; segment < segments; ++segment) {
+        const Vector value = hn::LoadU(tag, rows + shifts[segment]);
+        total = hn::Add(total, value);
+        greatest = hn::Max(greatest, value);
+        above = hn::Add(above,
+                        hn::IfThenElseZero(hn::Gt(value, hn::Set(tag, statistics.count_threshold)), hn::Set(tag, 1)));
+    }
+    hn::Store(total, tag, sum);
+    hn::Store(greatest, tag, loudest);
+    hn::Store(above, tag, counts);
+    std::fill_n(line, lanes, statistics.noise_odds);
+    std::fill_n(transient_line, lanes, statistics.noise_odds);
+
+    const auto reaching = [&]() HWY_ATTR {
+        std::uint64_t reach = 0;
+        for (const int list : tile.lists) {
+            const CwRank threshold = toplists.thresholds()[list];
+            const float transient_odds = statistics.transient_odds;
+            HWY_ALIGN float statistic[lanes];
+#pragma omp simd
+            for (int lane = 0; lane < lanes; ++lane)
+                statistic[lane] = cw_statistic(threshold.kind, sum[lane], loudest[lane], counts[lane], line[lane],
+                                               transient_line[lane], transient_odds);
+            const Vector value = hn::Load(tag, statistic);
+            const auto loses_tie =
+                hn::And(hn::Eq(value, hn::Set(tag, threshold.statistic)), hn::Lt(total, hn::Set(tag, threshold.sum)));
+            reach |= bits_at_least(hn::IfThenElse(loses_tie, hn::Set(tag, -infinity), value), threshold.statistic);
+        }
+        return reach & ((std::uint64_t{1} << count) - 1);
+    };
+    // Each detector can only lower a statistic, so most templates drop out before all are summed.
+    std::uint64_t reach = reaching();
+    for (int channel = 1; channel < job.ranking.channels && reach != 0; ++channel) {
+        total = greatest = hn::Zero(tag);
+        for (int segment = 0; segment < segments; ++segment) {
+            const Vector value = hn::LoadU(tag, rows + std::ptrdiff_t{channel} * channel_stride + shifts[segment]);
+            total = hn::Add(total, value);
+            greatest = hn::Max(greatest, value);
+        }
+        HWY_ALIGN float own_sum[lanes], own_loudest[lanes];
+        hn::Store(total, tag, own_sum);
+        hn::Store(greatest, tag, own_loudest);
+        const float prior = statistics.line_prior[channel - 1];
+        const float transient_prior = statistics.transient_line_prior[channel - 1];
+        const float transient_odds = statistics.transient_odds;
+#pragma omp simd
+        for (int lane = 0; lane < lanes; ++lane) {
+            line[lane] = cw_max(line[lane], cw_line_odds(prior, own_sum[lane]));
+            transient_line[lane] =
+                cw_max(transient_line[lane],
+                       cw_transient_line_odds(transient_prior, transient_odds, own_sum[lane], own_loudest[lane]));
+        }
+        total = hn::Load(tag, sum);
+        reach = reaching();
+    }
+
+    for (; reach != 0; reach &= reach - 1) {
+        const int lane = std::countr_zero(reach);
+        Candidate candidate;
+        candidate.index = tile.first_index + fine1 * job.fine.stride1 + fine2 * job.fine.stride2 + first_bin + lane;
+        cw_gather(&candidate, rows + lane, shifts, segments, job.ranking.channels, channel_stride,
+                  statistics.count_threshold);
+        for (const int list : tile.lists) toplists.offer(list, candidate);
+    }
+}
+
+/// Calls `action(first bin, count)` for vectors of bins that cover the passing positions of a strip, each bin once.
+template <class Action>
+HWY_INLINE int cover_passes(const Tile& tile, int first_position, std::uint64_t passes, const Action& action) {
+    const int shift = tile.level.bin_shift;
+    const int end = std::min(tile.bins, (first_position + strip) << shift);
+    int vectors = 0;
+    for (int done = 0; passes != 0; passes &= passes - 1) {
+        const int first = (first_position + std::countr_zero(passes)) << shift;
+        for (done = std::max(done, first); done < std::min(first + (1 << shift), end); done += lanes, ++vectors)
+            action(done, std::min(lanes, end - done));
+    }
+    return vectors;
+}
+
+ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
+    const Job& job = tile.job;
+    const BlockLevel& level = tile.level;
+    const int segments = job.segment_count();
+    const int positions = ((tile.bins - 1) >> level.bin_shift) + 1;
+    // Past this many passes in a strip, another bound costs less than trying them.
+    const int worth_bounding = strip / (lanes * level.step1 * level.step2);
+    std::size_t pooled_bounds = 0;
+    std::int64_t tried = 0;
+    std::int64_t tried_after_first = 0;
+    for (int first = 0; first < positions; first += strip) {
+        const std::uint64_t inside = ~std::uint64_t{0} >> (64 - std::min(strip, positions - first));
+        for (int block = 0; block < level.blocks(); ++block) {
+            std::uint64_t passes = inside;
+            for (std::size_t bound = 0; bound < tile.bounds.size() && passes != 0; ++bound) {
+                if (bound > 0 && std::popcount(passes) <= worth_bounding / 2) break;
+                if (bound == pooled_bounds) pool(tile, pooled_bounds++);
+                passes &= bound_strip(tile.pooled + bound * segments * tile.pooled_stride + first,
+                                      tile.pooled_offsets + std::ptrdiff_t{block} * segments, segments,
+                                      tile.bounds[bound].limit);
+                if (bound == 0 && passes != 0) tried_after_first += cover_passes(tile, first, passes, [](int, int) {});
+            }
+            if (passes == 0) continue;
+            const int first1 = block / level.blocks2 * level.step1;
+            const int first2 = block % level.blocks2 * level.step2;
+            tried += cover_passes(tile, first, passes, [&](int bin, int count) HWY_ATTR {
+                for (int fine1 = first1; fine1 < std::min(first1 + level.step1, job.fine.count1); ++fine1)
+                    for (int fine2 = first2; fine2 < std::min(first2 + level.step2, job.fine.count2); ++fine2)
+                        try_templates(tile, fine1, fine2, bin, count, toplists);
+            });
+        }
+    }
+    const double cost_of_vector = 3.0 * lanes * level.step1 * level.step2;
+    return {double(positions) * level.blocks(), 4.0 * tile.bins, double(tried) * cost_of_vector,
+            double(tried_after_first) * cost_of_vector};
+}
+
+}  // namespace cwsearch::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cwsearch::cpu {
+
+HWY_EXPORT(sweep_tile);
+
+ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
+    return HWY_DYNAMIC_DISPATCH(sweep_tile)(tile, toplists);
+}
+
+}  // namespace cwsearch::cpu
+#endif

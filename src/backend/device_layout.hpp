@@ -1,0 +1,70 @@
+#pragma once
+
+#include "backend/job.hpp"
+
+namespace cwsearch {
+
+/// Modest, so that several tasks share a card.
+inline constexpr std::uint64_t default_memory_budget = std::uint64_t{256} << 20;
+
+struct MemoryRequest {
+    /// 0 stands for the default, within what is free, and raised if the search cannot run in less.
+    std::uint64_t budget = 0;
+    /// How often to quarter the memory, as far as the search allows, after allocations failed.
+    int shrinks = 0;
+};
+
+/// The size of every buffer of a GPU engine, fixed before the first allocation.
+struct DeviceLayout {
+    enum Buffer {
+        sfts,
+        counters,
+        // Resampling
+        segments,
+        spans,
+        spectra,
+        tasks,
+        block_segments,
+        first_indices,
+        shifts,
+        tables,
+        long_batch,
+        short_batch,
+        fft_scratch,
+        series,
+        powers,
+        rows,
+        pooled,
+        survivors,
+        // The direct method, whose buffers take the place of those above
+        templates,
+        arrivals,
+        responses,
+        first_sfts,
+        first_bins,
+        direct_two_f,
+        buffers
+    };
+    static constexpr int survivor_capacity = 1 << 16;
+
+    std::array<std::uint64_t, buffers> bytes{};
+    std::uint64_t fft_tables = 0;
+    /// Cells whose rows of 2F are held at once.
+    int resident_cells = 1;
+    /// If fewer than all, SFTs are sent a few segments at a time for each job.
+    int resident_sfts = 0;
+
+    std::uint64_t peak() const;
+};
+
+struct DeviceLimits {
+    std::uint64_t budget = default_memory_budget;
+    std::uint64_t largest_allocation = ~std::uint64_t{0};
+    std::uint64_t fft_scratch = 0;
+    std::uint64_t fft_tables = 0;
+};
+
+/// The fastest layout within the limits, or else the smallest, whose peak then exceeds the budget.
+DeviceLayout device_layout(const Shape& shape, const DeviceLimits& limits);
+
+}  // namespace cwsearch

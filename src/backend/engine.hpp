@@ -1,0 +1,51 @@
+#pragma once
+
+#include "backend/job.hpp"
+
+#include <functional>
+#include <memory>
+#include <stdexcept>
+
+namespace cwsearch {
+
+/// What an engine has used so far.
+struct EngineUsage {
+    enum Stage { resample, transform, select, direct, stages };
+    std::array<double, stages> seconds{};
+    std::uint64_t peak_bytes = 0;       ///< On the device
+    std::uint64_t peak_host_bytes = 0;  ///< Of the engine's own process, if it has one
+};
+
+/// A device failed. The work can go on elsewhere.
+class DeviceFailure : public std::runtime_error {
+public:
+    enum class Kind : std::uint8_t {
+        fault,
+        out_of_memory,  ///< The same device might succeed with smaller batches
+        absent,         ///< The machine lacks this driver or any such device
+    };
+
+    explicit DeviceFailure(const std::string& cause, Kind kind = Kind::fault)
+        : std::runtime_error(cause), kind_(kind) {}
+    Kind kind() const noexcept { return kind_; }
+
+private:
+    Kind kind_;
+};
+
+/// Called at least every 100 ms or so of work. It throws to abandon the work.
+using Pulse = std::function<void()>;
+
+/// A back end, made for one Shape. One thread uses it at a time.
+class Engine {
+public:
+    virtual ~Engine() = default;
+
+    /// Sets the data of the jobs that follow.
+    virtual void load(std::shared_ptr<const SftData> data) = 0;
+    virtual JobResult search(const Job& job) = 0;
+    virtual std::vector<float> evaluate(const DirectJob& job) = 0;
+    virtual EngineUsage usage() = 0;
+};
+
+}  // namespace cwsearch

@@ -1,0 +1,166 @@
+#include "backend/gpu/gpu_engine.hpp"
+
+#include "backend/gpu/gpu_selector.hpp"
+
+namespace cwsearch {
+
+namespace {
+
+class GpuEngine final : public Engine {
+    using enum DeviceLayout::Buffer;
+
+public:
+    GpuEngine(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory, Pulse pulse)
+        : workspace_(std::move(device), shape, memory, std::move(pulse)), shape_(workspace_.shape()),
+          geometry_(shape_.geometry), selector_(workspace_) {}
+
+    void load(std::shared_ptr<const SftData> data) override { workspace_.set_data(std::move(data)); }
+
+    JobResult search(const Job& job) override {
+        workspace_.use_resampling();
+        const std::vector<int> first_tasks = upload(job);
+        workspace_.begin(EngineUsage::resample);
+        for (int first = 0; first < job.segment_count(); first += shape_.segments_per_transform)
+            make_series(job, first, std::min(first + shape_.segments_per_transform, job.segment_count()));
+        selector_.begin(job);
+
+        Toplists toplists(job.ranking);
+        toplists.raise(job.thresholds);
+        JobResult result;
+        const int batch = workspace_.layout().resident_cells;
+        for (int first = 0; first < job.cells(); first += batch) {
+            const int end = std::min(first + batch, job.cells());
+            make_rows(job, first, first_tasks[first], first_tasks[end]);
+            selector_.select(first, end, toplists);
+            if (!job.wants_rows && !job.tally.wanted()) continue;
+            host_rows_.resize(job.segments.size() * geometry_.channels * geometry_.row_stride * (end - first));
+            workspace_[rows].read(host_rows_);
+            result.take_rows(job, geometry_, host_rows_);
+        }
+        result.lists = toplists.members();
+        return result;
+    }
+
+    std::vector<float> evaluate(const DirectJob& job) override {
+        workspace_.use_direct_method();
+        const SftData& data = workspace_.data();
+        workspace_[templates].write(job.templates);
+        workspace_[arrivals].write(job.arrivals);
+        workspace_[responses].write(job.responses);
+        workspace_[first_sfts].write(data.first_sfts);
+        workspace_[first_bins].write(data.first_bins);
+        const auto sfts_of = [&](int segment) {
+            return std::pair(data.first_sfts[segment * geometry_.detectors],
+                             data.first_sfts[(segment + 1) * geometry_.detectors]);
+        };
+        const int count = static_cast<int>(job.templates.size());
+        const int tiles = (count + workspace_.group_size() - 1) / workspace_.group_size();
+        for_resident_segments(0, shape_.segments, sfts_of, [&](int first, int end, int first_resident) {
+            while (first < end) {
+                const int run = std::clamp(static_cast<int>(direct_lanes_per_launch_ / count), 1, end - first);
+                workspace_.begin(EngineUsage::direct);
+                workspace_.launch(Kernel::direct, std::size_t(tiles) * run,
+                                  CwDirectArguments{geometry_.detectors, shape_.segments, shape_.sfts, first, count,
+                                                    first_resident, data.bins_per_sft, job.half_width},
+                                  templates, arrivals, responses, first_sfts, first_bins, sfts, direct_two_f);
+                constexpr double seconds_per_direct_launch = 0.03;
+                const double seconds = workspace_.finish().last_stage_seconds;
+                direct_lanes_per_launch_ = double(count) * run * seconds_per_direct_launch / (seconds + 1e-4);
+                first += run;
+            }
+        });
+        std::vector<float> two_f(job.templates.size() * shape_.segments * (1 + geometry_.detectors));
+        workspace_[direct_two_f].read(two_f);
+        return two_f;
+    }
+
+    EngineUsage usage() override { return workspace_.usage(); }
+
+private:
+    /// Returns the first task of each cell, then the end.
+    std::vector<int> upload(const Job& job) {
+        std::vector<int> segment_of_block;
+        for (int segment = 0; segment < job.segment_count(); ++segment)
+            segment_of_block.insert(segment_of_block.end(), job.segments[segment].blocks, segment);
+        std::vector<CwTask> task_list;
+        task_list.reserve(shape_.tasks);
+        std::vector<int> first_tasks(job.cells() + 1);
+        for (int index = 0; index < std::ssize(job.spectra); ++index) {
+            const auto [first, end] = blocks_of(geometry_, job.spectra[index]);
+            for (int block = first; block < end; ++block) task_list.push_back({index, block});
+            first_tasks[job.spectra[index].cell + 1] = static_cast<int>(task_list.size());
+        }
+        workspace_[segments].write(job.segments);
+        workspace_[spans].write(job.spans);
+        workspace_[spectra].write(job.spectra);
+        workspace_[block_segments].write(segment_of_block);
+        workspace_[tasks].write(task_list);
+        return first_tasks;
+    }
+
+    /// Calls `action(first, end, first resident SFT)` for runs of segments whose SFTs are on the device together.
+    template <class Sfts, class Action> void for_resident_segments(int first, int end, Sfts sfts_of, Action action) {
+        while (first < end) {
+            const auto [lowest, limit] = workspace_.make_resident(sfts_of(first).first, sfts_of(first).second);
+            int next = first + 1;
+            while (next < end && sfts_of(next).first >= lowest && sfts_of(next).second <= limit) ++next;
+            action(std::exchange(first, next), next, lowest);
+        }
+    }
+
+    void make_series(const Job& job, int first_segment, int end_segment) {
+        const auto sfts_of = [&](int index) {
+            const CwSegment& segment = job.segments[index];
+            return std::pair(segment.first_sft,
+                             segment.first_sft + segment.first_span[geometry_.detectors] - segment.first_span[0]);
+        };
+        const std::size_t tiles = (geometry_.long_length + workspace_.group_size() - 1) / workspace_.group_size();
+        for_resident_segments(first_segment, end_segment, sfts_of, [&](int first, int end, int first_resident) {
+            workspace_.launch(
+                Kernel::resample, tiles * geometry_.streams * (end - first),
+                CwResampleArguments{geometry_, first, first_segment, first_resident, workspace_.data().bins_per_sft},
+                segments, spans, sfts, long_batch);
+        });
+        workspace_.transform_long();
+        const int end_block = job.segments[end_segment - 1].first_block + job.segments[end_segment - 1].blocks;
+        for (int first = job.segments[first_segment].first_block; first < end_block;
+             first += shape_.blocks_per_transform) {
+            const int count = std::min(shape_.blocks_per_transform, end_block - first);
+            const CwBlockArguments arguments{geometry_, first, first_segment};
+            workspace_.launch(Kernel::cut_blocks, count, arguments, segments, block_segments, long_batch, short_batch);
+            workspace_.transform_short();
+            workspace_.launch(Kernel::keep_series, count, arguments, segments, block_segments, short_batch, series,
+                              powers);
+            workspace_.pace();
+        }
+    }
+
+    void make_rows(const Job& job, int first_cell, int first_task, int end_task) {
+        workspace_.begin(EngineUsage::transform);
+        for (int first = first_task; first < end_task; first += shape_.blocks_per_transform) {
+            const int count = std::min(shape_.blocks_per_transform, end_task - first);
+            const CwTaskArguments arguments{geometry_, first, first_cell, job.segment_count()};
+            workspace_.launch(Kernel::apply_residual, count, arguments, segments, spectra, tasks, series, short_batch);
+            workspace_.transform_short();
+            workspace_.launch(Kernel::two_f, count, arguments, segments, spectra, tasks, short_batch, powers, rows,
+                              counters);
+            workspace_.pace();
+        }
+    }
+
+    Workspace workspace_;
+    const Shape& shape_;
+    const CwGeometry& geometry_;
+    GpuSelector selector_;
+    std::vector<float> host_rows_;
+    double direct_lanes_per_launch_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_gpu_engine(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory,
+                                        Pulse pulse) {
+    return std::make_unique<GpuEngine>(std::move(device), shape, memory, std::move(pulse));
+}
+
+}  // namespace cwsearch

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "backend/gpu/workspace.hpp"
+#include "backend/screen.hpp"
+
+namespace cwsearch {
+
+/// Drives the kernels that turn the resident rows of 2F into candidates.
+class GpuSelector {
+public:
+    explicit GpuSelector(Workspace& workspace) : workspace_(workspace) {}
+
+    void begin(const Job& job);
+    /// The rows of the cells [first_cell, end_cell) are on the device.
+    void select(int first_cell, int end_cell, Toplists& toplists);
+
+private:
+    /// Cells, blocks and positions, each as [first, end).
+    using Range = std::array<std::pair<int, int>, 3>;
+
+    CwScreenArguments screen_for(const Sweep& sweep, std::size_t level, std::size_t bounds);
+    void run(Sweep& sweep, int first_cell, int end_cell, Toplists& toplists);
+    Workspace::Outcome launch(const Sweep& sweep, const CwScreenArguments& screen, int first_resident_cell,
+                              const Range& range, const Thresholds& thresholds);
+
+    Workspace& workspace_;
+    const Job* job_ = nullptr;
+    std::vector<BlockLevel> ladder_;
+    std::size_t uploaded_level_ = 0;
+    std::array<ScreenTuner, CW_MAX_LISTS> tuners_;
+    /// Blocks to bound in one launch. It follows the measured time, to keep a desktop responsive.
+    double blocks_per_launch_ = 1 << 20;
+};
+
+}  // namespace cwsearch

@@ -1,0 +1,115 @@
+#include "backend/gpu/server.hpp"
+
+#include "backend/gpu/gpu_engine.hpp"
+#include "backend/remote/protocol.hpp"
+#include "support/stopwatch.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace cwsearch {
+
+namespace {
+
+class Server {
+public:
+    Server(int descriptor, std::unique_ptr<Driver> driver) : channel_(descriptor), driver_(std::move(driver)) {}
+
+    /// Returns after a failure, since nothing can be trusted then.
+    void run() {
+        try {
+            for (;;) handle(receive<Message>());
+        } catch (const ChannelBroken&) {
+            return;
+        } catch (const DeviceFailure& failure) {
+            send_message(channel_, {}, Message::failure, std::string(failure.what()), failure.kind());
+        } catch (const std::exception& failure) {
+            send_message(channel_, {}, Message::failure, std::string(failure.what()), DeviceFailure::Kind::fault);
+        }
+    }
+
+private:
+    template <class Value> Value receive() {
+        Value value{};
+        receive_values(channel_, {}, value);
+        return value;
+    }
+
+    template <class Value> void answer(const Value& value) {
+        EngineUsage usage = engine_ ? engine_->usage() : EngineUsage{};
+        constexpr double seconds_between_readings = 0.2;
+        if (peak_host_bytes_ == 0 || since_reading_.seconds() > seconds_between_readings) {
+            peak_host_bytes_ = peak_resident_bytes();
+            since_reading_.lap();
+        }
+        usage.peak_host_bytes = peak_host_bytes_;
+        send_message(channel_, {}, Message::answer, usage, value);
+    }
+
+    void open() {
+        int device = 0;
+        DeviceOptions options;
+        Shape shape;
+        MemoryRequest memory;
+        receive_values(channel_, {}, device, options, shape, memory);
+        const auto log = [this](const std::string& line) { send_message(channel_, {}, Message::log, line); };
+        const auto pulse = [this] {
+            constexpr double seconds_between_pulses = 0.05;
+            if (since_pulse_.seconds() < seconds_between_pulses) return;
+            since_pulse_.lap();
+            send_message(channel_, {}, Message::pulse);
+        };
+        engine_ = make_gpu_engine(driver_->open(device, options, log), shape, memory, pulse);
+    }
+
+    void handle(Message request) {
+        switch (request) {
+        case Message::devices:
+            if (receive<std::string>() != protocol_stamp()) throw DeviceFailure("the back end is from another version");
+            return answer(driver_->devices());
+        case Message::open:
+            open();
+            return answer(true);
+        case Message::load:
+            engine_->load(nullptr);
+            engine_->load(std::make_shared<SftData>(receive<SftData>()));
+            return answer(true);
+        case Message::search:
+            receive_values(channel_, {}, job_);
+            return answer(engine_->search(job_));
+        case Message::evaluate:
+            return answer(engine_->evaluate(receive<DirectJob>()));
+        default:
+            throw DeviceFailure("an unknown request");
+        }
+    }
+
+    Channel channel_;
+    std::unique_ptr<Driver> driver_;
+    std::unique_ptr<Engine> engine_;
+    Job job_;  ///< Kept for the sake of its memory
+    Stopwatch since_pulse_;
+    Stopwatch since_reading_;
+    std::uint64_t peak_host_bytes_ = 0;
+};
+
+}  // namespace
+
+int serve(std::unique_ptr<Driver> (*make_driver)()) {
+    const int descriptor = attach_to_parent();
+    if (descriptor < 0) {
+        std::fputs("This program is a part of cwsearch, which starts it. Run 'cwsearch --help'.\n", stderr);
+        return 2;
+    }
+    try {
+        Server server(descriptor, make_driver());
+        server.run();
+        // Drivers often crash or hang as they shut down, and the system frees all that they hold.
+        std::_Exit(0);
+    } catch (const std::exception& failure) {
+        std::fputs(failure.what(), stderr);
+        return 1;
+    }
+}
+
+}  // namespace cwsearch

@@ -1,0 +1,115 @@
+#include "backend/gpu/workspace.hpp"
+
+#include <numeric>
+
+namespace cwsearch {
+
+namespace {
+
+double mebibytes(std::uint64_t bytes) { return std::ceil(static_cast<double>(bytes) / (1 << 20)); }
+
+}  // namespace
+
+Workspace::Workspace(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory, Pulse pulse)
+    : device_(std::move(device)), shape_(shape), pulse_(std::move(pulse)) {
+    const CwGeometry& geometry = shape.geometry;
+    const std::uint64_t budget = memory.budget;
+    DeviceLimits limits{budget, device_->largest_allocation()};
+    if (geometry.long_length > 0) {
+        plan_ffts();
+        limits.fft_scratch = std::max(long_fft_->scratch_bytes(), short_fft_->scratch_bytes());
+        limits.fft_tables = long_fft_->own_bytes() + short_fft_->own_bytes();
+    }
+    // Leave some of the free memory to the driver, which rounds allocations up.
+    const std::uint64_t free = device_->free_bytes() / 10 * 9;
+    limits.budget = std::min(budget == 0 ? default_memory_budget : budget, free);
+    const std::uint64_t most = budget == 0 ? free : limits.budget;
+    layout_ = device_layout(shape, limits);
+    limits.budget = layout_.peak() >> (2 * memory.shrinks);
+    if (memory.shrinks > 0) layout_ = device_layout(shape, limits);
+    if (layout_.peak() > most)
+        throw DeviceFailure(fmt::format("the search needs {} MiB of device memory, and {} MiB {}",
+                                        mebibytes(layout_.peak()), most >> 20,
+                                        most == budget ? "is the budget" : "can be had"));
+    if (std::ranges::max(layout_.bytes) > limits.largest_allocation)
+        throw DeviceFailure(fmt::format("the search needs a buffer of {} MiB, and the device's limit is {} MiB",
+                                        mebibytes(std::ranges::max(layout_.bytes)), limits.largest_allocation >> 20));
+    budget_.emplace(layout_.peak());
+    fft_tables_.emplace(*budget_, limits.fft_tables);
+    for (const Buffer buffer : {Buffer::sfts, Buffer::counters})
+        buffers_[buffer].emplace(*device_, *budget_, layout_.bytes[buffer]);
+    if (geometry.long_length > 0) use_resampling();
+}
+
+void Workspace::plan_ffts() {
+    const CwGeometry& geometry = shape_.geometry;
+    long_fft_ = device_->plan_fft(geometry.long_length, 2 * geometry.streams * shape_.segments_per_transform);
+    short_fft_ = device_->plan_fft(geometry.block_length, 2 * geometry.streams * shape_.blocks_per_transform);
+}
+
+void Workspace::hold(Buffer first, Buffer end) {
+    if (buffers_[first]) return;
+    // FFT plans are tied to their buffers.
+    if (buffers_[Buffer::long_batch]) {
+        long_fft_.reset();
+        short_fft_.reset();
+    }
+    for (int buffer = Buffer::segments; buffer < Buffer::buffers; ++buffer) buffers_[buffer].reset();
+    for (int buffer = first; buffer < end; ++buffer)
+        buffers_[buffer].emplace(*device_, *budget_, layout_.bytes[buffer]);
+    if (buffers_[Buffer::long_batch] && !long_fft_) plan_ffts();
+}
+
+void Workspace::set_data(std::shared_ptr<const SftData> data) {
+    data_ = std::move(data);
+    resident_ = {0, 0};
+}
+
+std::pair<int, int> Workspace::make_resident(int first, int end) {
+    if (first < resident_.first || end > resident_.second) {
+        // A window with fewer bins than the widest leaves room for more SFTs.
+        const std::size_t width = data_->bins_per_sft;
+        const auto room = static_cast<int>(
+            std::min<std::size_t>(layout_.bytes[Buffer::sfts] / sizeof(CwComplex) / width, shape_.sfts));
+        first = std::min(first, shape_.sfts - room);
+        resident_ = {first, first + room};
+        (*this)[Buffer::sfts].write(std::span(data_->bins).subspan(first * width, room * width));
+    }
+    return resident_;
+}
+
+void Workspace::begin(EngineUsage::Stage stage) {
+    device_->stamp();
+    stages_.push_back(stage);
+}
+
+Workspace::Outcome Workspace::finish() {
+    Outcome outcome{};
+    device_->stamp();
+    (*this)[Buffer::counters].read(outcome.counters);
+    if (outcome.counters != Counters{}) (*this)[Buffer::counters].write(Counters{});
+    const std::vector<double> intervals = device_->take_intervals();
+    double stepping_seconds = 0;
+    for (std::size_t index = 0; index < std::min(intervals.size(), stages_.size()); ++index) {
+        seconds_[stages_[index]] += outcome.last_stage_seconds = intervals[index];
+        if (stages_[index] != EngineUsage::select) stepping_seconds += intervals[index];
+    }
+    stages_.clear();
+    constexpr double seconds_per_wait = 0.05;
+    if (const int steps = std::exchange(queued_steps_, 0); steps > 0)
+        steps_per_wait_ =
+            static_cast<int>(std::clamp(seconds_per_wait * steps / (stepping_seconds + 1e-6), 1.0, 100.0));
+    if (outcome.counters[CW_BROKEN_BLOCKS] != 0)
+        throw DeviceFailure("wrong results: spectra of 2F do not keep the power of their time series");
+    pulse_();
+    return outcome;
+}
+
+void Workspace::pace() {
+    if (++queued_steps_ < steps_per_wait_) return;
+    const EngineUsage::Stage stage = stages_.back();
+    finish();
+    begin(stage);
+}
+
+}  // namespace cwsearch

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "backend/device_layout.hpp"
+#include "backend/gpu/budget.hpp"
+#include "kernels/arguments.h"
+
+#include <optional>
+
+namespace cwsearch {
+
+/// A device with the buffers and FFT plans of one search.
+class Workspace {
+public:
+    using Buffer = DeviceLayout::Buffer;
+    using Counters = std::array<int, CW_COUNTERS>;
+
+    Workspace(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory, Pulse pulse);
+
+    const Shape& shape() const { return shape_; }
+    const DeviceLayout& layout() const { return layout_; }
+    int group_size() const { return device_->group_size(); }
+    DeviceBuffer& operator[](Buffer buffer) { return *buffers_[buffer]; }
+
+    /// Each frees the other method's buffers, and allocates its own.
+    void use_resampling() { hold(Buffer::segments, Buffer::templates); }
+    void use_direct_method() { hold(Buffer::templates, Buffer::buffers); }
+
+    void set_data(std::shared_ptr<const SftData> data);
+    const SftData& data() const { return *data_; }
+    /// Puts the SFTs [first, end), of at most one segment, on the device with as many others as fit.
+    /// Returns the range that is there.
+    std::pair<int, int> make_resident(int first, int end);
+
+    template <class Arguments, class... Buffers>
+    void launch(Kernel kernel, std::size_t groups, const Arguments& arguments, Buffers... buffers) {
+        const std::array memory{&(*this)[buffers].memory()...};
+        if (groups > 0) device_->launch(kernel, groups, std::as_bytes(std::span(&arguments, 1)), memory);
+    }
+    void transform_long() { long_fft_->run((*this)[Buffer::long_batch].memory(), scratch()); }
+    void transform_short() { short_fft_->run((*this)[Buffer::short_batch].memory(), scratch()); }
+
+    /// The work that follows counts towards this stage.
+    void begin(EngineUsage::Stage stage);
+
+    struct Outcome {
+        Counters counters;
+        double last_stage_seconds;
+    };
+    /// Waits for the device, then reads and clears the counters.
+    Outcome finish();
+    /// Calls `finish` if so much work is queued that the host would otherwise lose touch.
+    void pace();
+    EngineUsage usage() const { return {seconds_, budget_->peak()}; }
+
+private:
+    void plan_ffts();
+    void hold(Buffer first, Buffer end);
+    DeviceMemory& scratch() { return (*this)[Buffer::fft_scratch].memory(); }
+
+    std::unique_ptr<Device> device_;
+    Shape shape_;
+    Pulse pulse_;
+    DeviceLayout layout_;
+    std::optional<MemoryBudget> budget_;
+    std::optional<MemoryBudget::Lease> fft_tables_;
+    std::array<std::optional<DeviceBuffer>, Buffer::buffers> buffers_;
+    std::unique_ptr<DeviceFft> long_fft_;
+    std::unique_ptr<DeviceFft> short_fft_;
+    std::shared_ptr<const SftData> data_;
+    std::pair<int, int> resident_{0, 0};
+    std::vector<EngineUsage::Stage> stages_;
+    std::array<double, EngineUsage::stages> seconds_{};
+    int queued_steps_ = 0;
+    int steps_per_wait_ = 1;
+};
+
+}  // namespace cwsearch

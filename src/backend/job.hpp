@@ -1,0 +1,121 @@
+// The work that a back end is given: plain numbers in single precision or fixed point, prepared by the plan.
+#pragma once
+
+#include "toplist/tally.hpp"
+#include "toplist/toplists.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace cwsearch {
+
+/// Upper limits on the jobs of one search, from which a back end sizes its memory.
+struct Shape {
+    CwGeometry geometry{};  ///< `long_length` is 0 if the search uses only the direct method
+    int segments = 0;
+    int sfts = 0;
+    int sfts_in_a_segment = 0;
+    int bins_per_sft = 0;
+
+    int cells = 0;
+    int fine_points = 0;
+    int blocks = 0;
+    int tasks = 0;
+    /// A library may choose its algorithm by the batch size, so the plan fixes both batches.
+    int segments_per_transform = 0;
+    int blocks_per_transform = 0;
+
+    int direct_templates = 0;
+    int direct_tracks = 0;
+};
+
+/// Whitened SFT bins, in order of segment, detector and time. In Gaussian noise, E|x|^2 = 1.
+struct SftData {
+    int bins_per_sft = 0;
+    std::vector<int> first_sfts;  ///< Of each segment's detectors, then the end
+    std::vector<int> first_bins;  ///< Of each SFT
+    std::vector<float> weights;   ///< Root of each SFT's noise weight, at most 1
+    std::vector<CwComplex> bins;
+    std::uint64_t fingerprint = 0;  ///< Of just the bins that were read
+
+    template <class Archive> void fields(Archive& archive) { archive(bins_per_sft, first_sfts, first_bins, bins); }
+};
+
+/// Nearby cells of one sky position and orbit, over one sub-band, by resampling.
+struct Job {
+    /// Template (cell, i1, i2, bin) has the index first_indices[cell] + i1 stride1 + i2 stride2 + bin.
+    struct FineGrid {
+        int count1 = 1, count2 = 1, bins = 1;
+        std::uint64_t stride1 = 0, stride2 = 0;
+    };
+
+    std::vector<CwSegment> segments;
+    std::vector<CwSpan> spans;
+    std::vector<CwSpectrum> spectra;  ///< In order of cell and segment
+    std::vector<std::uint64_t> first_indices;
+    FineGrid fine;
+    /// For each fine point and segment, where its bin 0 lies in a cell's rows: segment * row_stride + shift.
+    std::vector<int> shifts;
+
+    Ranking ranking;
+    Thresholds thresholds{};
+    bool exhaustive = false;
+    /// A sample, for a check of the device. Its rows of 2F are returned.
+    bool wants_rows = false;
+    TallySettings tally;
+
+    int cells() const { return static_cast<int>(first_indices.size()); }
+    int segment_count() const { return static_cast<int>(segments.size()); }
+
+    void keep_only_cell(int cell) {
+        std::erase_if(spectra, [&](const CwSpectrum& spectrum) { return spectrum.cell != cell; });
+        for (CwSpectrum& spectrum : spectra) spectrum.cell = 0;
+        first_indices = {first_indices[cell]};
+    }
+
+    template <class Archive> void fields(Archive& archive) {
+        archive(segments, spans, spectra, first_indices, fine, shifts, ranking, thresholds, exhaustive, wants_rows,
+                tally);
+    }
+};
+
+struct JobResult {
+    CandidateLists lists;
+    /// If wanted: 2F by cell, channel, segment and bin, `row_stride` a row. Only a segment's `row_length` is defined.
+    std::vector<float> rows;
+    Tally tally;
+
+    /// Tallies and keeps the rows of some of the job's cells, as far as the job wants that.
+    void take_rows(const Job& job, const CwGeometry& geometry, std::span<const float> cell_rows) {
+        if (job.wants_rows) rows.insert(rows.end(), cell_rows.begin(), cell_rows.end());
+        const std::size_t cell_values = job.segments.size() * geometry.channels * geometry.row_stride;
+        for (std::size_t first = 0; job.tally.wanted() && first < cell_rows.size(); first += cell_values)
+            for (std::size_t segment = 0; segment < job.segments.size(); ++segment)
+                tally.add(job.tally, segment,
+                          cell_rows.subspan(first + segment * geometry.row_stride, job.segments[segment].row_length));
+    }
+
+    template <class Archive> void fields(Archive& archive) { archive(lists, rows, tally); }
+};
+
+/// Single templates, by the direct method. The result is 2F by template, segment and channel, for 1 + detectors
+/// channels.
+struct DirectJob {
+    int half_width = 0;  ///< Bins on each side of the signal; a multiple of 8
+    std::vector<CwTemplate> templates;
+    std::vector<CwArrival> arrivals;    ///< By track and SFT
+    std::vector<CwResponse> responses;  ///< By track, segment and channel
+
+    template <class Archive> void fields(Archive& archive) { archive(half_width, templates, arrivals, responses); }
+};
+
+/// The blocks [first, end) of its segment that a spectrum draws on.
+inline std::pair<int, int> blocks_of(const CwGeometry& geometry, const CwSpectrum& spectrum) {
+    const int used = geometry.block_length - 2 * geometry.margin;
+    const int last_index = spectrum.first_index + (spectrum.count - 1) * geometry.decimation;
+    return {spectrum.first_index / used, last_index / used + 1};
+}
+
+}  // namespace cwsearch

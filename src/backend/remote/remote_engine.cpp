@@ -1,0 +1,84 @@
+#include "backend/remote/remote_engine.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+namespace cwsearch {
+
+namespace {
+
+/// Beside the executable, as in a build folder; or where an installation puts it.
+std::filesystem::path backend_program(Backend backend) {
+    const std::string name = fmt::format("cwsearch-{}", name_of(backend));
+    if (const char* folder = std::getenv("CWSEARCH_BACKEND_DIR")) return std::filesystem::path(folder) / name;
+    const std::filesystem::path own = executable_path().parent_path();
+    for (const std::filesystem::path& folder :
+         {own, own / CWSEARCH_BACKENDS_FROM_BIN, std::filesystem::path(CWSEARCH_INSTALLED_BACKENDS)})
+        if (std::error_code ignored; exists(folder / name, ignored)) return folder / name;
+    throw DeviceFailure(fmt::format("this build has no {} back end", name_of(backend)), DeviceFailure::Kind::absent);
+}
+
+}  // namespace
+
+RemoteEngine::RemoteEngine(Backend backend, double timeout, Pulse pulse, Log log)
+    : timeout_(timeout), pulse_(std::move(pulse)), log_(std::move(log)) {
+    try {
+        child_.emplace(backend_program(backend));
+    } catch (const ChannelBroken& broken) {
+        throw DeviceFailure(broken.what());
+    }
+}
+
+template <class Answer, class... Values> Answer RemoteEngine::ask(Message kind, const Values&... values) {
+    const Channel::Waiting waiting = [&](double seconds) {
+        pulse_();
+        if (seconds > timeout_) throw DeviceFailure(fmt::format("the driver hung: no answer for {:g} s", timeout_));
+    };
+    const Channel& channel = child_->channel();
+    try {
+        send_message(channel, waiting, kind, values...);
+        for (;;) {
+            Message reply{};
+            receive_values(channel, waiting, reply);
+            if (reply == Message::answer) {
+                Answer answer{};
+                receive_values(channel, waiting, usage_, answer);
+                return answer;
+            }
+            if (reply == Message::pulse) {
+                pulse_();
+                continue;
+            }
+            std::string text;
+            receive_values(channel, waiting, text);
+            if (reply != Message::log) {
+                DeviceFailure::Kind failure{};
+                receive_values(channel, waiting, failure);
+                throw DeviceFailure(text, failure);
+            }
+            log_(text);
+        }
+    } catch (const ChannelBroken&) {
+        const ChildProcess::Ending ending = child_->end();
+        if (ending.lacks_library) throw DeviceFailure(ending.last_line, DeviceFailure::Kind::absent);
+        throw DeviceFailure(fmt::format("the driver's process {}{}{}", ending.how, ending.last_line.empty() ? "" : ": ",
+                                        ending.last_line));
+    }
+}
+
+std::vector<DeviceInfo> RemoteEngine::devices() {
+    return ask<std::vector<DeviceInfo>>(Message::devices, protocol_stamp());
+}
+
+void RemoteEngine::open(int device, const DeviceOptions& options, const Shape& shape, MemoryRequest memory) {
+    ask<bool>(Message::open, device, options, shape, memory);
+}
+
+void RemoteEngine::load(std::shared_ptr<const SftData> data) { ask<bool>(Message::load, *data); }
+JobResult RemoteEngine::search(const Job& job) { return ask<JobResult>(Message::search, job); }
+std::vector<float> RemoteEngine::evaluate(const DirectJob& job) {
+    return ask<std::vector<float>>(Message::evaluate, job);
+}
+
+}  // namespace cwsearch

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "backend/remote/protocol.hpp"
+
+#include <optional>
+
+namespace cwsearch {
+
+enum class Backend : std::uint8_t { automatic, cuda, opencl, cpu };
+
+inline constexpr std::array<const char*, 4> backend_names{"auto", "cuda", "opencl", "cpu"};
+
+constexpr std::string_view name_of(Backend backend) { return backend_names[static_cast<int>(backend)]; }
+
+/// A GPU engine in a child process, the program cwsearch-cuda or cwsearch-opencl. A driver that fails, crashes or
+/// hangs there becomes a DeviceFailure here. The thread that makes it must outlive it.
+class RemoteEngine final : public Engine {
+public:
+    using Log = std::function<void(const std::string&)>;
+
+    /// `timeout` is the most seconds that the driver may stay silent.
+    RemoteEngine(Backend backend, double timeout, Pulse pulse, Log log);
+
+    std::vector<DeviceInfo> devices();
+    void open(int device, const DeviceOptions& options, const Shape& shape, MemoryRequest memory);
+
+    void load(std::shared_ptr<const SftData> data) override;
+    JobResult search(const Job& job) override;
+    std::vector<float> evaluate(const DirectJob& job) override;
+    EngineUsage usage() override { return usage_; }
+
+private:
+    template <class Answer, class... Values> Answer ask(Message kind, const Values&... values);
+
+    double timeout_;
+    Pulse pulse_;
+    Log log_;
+    std::optional<ChildProcess> child_;
+    EngineUsage usage_;
+};
+
+}  // namespace cwsearch

@@ -1,0 +1,174 @@
+#include "cli/search_options.hpp"
+
+#include "support/parallel.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+namespace cwsearch {
+
+OptionGroup device_options() {
+    return {"Devices",
+            {
+                {"backend", "NAME", "Where to start: auto, cuda, opencl or cpu", "auto"},
+                {"device", "N,...|all",
+                 "The back end's devices to use, as 'cwsearch devices' numbers them. By default its first"},
+                {"threads", "N", "CPU threads. By default, the cores that this process may use"},
+                {"nthreads", "N", "The same, as BOINC's plan classes spell it"},
+                {"memory-budget", "SIZE",
+                 "Device memory to use at most, as 96MiB. By default 256MiB, or less if less is free"},
+                {"no-fallback", "", "Stop with an error if a device fails, rather than go on with the next back end",
+                 "false"},
+                {"device-timeout", "SECONDS", "A driver that is silent for this long has hung", "120"},
+                {"opencl-fft", "NAME", "OpenCL's FFT library: vkfft, clfft, or auto for the first that works", "auto"},
+            }};
+}
+
+RunSettings read_device_options(const Options& options) {
+    constexpr std::int64_t most_threads = 4096;
+    RunSettings run;
+    run.backend = Backend(options.choice("backend", {backend_names.begin(), backend_names.end()}));
+    run.all_devices = options.given("device") && lower_case(options.text("device")) == "all";
+    for (const std::string& item :
+         options.given("device") && !run.all_devices ? options.list("device") : std::vector<std::string>()) {
+        const std::optional<std::int64_t> number = parse_integer(item);
+        if (!number || *number < 0 || *number > most_int32 || std::ranges::count(run.devices, *number) > 0)
+            options.reject("device", "Give 'all', or different numbers from 'cwsearch devices' with commas between.");
+        run.devices.push_back(static_cast<int>(*number));
+    }
+    run.threads = options.given("threads") ? options.integer("threads", 1, most_threads)
+                  : options.given("nthreads")
+                      ? static_cast<unsigned>(std::clamp<double>(options.real("nthreads"), 1, most_threads))
+                      : available_cores();
+    if (options.given("memory-budget")) {
+        run.memory_budget = options.size("memory-budget");
+        if (run.memory_budget < (1 << 20))
+            options.reject("memory-budget", "That is under 1 MiB. Give a unit, as in 96MiB.");
+    }
+    run.fallback = !options.flag("no-fallback");
+    run.device_timeout = options.real("device-timeout");
+    if (run.device_timeout <= 0) options.reject("device-timeout", "Give seconds above 0.");
+    const std::vector<std::string> libraries{"auto", "vkfft", "clfft"};
+    if (const std::size_t library = options.choice("opencl-fft", libraries); library > 0)
+        run.device_options.fft_library = libraries[library];
+    return run;
+}
+
+OptionGroup run_options() {
+    return {"The run",
+            {
+                {"fnameChkPoint", "FILE", "The checkpoint. By default, the output's name with .checkpoint added"},
+                {"checkpoint-interval", "SECONDS", "Time between checkpoints", "60"},
+                {"dry-run", "", "Print the grid, the SFT band and the memory that the search needs, and stop", "false"},
+                {"exhaustive", "", "Rank every template, with no screen. Slower, with the same candidates", "false"},
+                {"stats-json", "FILE", "Write the device, the grid's size, seconds by stage and peak memory"},
+            }};
+}
+
+OptionGroup data_options() {
+    return {
+        "Noise, timing and method",
+        {
+            {"assumeSqrtSX", "1/SQRT(HZ),...",
+             "The noise level of each detector, or one for all, in place of an estimate"},
+            {"ephemEarth", "FILE", "LALPulsar's table of the Earth, in place of the built-in DE405"},
+            {"ephemSun", "FILE", "LALPulsar's table of the Sun, in place of the built-in DE405"},
+            {"SSBprecision", "NAME", "Barycentring: newtonian, relativistic, relativisticopt (the same) or DMoff",
+             "relativisticopt"},
+            {"FstatMethod", "NAME", "Any of LALPulsar's names. The plan picks the method, and --backend the device"},
+            {"Dterms", "N", "The least SFT bins to use on each side of a signal. At least 32 are used", "8"},
+            {"injectionSources", "SOURCE,...", "Signals to add to the data, as in 'cwsearch simulate'"},
+            {"skip-crc", "",
+             "Read only the bins that are needed, without checksums. For SFTs that are already validated", "false"},
+            {"toplist-band", "HZ", "Keep a separate toplist for each such band of frequencies"},
+        }};
+}
+
+void check_method_name(const Options& options, std::string_view name) {
+    if (options.given(name))
+        options.choice(name, {"DemodGeneric", "DemodOptC", "DemodAltivec", "DemodSSE", "DemodBest", "ResampGeneric",
+                              "ResampCUDA", "ResampBest"});
+}
+
+void read_data_options(const Options& options, Host& host, SearchSettings& settings) {
+    settings.catalog.resolve = [&host](const std::filesystem::path& name) { return host.resolve(name); };
+    settings.catalog.verify_crc = !options.flag("skip-crc");
+    if (options.given("assumeSqrtSX")) {
+        settings.plan.noise.assumed = options.reals("assumeSqrtSX");
+        if (!std::ranges::all_of(settings.plan.noise.assumed,
+                                 [](double level) { return level > 1e-100 && level < 1e100; }))
+            options.reject("assumeSqrtSX", "Give noise levels above 0, such as 1e-23.");
+    }
+    settings.earth_file = options.path("ephemEarth");
+    settings.sun_file = options.path("ephemSun");
+    using enum TimingPrecision;
+    constexpr std::array precisions{newtonian, relativistic, relativistic, none};
+    settings.precision = precisions[options.choice("SSBprecision", {"newtonian", "relativistic", "relativisticopt",
+                                                                    "DMoff", "0", "1", "2", "3"}) %
+                                    4];
+    check_method_name(options, "FstatMethod");
+    settings.plan.least_terms = static_cast<int>(options.integer("Dterms", 1, 1024));
+    if (options.given("injectionSources"))
+        settings.injections = parse_injections(options.list("injectionSources"), {}, settings.catalog.resolve);
+    if (options.given("toplist-band")) {
+        settings.plan.toplist_band = options.real("toplist-band");
+        if (settings.plan.toplist_band <= 0) options.reject("toplist-band", "Give a width in Hz above 0.");
+    }
+}
+
+OptionGroup orbit_options() {
+    constexpr std::array<std::array<const char*, 3>, 5> described{{
+        {"SECONDS", "SECONDS", "Projected semi-major axis, in light seconds. 0 for an isolated source"},
+        {"SECONDS", "SECONDS", "Orbital period"},
+        {"GPS", "SECONDS", "Time of periapsis"},
+        {"RAD", "RAD", "Argument of periapsis"},
+        {"NUMBER", "NUMBER", "Eccentricity"},
+    }};
+    OptionGroup group{"Binary orbits"};
+    for (std::size_t index = 0; index < described.size(); ++index) {
+        const std::string name = OrbitBox<Range>::names[index];
+        const auto& [unit, band_unit, help] = described[index];
+        group.options.insert(group.options.end(), {{name, unit, help, "0"},
+                                                   {name + "Band", band_unit, "Its band", "0"},
+                                                   {"d" + name, band_unit, "Its step"}});
+    }
+    return group;
+}
+
+namespace {
+
+Range read_band(const Options& options, const std::string& name, double first) {
+    const std::string step_name = "d" + name;
+    const Range range{first, options.real(name + "Band"), options.given(step_name) ? options.real(step_name) : 0};
+    if (range.step < 0) options.reject(step_name, "Give a step above 0.");
+    return range;
+}
+
+}  // namespace
+
+OrbitBox<Range> read_orbit_options(const Options& options) {
+    using Box = OrbitBox<Range>;
+    Box box{options.time("orbitTp")};
+    for (std::size_t index = 0; index < Box::parameters; ++index)
+        box.of[index] =
+            read_band(options, Box::names[index], index == Box::periapsis_time ? 0 : options.real(Box::names[index]));
+    return box;
+}
+
+std::array<Range, 4> read_spin_ranges(const Options& options) {
+    std::array<Range, 4> ranges;
+    for (std::size_t order = 0; order < ranges.size(); ++order)
+        ranges[order] =
+            read_band(options, GridSettings::spin_names[order], options.real(GridSettings::spin_names[order]));
+    return ranges;
+}
+
+std::vector<double> read_line_odds(const Options& options) {
+    if (!options.given("oLGX")) return {};
+    std::vector<double> odds = options.reals("oLGX");
+    if (std::ranges::min(odds) < 0 || std::ranges::max(odds) > 1e30)
+        options.reject("oLGX", "Give odds of 0 or more, such as 0.001.");
+    return odds;
+}
+
+}  // namespace cwsearch

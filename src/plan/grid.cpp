@@ -1,0 +1,183 @@
+#include "plan/grid.hpp"
+
+#include "support/fail.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace cwsearch {
+
+namespace {
+
+/// Keeps a band that is a whole number of steps from losing its last point to rounding.
+constexpr double step_nudge = 10 * std::numeric_limits<double>::epsilon();
+
+std::int64_t checked_count(double count, std::string_view name) {
+    constexpr double most = 2e9;
+    if (!(count <= most))
+        fail(ExitCode::usage, "the grid would have {:.3g} values of {}, and can have {:.0e}. Use a larger step.", count,
+             name, most);
+    return static_cast<std::int64_t>(count);
+}
+
+void require_step(double band, double step, std::string_view name) {
+    if (band < 0) fail(ExitCode::usage, "--{0}Band is negative. Give the lower end as --{0}.", name);
+    if (band > 0 && !(step > 0))
+        fail(ExitCode::usage, "the search has a band in {0}, so it needs a step. Give --d{0} above 0.", name);
+}
+
+Axis floored_axis(const Range& range, std::string_view name, double nudge) {
+    require_step(range.band, range.step, name);
+    if (range.band == 0) return {range.first};
+    return {range.first, range.step, checked_count(std::floor(range.band / range.step + nudge) + 1, name)};
+}
+
+OrbitBox<Axis> orbit_axes(const OrbitBox<Range>& ranges) {
+    using Box = OrbitBox<Axis>;
+    Box axes{ranges.epoch};
+    for (std::size_t index = 0; index < Box::parameters; ++index)
+        axes.of[index] = floored_axis(ranges.of[index], Box::names[index], 1e-9);
+    if (axes.of[Box::asini].first < 0) fail(ExitCode::usage, "--orbitasini is negative. Give it in light seconds.");
+    if (axes.of[Box::asini].last() == 0) {
+        for (std::size_t index = 1; index < Box::parameters; ++index)
+            if (axes.of[index].count > 1)
+                fail(ExitCode::usage, "--{}Band needs an orbit. Give --orbitasini above 0.", Box::names[index]);
+        return {};
+    }
+    if (!(axes.of[Box::period].first > 0)) fail(ExitCode::usage, "an orbit needs --orbitPeriod, in seconds, above 0.");
+    if (axes.of[Box::eccentricity].first < 0 || axes.of[Box::eccentricity].last() >= 1)
+        fail(ExitCode::usage, "--orbitEcc and its band must lie from 0 to below 1.");
+    return axes;
+}
+
+/// The refinement that suits the segments' midpoints (Pletsch, PRD 82, 042002).
+std::array<double, 2> natural_refinement(const Observation& observation) {
+    double second = 0;
+    double fourth = 0;
+    for (const TimeSpan& segment : observation.segments) {
+        const double time = (segment.middle() - observation.span.middle()) / observation.nominal_seconds;
+        second += time * time / static_cast<double>(observation.segments.size());
+        fourth += time * time * time * time / static_cast<double>(observation.segments.size());
+    }
+    return {std::sqrt(1 + 60 * second), std::sqrt(2100 * std::max(fourth - second * second, 0.0))};
+}
+
+}  // namespace
+
+std::uint64_t Grid::orbits() const {
+    std::uint64_t count = 1;
+    for (const Axis& axis : orbit.of) count *= axis.count;
+    return count;
+}
+
+std::uint64_t Grid::cells() const {
+    return list.empty() ? tracks() * spins[1].count * spins[2].count * spins[3].count : list.size();
+}
+
+std::uint64_t Grid::templates() const { return cells() * (list.empty() ? fine[0] * fine[1] * spins[0].count : 1); }
+
+double Grid::size() const {
+    if (!list.empty()) return static_cast<double>(list.size());
+    double count = static_cast<double>(sky.size()) * static_cast<double>(fine[0]) * static_cast<double>(fine[1]);
+    for (const Axis& axis : orbit.of) count *= static_cast<double>(axis.count);
+    for (const Axis& axis : spins) count *= static_cast<double>(axis.count);
+    return count;
+}
+
+std::uint64_t Grid::index_of(const Point& point) const {
+    std::uint64_t index = point.track;
+    for (std::size_t axis = 0; axis < 3; ++axis) index = index * spins[axis + 1].count + point.coarse[axis];
+    return ((index * fine[0] + point.fine[0]) * fine[1] + point.fine[1]) * spins[0].count + point.bin;
+}
+
+Grid::Point Grid::point_of(std::uint64_t index) const {
+    const auto next = [&](std::uint64_t count) {
+        return static_cast<std::int64_t>(std::exchange(index, index / count) % count);
+    };
+    Point point{};
+    point.bin = next(spins[0].count);
+    for (const std::size_t axis : {1, 0}) point.fine[axis] = next(fine[axis]);
+    for (const std::size_t axis : {2, 1, 0}) point.coarse[axis] = next(spins[axis + 1].count);
+    point.track = index;
+    return point;
+}
+
+bool Grid::same_track(std::uint64_t one, std::uint64_t other) const {
+    if (list.empty()) return point_of(one).track == point_of(other).track;
+    return list[one].sky == list[other].sky && list[one].orbit == list[other].orbit;
+}
+
+Template Grid::track(std::uint64_t index) const {
+    using Box = OrbitBox<Axis>;
+    std::array<double, Box::parameters> values{};
+    for (std::size_t parameter = Box::parameters; parameter-- > 0;) {
+        values[parameter] = orbit.of[parameter].at(static_cast<double>(index % orbit.of[parameter].count));
+        index /= orbit.of[parameter].count;
+    }
+    return {sky[index],
+            {},
+            {values[Box::asini], values[Box::period], orbit.epoch + values[Box::periapsis_time],
+             values[Box::periapsis_argument], values[Box::eccentricity]}};
+}
+
+Template Grid::at(std::uint64_t index) const {
+    if (!list.empty()) return list[index];
+    const Point point = point_of(index);
+    Template found = track(point.track);
+    found.spins[0] = spins[0].at(static_cast<double>(point.bin));
+    for (std::size_t axis = 0; axis < 3; ++axis)
+        found.spins[axis + 1] = spins[axis + 1].at(static_cast<double>(point.coarse[axis])) +
+                                (axis < 2 ? fine_offset(axis, point.fine[axis]) : 0);
+    return found;
+}
+
+Grid semicoherent_grid(const GridSettings& settings, const Observation& observation) {
+    const auto& names = GridSettings::spin_names;
+    const auto& asked = settings.spins;
+    Grid grid{observation.span.middle(), settings.reference_time.value_or(observation.span.middle())};
+    grid.orbit = orbit_axes(settings.orbit);
+    SpinBox box;
+    for (std::size_t order = 0; order < asked.size(); ++order) {
+        require_step(asked[order].band, asked[order].step, names[order]);
+        box.least[order] = asked[order].first;
+        box.most[order] = asked[order].first + asked[order].band;
+    }
+    box = box.extrapolated(grid.time - grid.reference_time);
+    const auto band = [&](std::size_t order) { return box.most[order] - box.least[order]; };
+
+    // A range in one spin-down at --refTime spreads the lower ones at the midpoint. Those without a step stay single.
+    if (asked[0].step > 0)
+        grid.spins[0] = {0, asked[0].step, checked_count(std::max(1.0, std::ceil(band(0) / asked[0].step)), names[0])};
+    else
+        require_step(band(0), 0, names[0]);
+    if (const double step = std::min(asked[1].step, band(1)); step > 0)
+        grid.spins[1] = {0, step, checked_count(std::ceil(band(1) / step) + 1, names[1])};
+    for (const std::size_t order : {2, 3})
+        if (asked[order].step > 0)
+            grid.spins[order] = floored_axis({0, band(order), asked[order].step}, names[order], step_nudge);
+    for (std::size_t order = 0; order < asked.size(); ++order) grid.spins[order].first = box.least[order];
+
+    if (asked[3].band > 0 && (settings.refinement[0] != 1 || settings.refinement[1] != 1))
+        fail(ExitCode::usage, "a band in f3dot cannot be refined. Give --gammaRefine=1 and --gamma2Refine=1.");
+    std::array<double, 2> refinement = natural_refinement(observation);
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+        if (const auto given = settings.refinement[axis])
+            refinement[axis] = *given < 0 ? refinement[0] : static_cast<double>(*given);
+        if (axis == 0 ? grid.spins[1].count > 1 : asked[2].band > 0)
+            grid.fine[axis] = checked_count(std::ceil(refinement[axis]), "fine spin-down") | 1;
+    }
+    if (grid.fine[0] * grid.fine[1] > 1 && asked[0].step <= 0)
+        fail(ExitCode::usage, "a refined grid sums neighbouring frequencies, so it needs --dFreq above 0.");
+    return grid;
+}
+
+Grid coherent_grid(const GridSettings& settings, const Observation& observation) {
+    const GpsTime time = settings.reference_time.value_or(observation.span.start);
+    Grid grid{time, time};
+    grid.orbit = orbit_axes(settings.orbit);
+    for (std::size_t order = 0; order < grid.spins.size(); ++order)
+        grid.spins[order] = floored_axis(settings.spins[order], GridSettings::spin_names[order], order == 0 ? 0 : 1e-9);
+    return grid;
+}
+
+}  // namespace cwsearch

@@ -1,0 +1,58 @@
+// From chunks and templates to jobs. All that needs double precision happens here, on the host.
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace cwsearch {
+
+/// A sky position and orbit as the SFTs see it.
+struct Track {
+    SkyPosition sky;
+    Orbit orbit;
+    /// With the antenna patterns weighted.
+    std::vector<Reception> receptions;
+    /// By segment, then for all detectors together and for each.
+    std::vector<CwResponse> responses;
+};
+
+/// The sums over SFTs of a^2, b^2 and a b.
+struct AntennaMatrix {
+    double aa = 0, bb = 0, ab = 0;
+
+    /// A matrix too near to singular gives 2F = 4, as in LALPulsar.
+    CwResponse response() const;
+};
+
+/// For one window's data. It keeps the last track, so use one builder a thread.
+class JobBuilder {
+public:
+    JobBuilder(const Plan& plan, std::shared_ptr<const SftData> data) : plan_(plan), data_(std::move(data)) {}
+
+    /// A job over the given segments, or over all. Its thresholds are open.
+    Job resampling_job(const Chunk& chunk, std::span<const std::size_t> segments = {});
+    /// A job for as many of the first templates as the plan's shape allows. Their spins are at the grid's time.
+    DirectJob direct_job(std::span<const Template> templates, int half_width);
+
+    const Track& track(const SkyPosition& sky, const Orbit& orbit);
+
+private:
+    std::pair<std::int64_t, int> add_shifts(Job& job, std::size_t segment, const Chunk& chunk,
+                                            std::size_t segment_count) const;
+    void add_segment(Job& job, std::size_t index, const Chunk& chunk, std::size_t segment_count) const;
+
+    const Plan& plan_;
+    std::shared_ptr<const SftData> data_;
+    Track track_;
+};
+
+/// By how many bins a fine point, `offset1` and `offset2` from its cell in f1dot and f2dot, is shifted in a segment
+/// (Pletsch and Allen, PRL 103, 181102).
+struct BinShift {
+    BinShift(const Plan& plan, std::size_t segment, const SkyPosition& sky);
+    std::int64_t operator()(double offset1, double offset2) const;
+
+    double per_f1dot = 0;
+    double per_f2dot = 0;
+};
+
+}  // namespace cwsearch

@@ -1,0 +1,263 @@
+#include "plan/plan.hpp"
+
+#include "support/fail.hpp"
+
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <tuple>
+
+namespace cwsearch {
+
+namespace {
+
+constexpr double most_templates = 9e18;
+constexpr std::size_t most_windows = 1'000'000;
+constexpr double most_window_bytes = 16e9;
+/// It keeps phases within the range of the direct method's fixed point.
+constexpr double most_cycles = 2e12;
+
+/// Taking time as linear within an SFT of length T loses (pi f acceleration T^2)^2 / 180 of 2F at the most
+/// (Leaci and Prix, PRD 91, 102003, appendix C).
+void require_short_sfts(double sft_seconds, double frequency, double orbit_acceleration, double mismatch) {
+    constexpr double earth_spin_acceleration = 1.131302e-10;  // [1/s]
+    const double acceleration = std::max(earth_spin_acceleration, orbit_acceleration);
+    const double longest = std::sqrt(6 * std::sqrt(5 * mismatch) / (std::numbers::pi * frequency * acceleration));
+    if (sft_seconds > longest)
+        fail(ExitCode::input,
+             "SFTs of {:g} s are too long for {:.6g} Hz{}: the signal would wander out of its bin. Use SFTs of {:.0f} "
+             "s or less.",
+             sft_seconds, frequency, orbit_acceleration > earth_spin_acceleration ? " and this orbit" : "",
+             std::floor(longest));
+}
+
+/// The first item and the size of one of the nearly equal parts of `count`, none above `most`. Takes the part's number
+/// from the low end of `index`.
+std::pair<std::int64_t, std::int64_t> take_part(std::uint64_t& index, std::int64_t count, std::int64_t most) {
+    const std::int64_t parts = parts_of(count, most);
+    const auto part = static_cast<std::int64_t>(std::exchange(index, index / parts) % parts);
+    return {part * count / parts, (part + 1) * count / parts - part * count / parts};
+}
+
+}  // namespace
+
+Plan::Plan(Observation observation, Grid grid, PlanSettings settings)
+    : observation_(std::move(observation)), grid_(std::move(grid)), settings_(std::move(settings)),
+      limits_(motion_limits(grid_)) {
+    if (grid_.size() > most_templates)
+        fail(ExitCode::usage, "the grid has {:.3g} templates, and can have {:.0e}. Use larger steps.", grid_.size(),
+             most_templates);
+    const Axis& frequency = grid_.spins[0];
+    std::int64_t band_bins = frequency.count;
+    if (settings_.toplist_band > 0 && frequency.count > 1)
+        band_bins = std::llround(std::clamp(settings_.toplist_band / frequency.step, 1.0, double(frequency.count)));
+    tiling_ = choose_tiling(grid_, observation_, ranking().channels > 1, band_bins, settings_.least_terms);
+    lay_windows(band_bins);
+    find_doppler_shifts();
+
+    const double seconds = observation_.sft_seconds;
+    for (const Window& window : windows_) {
+        const SpinBox spins = spins_of(window).extrapolated(observation_.span.middle() - grid_.time);
+        const double half_span = observation_.span.seconds() / 2 + limits_.delay;
+        const SpinBox early = spins.extrapolated(-half_span);
+        const SpinBox late = spins.extrapolated(half_span);
+        const double lowest = std::min({early.least[0], spins.least[0], late.least[0]});
+        const double highest = std::max({early.most[0], spins.most[0], late.most[0]});
+        if (!(lowest > 0 && highest * half_span < most_cycles && highest * seconds < 1e9))
+            fail(
+                ExitCode::usage,
+                "over the time of the data, the templates' frequencies run from {:.6g} to {:.6g} Hz. Check --Freq, the "
+                "spin-downs and --refTime.",
+                lowest, highest);
+        const int bins = bins_of(window).bins_per_sft;
+        tiling_.shape.bins_per_sft = std::max(tiling_.shape.bins_per_sft, bins);
+        if (8.0 * bins * observation_.sfts() > most_window_bytes)
+            fail(ExitCode::usage,
+                 "the templates at one frequency spread over {:.3g} Hz of each SFT, which needs more than {:.0f} GB of "
+                 "memory. Split the range of spin-downs over several searches.",
+                 bins / seconds, most_window_bytes / 1e9);
+        require_short_sfts(seconds, spins.most[0], limits_.acceleration, settings_.sft_mismatch);
+    }
+}
+
+double Plan::recalc_seconds() const {
+    if (settings_.least_recalc_terms == 0) return 0;
+    const double candidates =
+        static_cast<double>(ranking().capacity) * ranking().lists * static_cast<double>(toplist_bands());
+    return direct_seconds(std::min(candidates, grid_.size()), observation_.sfts(), recalc_half_width());
+}
+
+std::int64_t Plan::direct_chunk_size() const {
+    // Many small chunks share a short search between the cores.
+    const double most = shape().direct_templates;
+    const double per_track = grid_.list.empty() ? grid_.size() / static_cast<double>(grid_.tracks()) : 1;
+    const double share = std::clamp(grid_.size() / 32, std::ceil(most / 64), most);
+    return static_cast<std::int64_t>(std::min(share, per_track * shape().direct_tracks));
+}
+
+void Plan::lay_windows(std::int64_t band_bins) {
+    // About 32 MB of SFT bins, beside those for the Doppler shift.
+    const double hertz = std::clamp(4e6 / observation_.sfts(), 256.0, 2048.0) / observation_.sft_seconds;
+    const auto add = [&](std::int64_t first, std::int64_t count, std::size_t band, std::uint64_t window_chunks) {
+        if (windows_.size() == most_windows)
+            fail(ExitCode::usage, "the search has over {} bands. Raise --toplist-band, or split the search.",
+                 most_windows);
+        windows_.push_back({first, count, band, windows_.empty() ? 0 : chunks(), window_chunks});
+    };
+    if (!grid_.list.empty()) {
+        const std::vector<Template>& list = grid_.list;
+        list_order_.resize(list.size());
+        list_windows_.resize(list.size());
+        std::iota(list_order_.begin(), list_order_.end(), 0);
+        const auto frequency_of = [&](std::uint64_t index) { return list[index].spins[0]; };
+        std::ranges::stable_sort(list_order_, {}, frequency_of);
+        const auto band_of = [&, lowest = frequency_of(list_order_[0])](std::uint64_t index) {
+            return settings_.toplist_band > 0 ? std::floor((frequency_of(index) - lowest) / settings_.toplist_band) : 0;
+        };
+        std::size_t band = 0;
+        for (auto first = list_order_.begin(); first != list_order_.end();) {
+            const auto end = std::find_if(first, list_order_.end(), [&](std::uint64_t index) {
+                return frequency_of(index) > frequency_of(*first) + hertz || band_of(index) != band_of(*first);
+            });
+            for (auto index = first; index != end; ++index) list_windows_[*index] = windows_.size();
+            add(first - list_order_.begin(), end - first, band, parts_of(end - first, direct_chunk_size()));
+            if (end != list_order_.end() && band_of(*end) != band_of(*first)) ++band;
+            std::ranges::stable_sort(first, end, {}, [&](std::uint64_t index) {
+                const Template& point = list[index];
+                return std::tie(point.sky.alpha, point.sky.delta, point.orbit.asini, point.orbit.period,
+                                point.orbit.periapsis_time, point.orbit.periapsis_argument, point.orbit.eccentricity);
+            });
+            first = end;
+        }
+        return;
+    }
+
+    const Axis& frequency = grid_.spins[0];
+    std::uint64_t copies = grid_.tracks();
+    for (std::size_t axis = 0; axis < 3; ++axis) copies *= parts_of(grid_.spins[axis + 1].count, tiling_.cells[axis]);
+    for (std::size_t axis = 0; axis < 2; ++axis) copies *= parts_of(grid_.fine[axis], tiling_.fine[axis]);
+    const double sub_bands = frequency.count == 1 ? 1 : hertz / (frequency.step * static_cast<double>(tiling_.bins));
+    const std::int64_t most =
+        std::llround(std::clamp(std::floor(sub_bands), 1.0, double(frequency.count))) * tiling_.bins;
+    for (std::int64_t band_first = 0; band_first < frequency.count; band_first += band_bins) {
+        const std::int64_t band_end = std::min(band_first + band_bins, frequency.count);
+        for (std::int64_t first = band_first; first < band_end; first += most) {
+            const std::int64_t count = std::min(most, band_end - first);
+            add(first, count, band_first / band_bins,
+                tiling_.direct ? parts_of(static_cast<std::int64_t>(copies) * count, direct_chunk_size())
+                               : copies * parts_of(count, tiling_.bins));
+        }
+    }
+}
+
+void Plan::find_doppler_shifts() {
+    // With many sky positions, nearly any direction occurs.
+    constexpr std::size_t most_exact = 128;
+    std::vector<Template> tracks;
+    if (grid_.list.empty())
+        for (std::uint64_t track = 0; track < std::min<std::uint64_t>(grid_.tracks(), most_exact + 1); ++track)
+            tracks.push_back(grid_.track(track));
+    for (auto point = grid_.list.begin(); point != grid_.list.end() && tracks.size() <= most_exact; ++point)
+        if (std::ranges::none_of(
+                tracks, [&](const Template& seen) { return seen.sky == point->sky && seen.orbit == point->orbit; }))
+            tracks.push_back(*point);
+
+    if (tracks.size() > most_exact) {
+        for (const DetectorState& state : observation_.states) {
+            const double speed = std::sqrt(dot(state.motion.velocity, state.motion.velocity)) + 1e-8;
+            const double most = speed + limits_.orbit_speed * (1 + speed);
+            rates_.emplace_back(-most, most);
+        }
+        return;
+    }
+    rates_.assign(observation_.states.size(), {1, -1});
+    std::vector<Reception> receptions(rates_.size());
+    for (const Template& track : tracks) {
+        receive(observation_.states, track.sky, track.orbit, receptions);
+        for (std::size_t sft = 0; sft < rates_.size(); ++sft)
+            rates_[sft] = {std::min(rates_[sft].first, receptions[sft].rate),
+                           std::max(rates_[sft].second, receptions[sft].rate)};
+    }
+}
+
+SpinBox Plan::spins_of(const Window& window) const {
+    SpinBox box;
+    if (grid_.list.empty()) {
+        for (std::size_t order = 1; order < 4; ++order) {
+            const double fine = order < 3 ? -grid_.fine_offset(order - 1, 0) : 0;
+            box.least[order] = grid_.spins[order].first - fine;
+            box.most[order] = grid_.spins[order].last() + fine;
+        }
+        box.least[0] = grid_.spins[0].at(static_cast<double>(window.first));
+        box.most[0] = grid_.spins[0].at(static_cast<double>(window.first + window.count - 1));
+        return box;
+    }
+    box.least = box.most = grid_.list[list_order_[window.first]].spins;
+    for (const std::uint64_t index : std::span(list_order_).subspan(window.first, window.count))
+        for (std::size_t order = 0; order < 4; ++order) {
+            box.least[order] = std::min(box.least[order], grid_.list[index].spins[order]);
+            box.most[order] = std::max(box.most[order], grid_.list[index].spins[order]);
+        }
+    return box;
+}
+
+WindowBins Plan::bins_of(const Window& window) const {
+    const double seconds = observation_.sft_seconds;
+    const SpinBox box = spins_of(window);
+    WindowBins bins;
+    double steepest = 0;
+    std::int64_t widest = 0;
+    for (std::size_t sft = 0; sft < rates_.size(); ++sft) {
+        const SpinBox now = box.extrapolated(observation_.states[sft].time - grid_.time);
+        bins.crossed.push_back({std::llround(std::floor(now.least[0] * (1 + rates_[sft].first) * seconds)),
+                                std::llround(std::ceil(now.most[0] * (1 + rates_[sft].second) * seconds)) + 1});
+        widest = std::max(widest, bins.crossed.back().size());
+        steepest = std::max({steepest, -now.least[1], now.most[1]});
+    }
+    // Emission times differ from arrival times, and a fine point's 2F is that of a nearby frequency of its cell.
+    double hertz = 2 * steepest * limits_.delay;
+    if (grid_.fine[0] * grid_.fine[1] > 1) {
+        double longest = 0;
+        for (const TimeSpan& segment : observation_.segments) longest = std::max(longest, segment.seconds());
+        const double fine_slope = -grid_.fine_offset(0, 0) - grid_.fine_offset(1, 0) * observation_.span.seconds();
+        hertz += grid_.spins[0].step + fine_slope * (longest / 2 + 2 * limits_.delay);
+    }
+    const double reach = std::max(tiling_.guard, settings_.least_recalc_terms > 0 ? recalc_half_width() : 0) +
+                         std::ceil(hertz * seconds) + 2;
+    bins.reach = static_cast<int>(std::min(reach, 1e8));
+    bins.bins_per_sft = static_cast<int>(std::min(static_cast<double>(widest) + 2 * reach, 2e9));
+    return bins;
+}
+
+std::size_t Plan::window_of_template(std::uint64_t index) const {
+    if (!grid_.list.empty()) return list_windows_[index];
+    const auto bin = static_cast<std::int64_t>(index % grid_.spins[0].count);
+    return std::ranges::upper_bound(windows_, bin, {}, &Window::first) - windows_.begin() - 1;
+}
+
+Chunk Plan::chunk(const Window& window, std::uint64_t index) const {
+    index -= window.first_chunk;
+    Chunk chunk{};
+    for (const std::size_t axis : {1, 0})
+        std::tie(chunk.first.fine[axis], chunk.fine[axis]) = take_part(index, grid_.fine[axis], tiling_.fine[axis]);
+    for (const std::size_t axis : {2, 1, 0})
+        std::tie(chunk.first.coarse[axis], chunk.cells[axis]) =
+            take_part(index, grid_.spins[axis + 1].count, tiling_.cells[axis]);
+    std::tie(chunk.first.bin, chunk.bins) = take_part(index, window.count, tiling_.bins);
+    chunk.first.bin += window.first;
+    chunk.first.track = index;
+    return chunk;
+}
+
+std::vector<std::uint64_t> Plan::templates_of(const Window& window, std::uint64_t index) const {
+    const std::uint64_t count = window.count * (grid_.list.empty() ? grid_.cells() : 1);
+    const std::uint64_t first = (index - window.first_chunk) * direct_chunk_size();
+    std::vector<std::uint64_t> indices;
+    for (std::uint64_t place = first; place < std::min(first + direct_chunk_size(), count); ++place)
+        indices.push_back(grid_.list.empty()
+                              ? place / window.count * grid_.spins[0].count + window.first + place % window.count
+                              : list_order_[window.first + place]);
+    return indices;
+}
+
+}  // namespace cwsearch

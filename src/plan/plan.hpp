@@ -1,0 +1,101 @@
+// A search cut into windows and chunks. It depends on the search's options and the data alone.
+#pragma once
+
+#include "plan/tiling.hpp"
+
+namespace cwsearch {
+
+struct NoiseSettings {
+    int median_bins = 101;
+    /// Each detector's amplitude spectral density [1/sqrt(Hz)], in place of an estimate. Empty for none.
+    std::vector<double> assumed;
+    /// Weigh each SFT by its inverse noise level.
+    bool weighted = true;
+};
+
+struct PlanSettings {
+    Ranking ranking;
+    NoiseSettings noise;
+    TallySettings tally;
+    int least_terms = 8;
+    /// 0 for no recalculation.
+    int least_recalc_terms = 0;
+    /// Each such band of frequencies has its own toplists [Hz]. 0 for one band.
+    double toplist_band = 0;
+    /// The loss of 2F that taking time as linear within an SFT may cause.
+    double sft_mismatch = 0.05;
+};
+
+/// A run of frequencies whose SFT bins are loaded together, which keeps host memory bounded in a wide search.
+struct Window {
+    /// Frequencies of a product grid, or places in `Plan::list_order`.
+    std::int64_t first = 0;
+    std::int64_t count = 0;
+    std::size_t toplist_band = 0;
+    std::uint64_t first_chunk = 0;
+    std::uint64_t chunks = 0;
+};
+
+/// The SFT bins of a window.
+struct WindowBins {
+    /// For each SFT, the bins that signals cross.
+    std::vector<BinRange> crossed;
+    /// Stored on each side of those, where the data have them.
+    int reach = 0;
+    int bins_per_sft = 0;
+};
+
+/// Part of a product grid: the unit of scheduling, progress, checkpoints, fallback and sharding.
+struct Chunk {
+    Grid::Point first;
+    std::array<std::int64_t, 3> cells;
+    std::array<std::int64_t, 2> fine;
+    std::int64_t bins;
+};
+
+class Plan {
+public:
+    Plan(Observation observation, Grid grid, PlanSettings settings);
+
+    const Observation& observation() const { return observation_; }
+    const Grid& grid() const { return grid_; }
+    const PlanSettings& settings() const { return settings_; }
+    const Ranking& ranking() const { return settings_.ranking; }
+    const MotionLimits& motion() const { return limits_; }
+    const Tiling& tiling() const { return tiling_; }
+    const Shape& shape() const { return tiling_.shape; }
+    int recalc_half_width() const { return direct_half_width(settings_.least_recalc_terms); }
+    /// A rough estimate, for one core.
+    double recalc_seconds() const;
+
+    const std::vector<Window>& windows() const { return windows_; }
+    std::size_t toplist_bands() const { return windows_.back().toplist_band + 1; }
+    std::uint64_t chunks() const { return windows_.back().first_chunk + windows_.back().chunks; }
+    std::size_t window_of_template(std::uint64_t index) const;
+    WindowBins bins_of(const Window& window) const;
+
+    /// A chunk of a plan that resamples.
+    Chunk chunk(const Window& window, std::uint64_t index) const;
+    /// The templates of a chunk of a direct plan.
+    std::vector<std::uint64_t> templates_of(const Window& window, std::uint64_t index) const;
+
+private:
+    void lay_windows(std::int64_t band_bins);
+    void find_doppler_shifts();
+    SpinBox spins_of(const Window& window) const;
+    std::int64_t direct_chunk_size() const;
+
+    Observation observation_;
+    Grid grid_;
+    PlanSettings settings_;
+    MotionLimits limits_;
+    Tiling tiling_;
+    std::vector<Window> windows_;
+    /// The templates of a list by window, and within one by sky position and orbit.
+    std::vector<std::uint64_t> list_order_;
+    std::vector<std::uint32_t> list_windows_;
+    /// The least and greatest d tau / dt - 1 of each SFT.
+    std::vector<std::pair<double, double>> rates_;
+};
+
+}  // namespace cwsearch

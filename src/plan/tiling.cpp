@@ -1,0 +1,317 @@
+#include "plan/tiling.hpp"
+
+#include "support/fail.hpp"
+
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+namespace cwsearch {
+
+namespace {
+
+/// Cutting a signal off G bins from its peak leaves an error of about 1.3 / sqrt(G) in 2F of noise.
+constexpr int usual_guard = 32;
+constexpr int wide_guard = 64;
+/// The share of a transform's period that data may fill. The window falls to zero in the rest.
+constexpr double fullest_period = 0.92;
+constexpr double longest_taper = 0.1;
+/// A chunk's series and one cell's rows. It lets a search run in 96 MiB, and in the cache of a CPU.
+constexpr double chunk_bytes = 44 << 20;
+constexpr double most_tasks = 1 << 18;
+constexpr double most_long_length = 1 << 26;
+/// Points in one call of an FFT library: enough to fill a large GPU, and few enough for its cache.
+constexpr int long_batch_points = 1 << 20;
+constexpr int short_batch_points = 1 << 21;
+
+/// Nanoseconds on one core. They only rank the choices, so rough figures do.
+namespace cost {
+constexpr double sample_term = 0.045, sample = 3, long_point = 4, sft = 30, job = 3e5;
+constexpr double scatter = 0.7, bound = 0.01, direct_sft = 3, direct_term = 0.08;
+double short_point(int length) {
+    return 1.3 + 0.5 * std::max(0, std::countr_zero(unsigned(length)) - 10) + 50.0 / length;
+}
+}  // namespace cost
+
+/// Ways to divide `count` into equal parts of `least` to `most`, as the size of a part, largest first.
+std::vector<std::int64_t> part_sizes(std::int64_t count, std::int64_t least, std::int64_t most) {
+    std::vector<std::int64_t> sizes;
+    for (std::int64_t parts = parts_of(count, most); sizes.empty() || sizes.back() > least; parts += parts / 3 + 1)
+        if (const std::int64_t size = parts_of(count, parts); sizes.empty() || size < sizes.back())
+            sizes.push_back(size);
+    return sizes;
+}
+
+/// 4, 5 or 6 times a power of two, at which every FFT library is quick.
+double smooth_length(double least) {
+    double unit = 16;
+    while (6 * unit < least) unit *= 2;
+    return std::max(4.0, std::ceil(least / unit)) * unit;
+}
+
+class TilingSearch {
+public:
+    TilingSearch(const Grid& grid, const Observation& observation, const Tiling& start, std::int64_t band_bins)
+        : grid_(grid), observation_(observation), limits_(motion_limits(grid)), trial_(start), band_bins_(band_bins) {
+        for (const TimeSpan& segment : observation.segments) {
+            times_.push_back(std::abs(segment.middle() - grid.time) + limits_.delay);
+            spans_.push_back(segment.seconds() * (1 + 1.1e-4) +
+                             std::min(segment.seconds() * limits_.orbit_speed, 2 * limits_.orbit_delay) +
+                             observation.sft_seconds * limits_.orbit_speed + 1);
+        }
+        divide_fine_grid();
+    }
+
+    /// Returns the estimated time of the best tiling, or infinity if there is none.
+    double find(int guard, Tiling& best) {
+        trial_.guard = guard;
+        best_ = {};
+        const double step = grid_.spins[0].step;
+        const double fill = step * std::ranges::max(spans_);
+        const double interleave = std::floor(0.8 / fill);
+        if (fill < 1e6 && interleave < 4) try_resolution(1, std::ceil(fill / fullest_period));
+        if (interleave >= 2) try_resolution(interleave, 1);
+        best = best_.tiling;
+        return best_.time;
+    }
+
+private:
+    /// The most that a fine point's bin differs between the ends of a part of the fine grid.
+    double shift_range(std::size_t axis, double time) const {
+        const double distance = static_cast<double>(trial_.fine[axis] - 1) * grid_.fine_step(axis);
+        return distance * (axis == 0 ? time : time * time / 2) / grid_.spins[0].step;
+    }
+
+    void divide_fine_grid() {
+        constexpr std::int64_t most_shifts = 1 << 19;
+        constexpr double widest_range = 1 << 14;
+        const double time = std::ranges::max(times_);
+        auto& fine = trial_.fine = grid_.fine;
+        while (shift_range(0, time) + shift_range(1, time) > widest_range) {
+            std::int64_t& count = fine[shift_range(0, time) > shift_range(1, time) ? 0 : 1];
+            count = parts_of(count, 2);
+        }
+        while (fine[0] * fine[1] > most_shifts / std::ssize(times_)) {
+            std::int64_t& count = fine[fine[0] > fine[1] ? 0 : 1];
+            count = parts_of(count, 2);
+        }
+        for (const double segment_time : times_)
+            extra_bins_.push_back(fine[0] * fine[1] == 1
+                                      ? 0
+                                      : std::ceil(shift_range(0, segment_time) + shift_range(1, segment_time)) + 1);
+    }
+
+    void try_resolution(double interleave, double decimation) {
+        interleave_ = interleave;
+        trial_.bin_width = grid_.spins[0].step * interleave / decimation;
+        trial_.shape.geometry.decimation = static_cast<int>(decimation);
+        trial_.flat.clear();
+        trial_.taper.clear();
+        for (const double span : spans_) {
+            trial_.flat.push_back(static_cast<float>(span * trial_.bin_width / 2));
+            trial_.taper.push_back(static_cast<float>(std::min(0.5 - trial_.flat.back(), longest_taper)));
+        }
+        constexpr std::int64_t most_cells = 1024;
+        const double sft_bins_per_step = grid_.spins[0].step * observation_.sft_seconds;
+        const auto widest = static_cast<std::int64_t>(std::clamp(512 / sft_bins_per_step, 1.0, 4e6));
+        const auto bin_counts = part_sizes(band_bins_, std::min<std::int64_t>(widest / 16 + 1, 256), widest);
+        for (const std::int64_t count1 : part_sizes(grid_.spins[1].count, 1, most_cells))
+            for (const std::int64_t count2 : part_sizes(grid_.spins[2].count, 1, most_cells / count1))
+                for (const std::int64_t count3 : part_sizes(grid_.spins[3].count, 1, most_cells / count1 / count2)) {
+                    trial_.cells = {count1, count2, count3};
+                    try_cells(bin_counts);
+                }
+    }
+
+    /// What the cells of a chunk need beyond its own frequencies, summed over the segments or at the most.
+    struct Spread {
+        double hertz = 0, most_hertz = 0, sft_weighted_hertz = 0;
+        double extra_bins = 0, most_extra_bins = 0;
+        double margin = 0, reach = 0;
+    };
+
+    void try_cells(const std::vector<std::int64_t>& bin_counts) {
+        Spins widths{};
+        for (std::size_t axis = 0; axis < 3; ++axis)
+            widths[axis + 1] = static_cast<double>(trial_.cells[axis] - 1) * grid_.spins[axis + 1].step;
+        Spread spread;
+        for (std::size_t segment = 0; segment < times_.size(); ++segment) {
+            const double reach = trial_.flat[segment] + trial_.taper[segment];
+            const double at_centre = extrapolated(widths, times_[segment])[0];
+            const double at_edge = extrapolated(widths, times_[segment] + reach / trial_.bin_width)[0];
+            const double hertz = at_centre + extra_bins_[segment] * grid_.spins[0].step;
+            const double with_drift = hertz + at_edge - at_centre;
+            spread.hertz += hertz;
+            spread.most_hertz = std::max(spread.most_hertz, with_drift);
+            spread.sft_weighted_hertz +=
+                with_drift * (observation_.first_sft(segment + 1) - observation_.first_sft(segment));
+            spread.extra_bins += extra_bins_[segment];
+            spread.most_extra_bins = std::max(spread.most_extra_bins, extra_bins_[segment]);
+            // The window spreads a bin's amplitude by under 1e-3 beyond 2.5 / taper bins.
+            spread.margin =
+                std::max(spread.margin, (at_edge - at_centre) / 2 / trial_.bin_width + 2.5 / trial_.taper[segment] + 1);
+            spread.reach = std::max(spread.reach, reach);
+        }
+        if (spread.margin > 4096) return;
+        const int margin = static_cast<int>(std::ceil(spread.margin / 8)) * 8;
+        const int shortest = static_cast<int>(std::bit_ceil(unsigned(3 * margin)));
+        for (const std::int64_t bins : bin_counts)
+            for (int length = std::max(shortest, 256); length <= std::max(8 * shortest, 2048); length *= 2)
+                try_transforms(spread, bins, margin, length);
+    }
+
+    void try_transforms(const Spread& spread, std::int64_t bins, int margin, int length) {
+        CwGeometry geometry = trial_.shape.geometry;
+        const auto segments = static_cast<double>(times_.size());
+        const double sfts = observation_.sfts();
+        const double band = static_cast<double>(bins) * grid_.spins[0].step;
+        const double sft_bins_per_hertz = observation_.sft_seconds * (1 + limits_.speed());
+        const double used = length - 2 * margin;
+        const double guards = 2.0 * trial_.guard + 4;
+        const double long_length = smooth_length(((band + spread.most_hertz) * sft_bins_per_hertz + guards) /
+                                                 observation_.sft_seconds / trial_.bin_width);
+        const double blocks =
+            std::floor(((segments * band + spread.hertz) / trial_.bin_width + 3 * segments) / used) + segments;
+        const double row_stride = std::ceil((static_cast<double>(bins) + spread.most_extra_bins) / 16) * 16;
+        const double interleave = std::min(interleave_, row_stride);
+        const double row_bins = segments * static_cast<double>(bins) + spread.extra_bins;
+        const double tasks = row_bins * geometry.decimation / used + segments * interleave;
+        const auto cells = static_cast<double>(trial_.cells[0] * trial_.cells[1] * trial_.cells[2]);
+        const double most_cell_tasks = std::ceil(tasks) + segments * interleave;
+        geometry.support = std::min(length, static_cast<int>(std::ceil(spread.reach * length / 8 + 0.1)) * 16);
+        const double series = 2.0 * geometry.streams;
+        const double bytes = sizeof(CwComplex) * series * blocks * geometry.support +
+                             sizeof(float) * segments * row_stride * (3 * geometry.channels - 1);
+        if (long_length > most_long_length || bytes > 2e9 || (cells > 1 && cells * most_cell_tasks > most_tasks))
+            return;
+
+        const double samples = long_length * trial_.bin_width * observation_.sft_seconds + 32;
+        const double terms = (sfts * band + spread.sft_weighted_hertz) * sft_bins_per_hertz + sfts * guards;
+        const double setup =
+            cost::job + sfts * cost::sft + samples * (terms * cost::sample_term + sfts * cost::sample) +
+            series * (segments * long_length * cost::long_point + 2 * blocks * length * cost::short_point(length));
+        const double scattered = geometry.decimation > 1 || interleave > 1 ? geometry.channels * cost::scatter : 0;
+        const auto fine = static_cast<double>(trial_.fine[0] * trial_.fine[1]);
+        const double cell =
+            tasks * series * length * cost::short_point(length) + row_bins * (scattered + fine * cost::bound);
+        double copies = static_cast<double>(grid_.tracks()) * static_cast<double>(grid_.spins[0].count) /
+                        static_cast<double>(band_bins_) * static_cast<double>(parts_of(band_bins_, bins));
+        for (std::size_t axis = 0; axis < 2; ++axis)
+            copies *= static_cast<double>(parts_of(grid_.fine[axis], trial_.fine[axis]));
+        double groups = 1;
+        double all_cells = 1;
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            groups *= static_cast<double>(parts_of(grid_.spins[axis + 1].count, trial_.cells[axis]));
+            all_cells *= static_cast<double>(grid_.spins[axis + 1].count);
+        }
+        // Long chunks leave cores idle at the end, and lose more to a stop. Too much memory counts as time.
+        const double chunk = setup + cells * cell;
+        const double time = copies * (groups * setup + all_cells * cell) + 4 * chunk;
+        const double score = time * std::pow(std::max(bytes / chunk_bytes, 1.0), 8) * (1 + chunk / 2e10);
+        if (score >= best_.score) return;
+
+        geometry.long_length = static_cast<int>(long_length);
+        geometry.block_length = length;
+        geometry.margin = margin;
+        geometry.interleave = static_cast<int>(interleave);
+        geometry.row_stride = static_cast<int>(row_stride);
+        best_ = {score, time, trial_};
+        best_.tiling.seconds = time / 1e9;
+        best_.tiling.bins = bins;
+        Shape& shape = best_.tiling.shape;
+        shape.geometry = geometry;
+        shape.cells = static_cast<int>(cells);
+        shape.fine_points = static_cast<int>(fine);
+        shape.blocks = static_cast<int>(blocks);
+        shape.tasks = static_cast<int>(cells * most_cell_tasks);
+        const double per_transform = std::max(1.0, std::floor(long_batch_points / series / long_length));
+        shape.segments_per_transform = static_cast<int>(std::ceil(segments / std::ceil(segments / per_transform)));
+        shape.blocks_per_transform = static_cast<int>(
+            std::clamp(std::floor(short_batch_points / series / length), 1.0, std::ceil(cells * tasks)));
+    }
+
+    struct Best {
+        double score = infinity;
+        double time = infinity;
+        Tiling tiling;
+    };
+
+    const Grid& grid_;
+    const Observation& observation_;
+    MotionLimits limits_;
+    Tiling trial_;
+    std::int64_t band_bins_;
+    double interleave_ = 1;
+    std::vector<double> times_;  ///< The most from the grid's time to each segment's centre [s]
+    std::vector<double> spans_;  ///< The most emission time that each segment covers [s]
+    std::vector<double> extra_bins_;
+    Best best_;
+};
+
+}  // namespace
+
+MotionLimits motion_limits(const Grid& grid) {
+    MotionLimits limits;
+    const auto include = [&](double asini, double period, double eccentricity) {
+        if (asini == 0) return;
+        const double rate = 2 * std::numbers::pi / period;
+        const double speed = asini * rate * std::sqrt((1 + eccentricity) / (1 - eccentricity));
+        if (!(speed < 0.1))
+            fail(ExitCode::usage,
+                 "an orbit reaches {:.2g} of the speed of light. Give --orbitasini in light seconds and "
+                 "--orbitPeriod in seconds.",
+                 speed);
+        limits.orbit_delay = std::max(limits.orbit_delay, asini * (1 + eccentricity));
+        limits.orbit_speed = std::max(limits.orbit_speed, speed / (1 - speed));
+        limits.acceleration = std::max(limits.acceleration, asini * rate * rate);
+    };
+    using Box = OrbitBox<Axis>;
+    include(grid.orbit.of[Box::asini].last(), grid.orbit.of[Box::period].first,
+            grid.orbit.of[Box::eccentricity].last());
+    for (const Template& point : grid.list) include(point.orbit.asini, point.orbit.period, point.orbit.eccentricity);
+    constexpr double earth_orbit = 515;  // The most light seconds from the barycentre
+    limits.delay = earth_orbit + limits.orbit_delay;
+    return limits;
+}
+
+double direct_seconds(double templates, int sfts, int half_width) {
+    return templates * sfts * (cost::direct_sft + 2 * half_width * cost::direct_term) / 1e9;
+}
+
+Tiling choose_tiling(const Grid& grid, const Observation& observation, bool per_detector, std::int64_t band_bins,
+                     int least_guard) {
+    Tiling direct{true, std::max(direct_half_width(least_guard), usual_guard)};
+    Shape& shape = direct.shape;
+    shape.geometry.detectors = static_cast<int>(observation.detectors.size());
+    shape.geometry.streams = per_detector ? shape.geometry.detectors : 1;
+    shape.geometry.channels = per_detector ? 1 + shape.geometry.detectors : 1;
+    shape.segments = static_cast<int>(observation.segments.size());
+    shape.sfts = observation.sfts();
+    for (int segment = 0; segment < shape.segments; ++segment)
+        shape.sfts_in_a_segment =
+            std::max(shape.sfts_in_a_segment, observation.first_sft(segment + 1) - observation.first_sft(segment));
+    shape.direct_templates = std::clamp(20'000'000 / shape.sfts, 1, std::min(1 << 16, (1 << 20) / shape.segments));
+    shape.direct_tracks = std::clamp((1 << 19) / shape.sfts, 1, shape.direct_templates);
+
+    const bool refined = grid.fine[0] * grid.fine[1] > 1;
+    const double direct_time = refined ? infinity : 1e9 * direct_seconds(grid.size(), shape.sfts, direct.guard);
+    direct.seconds = direct_time / 1e9;
+    // A wider guard is more accurate. Take it if the search is short anyway, or if it costs little.
+    constexpr double short_search = 1e8;
+    if (direct_time < short_search) direct.guard = std::max(direct.guard, wide_guard);
+    if (!grid.list.empty() || grid.spins[0].step == 0) return direct;
+
+    Tiling usual = direct;
+    usual.direct = false;
+    TilingSearch search(grid, observation, usual, band_bins);
+    Tiling wide;
+    const double time = search.find(std::max(least_guard, usual_guard), usual);
+    if (direct_time == infinity && time == infinity)
+        fail(ExitCode::usage,
+             "the segments are too long, or --dFreq too coarse, for the transforms of a refined grid. Use "
+             "shorter segments, or a --dFreq near 1 / (segment length).");
+    if (direct_time <= time) return direct;
+    return search.find(std::max(least_guard, wide_guard), wide) < 1.05 * time + short_search ? wide : usual;
+}
+
+}  // namespace cwsearch

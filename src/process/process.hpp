@@ -1,0 +1,95 @@
+// Processes, signals and locks: all that a port to another system must replace.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+namespace cwsearch {
+
+/// The other end has gone, or has not answered in time.
+class ChannelBroken : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// A stream of bytes both ways between a parent and its child.
+class Channel {
+public:
+    /// Called every 100 ms of a wait with the seconds waited so far, less any for which this process was stopped or the
+    /// machine asleep. It throws to end the wait.
+    using Waiting = std::function<void(double seconds)>;
+
+    explicit Channel(int descriptor = -1) : descriptor_(descriptor) {}
+    Channel(const Channel&) = delete;
+    Channel& operator=(const Channel&) = delete;
+    ~Channel();
+
+    void send(std::span<const std::byte> bytes, const Waiting& waiting = {}) const;
+    void receive(std::span<std::byte> bytes, const Waiting& waiting = {}) const;
+
+private:
+    friend class ChildProcess;
+    void wait_for(short events, const Waiting& waiting, double& seconds) const;
+
+    int descriptor_;
+};
+
+/// A child that is killed with this object, or when the thread that made it ends, whatever ends it.
+class ChildProcess {
+public:
+    explicit ChildProcess(const std::filesystem::path& program);
+    ChildProcess(const ChildProcess&) = delete;
+    ChildProcess& operator=(const ChildProcess&) = delete;
+    ~ChildProcess();
+
+    const Channel& channel() const { return channel_; }
+
+    struct Ending {
+        std::string how;
+        std::string last_line;  ///< That it printed
+        bool lacks_library;     ///< It never started, for want of a shared library
+    };
+    /// Gives the child a moment to end by itself, then kills it.
+    Ending end();
+
+private:
+    void forget() const;
+
+    Channel channel_;
+    int output_ = -1;
+    int id_ = 0;
+};
+
+/// In a ChildProcess: ties its life to the parent's, and returns the descriptor of its channel. -1 if it has no parent.
+int attach_to_parent();
+
+/// The CPU time of all ChildProcesses so far, running or ended.
+double child_cpu_seconds();
+double own_cpu_seconds();
+std::uint64_t peak_resident_bytes();
+std::filesystem::path executable_path();
+bool errors_go_to_terminal();
+
+/// From now on SIGINT, SIGTERM, SIGHUP and SIGXCPU only set a flag, and a write past the file size limit only fails.
+void catch_stop_signals();
+bool stop_signalled();
+
+/// Keeps other processes from taking the same lock. The file is removed with this object.
+class FileLock {
+public:
+    /// Fails if another process holds the lock.
+    explicit FileLock(std::filesystem::path path);
+    FileLock(const FileLock&) = delete;
+    FileLock& operator=(const FileLock&) = delete;
+    ~FileLock();
+
+private:
+    std::filesystem::path path_;
+    int descriptor_ = -1;
+};
+
+}  // namespace cwsearch

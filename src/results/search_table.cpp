@@ -1,0 +1,189 @@
+#include "results/search_table.hpp"
+
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <tuple>
+#include <unordered_map>
+
+namespace cwsearch {
+
+namespace {
+
+/// Takes each cell of a row with its heading, so that headings and values cannot disagree.
+class RowWriter {
+public:
+    RowWriter(std::string& text, bool headings) : text_(text), headings_(headings) {}
+
+    void parameter(std::string_view name, double value, int digits = 13) {
+        put(name, {}, value, std::chars_format::general, digits);
+    }
+    void time(std::string_view name, GpsTime value) { word(headings_ ? name : std::string_view(to_string(value))); }
+    /// `name` may hold `{}` for the detector.
+    void statistic(std::string_view name, double value, std::string_view detector = {}) {
+        put(name, detector, value, std::chars_format::fixed, 6);
+    }
+    void count(std::string_view name, int value, std::string_view detector = {}) {
+        put(name, detector, value, std::chars_format::fixed, 0);
+    }
+
+private:
+    void put(std::string_view name, std::string_view detector, double value, std::chars_format format, int precision) {
+        if (headings_) return word(fmt::format(fmt::runtime(name), detector));
+        std::array<char, 64> digits;
+        word({digits.data(), std::to_chars(digits.begin(), digits.end(), value, format, precision).ptr});
+    }
+    void word(std::string_view text) {
+        if (std::exchange(started_, true)) text_ += ' ';
+        text_ += text;
+    }
+
+    std::string& text_;
+    bool headings_;
+    bool started_ = false;
+};
+
+struct Row {
+    Template point;
+    const Candidate* candidate;
+};
+
+class SearchRows {
+public:
+    SearchRows(const Plan& plan, const SearchColumns& columns)
+        : plan_(plan), columns_(columns), segments_(static_cast<double>(plan.observation().segments.size())) {
+        for (std::size_t detector = 0; detector < plan.observation().detectors.size(); ++detector)
+            detectors_.push_back({1 + detector, name_of(plan.observation().detectors[detector]),
+                                  static_cast<double>(plan.observation().segments_with(detector))});
+    }
+
+    void write(RowWriter row, const Template& point, const Candidate& found, const Recalculation& again) const {
+        row.parameter("freq", point.spins[0], 16);
+        row.parameter("alpha", point.sky.alpha);
+        row.parameter("delta", point.sky.delta);
+        row.parameter("f1dot", point.spins[1]);
+        row.parameter("f2dot", point.spins[2]);
+        if (columns_.f3dot) row.parameter("f3dot", point.spins[3]);
+        if (plan_.motion().orbit_delay > 0) {
+            row.parameter("asini", point.orbit.asini);
+            row.parameter("period", point.orbit.period, 16);
+            row.time("tp", point.orbit.periapsis_time);
+            row.parameter("argp", point.orbit.periapsis_argument);
+            row.parameter("ecc", point.orbit.eccentricity);
+        }
+        row.count("nc", found.count);
+        row.statistic("<2F>", found.sum[0] / segments_);
+        if (columns_.line_robust) {
+            row.statistic("log10BSGL", log10_odds(CW_BY_BSGL, found));
+            for (const Single& one : detectors_)
+                row.statistic("<2F_{}>", found.sum[one.channel] / one.segments, one.name);
+        }
+        if (columns_.loudest) {
+            if (columns_.line_robust) {
+                row.statistic("log10BSGLtL", log10_odds(CW_BY_BSGLTL, found));
+                row.statistic("log10BtSGLtL", log10_odds(CW_BY_BTSGLTL, found));
+            }
+            row.statistic("max2F", found.loudest[0]);
+            row.count("max2Fseg", found.loudest_segment[0]);
+            for (const Single& one : detectors_) row.statistic("max2F_{}", found.loudest[one.channel], one.name);
+            for (const Single& one : detectors_) row.count("max2F_{}seg", found.loudest_segment[one.channel], one.name);
+        }
+        if (!columns_.recalculated) return;
+        row.statistic("<2Fr>", again.sums.sum[0] / segments_);
+        if (columns_.line_robust) row.statistic("log10BSGLr", log10_odds(CW_BY_BSGL, again.sums));
+        for (const Single& one : detectors_)
+            row.statistic("<2Fr_{}>", again.sums.sum[one.channel] / one.segments, one.name);
+        if (columns_.loudest_recalculated) {
+            row.count("lseg", again.sums.loudest_segment[0]);
+            row.statistic("2Fl", again.sums.loudest[0]);
+            for (const Single& one : detectors_)
+                row.statistic("2Fl_{}", again.in_loudest_segment[one.channel - 1], one.name);
+        }
+        if (columns_.line_robust && columns_.loudest)
+            row.statistic("log10BSGLtLr", log10_odds(CW_BY_BSGLTL, again.sums));
+    }
+
+private:
+    struct Single {
+        std::size_t channel;
+        std::string_view name;
+        double segments;  ///< In which the detector has data
+    };
+
+    double log10_odds(int kind, const Candidate& candidate) const {
+        return plan_.ranking().rank(kind, candidate).statistic * log10_per_statistic;
+    }
+
+    const Plan& plan_;
+    SearchColumns columns_;
+    double segments_;
+    std::vector<Single> detectors_;
+};
+
+/// As it will be printed, so that rows which show the same frequency are ordered by their next columns.
+double to_16_digits(double value) {
+    std::array<char, 32> digits;
+    std::from_chars(digits.data(),
+                    std::to_chars(digits.begin(), digits.end(), value, std::chars_format::scientific, 15).ptr, value);
+    return value;
+}
+
+}  // namespace
+
+Template reported_template(const Grid& grid, std::uint64_t index) {
+    Template point = grid.at(index);
+    point.spins = extrapolated(point.spins, grid.reference_time - grid.time);
+    return point;
+}
+
+ResultTable search_table(const Plan& plan, const Snapshot& snapshot, int list, const SearchColumns& columns,
+                         unsigned threads) {
+    std::vector<Row> rows;
+    for (const auto& [band, lists] : snapshot.bands)
+        for (const Candidate& candidate : lists[list]) {
+            Row& row = rows.emplace_back(Row{reported_template(plan.grid(), candidate.index), &candidate});
+            row.point.spins[0] = to_16_digits(row.point.spins[0]);
+        }
+    std::ranges::sort(rows, {}, [](const Row& row) {
+        return std::tie(row.point.spins[0], row.point.sky.alpha, row.point.sky.delta, row.point.spins[1],
+                        row.candidate->index);
+    });
+    std::unordered_map<std::uint64_t, const Recalculation*> recalculations(snapshot.recalculations.size());
+    for (const Recalculation& again : snapshot.recalculations) recalculations[again.sums.index] = &again;
+
+    const SearchRows format(plan, columns);
+    ResultTable table{std::string(statistic_name(plan.ranking().kinds[list]))};
+    format.write({table.columns, true}, {}, {}, {});
+    table.fill(rows.size(), threads, [&](std::size_t index, std::string& text) {
+        const Candidate& found = *rows[index].candidate;
+        format.write({text, false}, rows[index].point, found,
+                     columns.recalculated ? *recalculations.at(found.index) : Recalculation{});
+        text += '\n';
+    });
+    return table;
+}
+
+std::string describe_loudest(const Plan& plan, const Snapshot& snapshot) {
+    Ranking best_only = plan.ranking();
+    best_only.capacity = 1;
+    Toplists best(best_only);
+    for (const auto& [band, lists] : snapshot.bands)
+        for (const Candidate& candidate : lists[0]) best.offer(0, candidate);
+    const std::vector<Candidate> loudest = best.highest(0, 1);
+    if (loudest.empty()) return "No candidate passed the thresholds.";
+
+    const Template point = reported_template(plan.grid(), loudest[0].index);
+    const std::size_t segments = plan.observation().segments.size();
+    std::string text =
+        fmt::format("Loudest candidate: {:.9f} Hz, f1dot {:.6g} Hz/s, alpha {:.6f}, delta {:.6f}, with {}2F = {:.3f}",
+                    point.spins[0], point.spins[1], point.sky.alpha, point.sky.delta, segments > 1 ? "mean " : "",
+                    loudest[0].sum[0] / static_cast<double>(segments));
+    if (const int kind = best_only.kinds[0]; kind >= CW_BY_BSGL)
+        text += fmt::format(" and log10 {} = {:.3f}", statistic_name(kind),
+                            best_only.rank(kind, loudest[0]).statistic * log10_per_statistic);
+    return text + ".";
+}
+
+}  // namespace cwsearch

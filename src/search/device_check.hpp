@@ -1,0 +1,41 @@
+// Checks of a device against the CPU. Each throws DeviceFailure if it finds the device wrong.
+#pragma once
+
+#include "backend/engine.hpp"
+#include "plan/job_builder.hpp"
+
+#include <random>
+
+namespace cwsearch {
+
+/// For one window's data.
+class DeviceCheck {
+public:
+    /// `cpu` has the data loaded.
+    DeviceCheck(const Plan& plan, std::shared_ptr<const SftData> data, Engine& cpu, std::uint64_t seed);
+
+    /// Every candidate is one of the job's templates, once, with possible numbers.
+    static void check_form(const Job& job, const JobResult& result);
+    /// Runs a random part of a chunk on both. Compares every 2F, too low or too high, and then the selection from them.
+    void check_sample(Engine& device, const Chunk& chunk);
+    /// Recomputes a candidate that the device found in this chunk.
+    void check_candidate(const Chunk& chunk, const Candidate& candidate);
+    /// Recomputes a few of a direct job's templates.
+    void check_direct(const DirectJob& job, std::span<const float> two_f);
+
+private:
+    bool agree(std::size_t segment, float device, float cpu);
+    void require_agreement(std::size_t segment, float device, float cpu);
+    std::int64_t below(std::int64_t end) { return std::uniform_int_distribution<std::int64_t>(0, end - 1)(random_); }
+    bool plausible(const Candidate& candidate);
+
+    const Plan& plan_;
+    std::shared_ptr<const SftData> data_;
+    Engine& cpu_;
+    JobBuilder builder_;
+    std::mt19937_64 random_;
+    /// Of each segment, found on first use: the greatest root of 2F that one bin of each SFT could give.
+    std::vector<float> amplitudes_;
+};
+
+}  // namespace cwsearch

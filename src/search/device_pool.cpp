@@ -1,0 +1,183 @@
+#include "search/device_pool.hpp"
+
+#include "backend/cpu/cpu_engine.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+#include <algorithm>
+
+namespace cwsearch {
+
+namespace {
+
+/// About how long a GPU's driver and FFT library take to start.
+constexpr double gpu_start_seconds = 1;
+constexpr int most_shrinks = 2;
+
+/// BOINC's name for an OpenCL vendor.
+std::string scheduler_vendor(const std::string& vendor) {
+    const std::string lower = lower_case(vendor);
+    const auto has = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
+    if (has("amd") || has("advanced micro devices")) return "ATI";
+    return has("nvidia") ? "NVIDIA" : has("intel") ? "intel_gpu" : vendor;
+}
+
+}  // namespace
+
+DevicePool::DevicePool(Workplace& workplace, Supervisor& supervisor, RunSettings settings,
+                       std::optional<Assignment> assignment, double seconds)
+    : workplace_(workplace), supervisor_(supervisor), settings_(std::move(settings)),
+      assignment_(std::move(assignment)) {
+    const Backend start = settings_.backend;
+    const bool named = !settings_.devices.empty() || settings_.all_devices;
+    const bool assigned = assignment_ && !assignment_->gpu_vendor.empty();
+    if (start == Backend::automatic ? assigned || named || seconds / settings_.threads > gpu_start_seconds
+                                    : start != Backend::cpu)
+        chain_ = {Backend::cuda, Backend::opencl};
+    if (start == Backend::opencl || (assigned && assignment_->gpu_vendor != "NVIDIA"))
+        std::erase(chain_, Backend::cuda);
+    if (assignment_) {
+        if (!assigned) chain_.clear();
+        settings_.devices.clear();
+        settings_.all_devices = false;
+    }
+    if (chain_.empty()) {
+        start_cpu();
+        return;
+    }
+    if (settings_.devices.empty()) settings_.devices = {0};
+    gpus_ = static_cast<int>(settings_.devices.size());
+    for (const int number : settings_.devices) spawn([this, number] { run_gpu({number}); });
+}
+
+void DevicePool::spawn(std::function<void()> body) {
+    const std::lock_guard lock(mutex_);
+    threads_.emplace_back([this, body = std::move(body)] {
+        try {
+            body();
+        } catch (const Stopped&) {
+            workplace_.queue.close(std::current_exception());
+        } catch (...) {
+            workplace_.queue.close(std::current_exception());
+            supervisor_.stop();
+        }
+    });
+}
+
+std::vector<DeviceReport> DevicePool::finish() {
+    finishing_ = true;
+    workplace_.queue.close();
+    for (std::unique_lock lock(mutex_); !threads_.empty(); lock.lock()) {
+        std::jthread thread = std::move(threads_.front());
+        threads_.pop_front();
+        lock.unlock();
+        thread.join();
+    }
+    return reports_;
+}
+
+void DevicePool::report(Backend backend, const std::string& name, const EngineUsage& usage) {
+    const std::lock_guard lock(mutex_);
+    auto known = std::ranges::find(reports_, name, &DeviceReport::name);
+    EngineUsage& total = (known == reports_.end() ? reports_.emplace_back(DeviceReport{backend, name}) : *known).usage;
+    std::ranges::transform(total.seconds, usage.seconds, total.seconds.begin(), std::plus());
+    total.peak_bytes = std::max(total.peak_bytes, usage.peak_bytes);
+    total.peak_host_bytes = std::max(total.peak_host_bytes, usage.peak_host_bytes);
+}
+
+void DevicePool::start_cpu() {
+    const unsigned threads = settings_.threads;
+    supervisor_.log(fmt::format("Searching on the CPU with {} thread{}.", threads, threads == 1 ? "" : "s"));
+    for (unsigned thread = 0; thread < threads; ++thread)
+        spawn([this] {
+            const std::unique_ptr<Engine> engine = make_cpu_engine(workplace_.plan.shape(), workplace_.pulse);
+            work(workplace_, *engine, true, [&] { workplace_.ledger.note("device: cpu"); });
+            report(Backend::cpu, "cpu", engine->usage());
+        });
+}
+
+int DevicePool::choose(const Slot& slot, Backend backend, const std::vector<DeviceInfo>& devices) const {
+    const auto suits = [&](const DeviceInfo& device) {
+        const auto number = static_cast<int>(&device - devices.data());
+        if (assignment_ && backend == Backend::cuda) return number == assignment_->cuda_device;
+        if (slot.card && !slot.card->bus_address.empty() && !device.bus_address.empty())
+            return device.bus_address == slot.card->bus_address;
+        if (assignment_)
+            return device.is_gpu && scheduler_vendor(device.vendor) == assignment_->gpu_vendor &&
+                   device.platform_position == assignment_->opencl_device;
+        // Our own CPU code is faster than OpenCL on the CPU, so that is used only on request.
+        return number == slot.number && (device.is_gpu || settings_.backend == Backend::opencl);
+    };
+    const auto found = std::ranges::find_if(devices, suits);
+    if (found != devices.end()) return static_cast<int>(found - devices.begin());
+    if (assignment_) throw DeviceFailure("the assigned GPU was not found");
+    if (slot.number == 0) throw DeviceFailure("no GPU was found", DeviceFailure::Kind::absent);
+    throw DeviceFailure(fmt::format("there is no GPU {}; 'cwsearch devices' lists them", slot.number));
+}
+
+void DevicePool::attempt(Slot& slot, Backend backend, std::string& label) {
+    const Pulse pulse = [this] {
+        if (finishing_) throw Stopped();
+        workplace_.pulse();
+    };
+    RemoteEngine engine(backend, settings_.device_timeout, pulse,
+                        [&](const std::string& line) { supervisor_.log(label + ": " + line); });
+    const std::vector<DeviceInfo> devices = engine.devices();
+    const int number = choose(slot, backend, devices);
+    slot.card = devices[number];
+    label = fmt::format("{} {} ({})", name_of(backend), number, printable(slot.card->name));
+    if (settings_.all_devices && !widened_.exchange(true))
+        for (int other = 1; other < std::ssize(devices) && devices[other].is_gpu == slot.card->is_gpu; ++other) {
+            ++gpus_;
+            spawn([this, other, link = slot.link] { run_gpu({other, link}); });
+        }
+    engine.open(number, settings_.device_options, workplace_.plan.shape(), {settings_.memory_budget, slot.shrinks});
+    supervisor_.log(fmt::format("Searching on {}.", label));
+    try {
+        work(workplace_, engine, false, [&] { workplace_.ledger.note("device: " + label); });
+    } catch (const DeviceFailure&) {
+        report(backend, label, engine.usage());
+        throw;
+    }
+    report(backend, label, engine.usage());
+}
+
+void DevicePool::run_gpu(Slot slot) {
+    std::string cause;
+    while (slot.link < chain_.size()) {
+        const Backend backend = chain_[slot.link];
+        std::string label(name_of(backend));
+        try {
+            return attempt(slot, backend, label);
+        } catch (const DeviceFailure& failure) {
+            const bool shrink = failure.kind() == DeviceFailure::Kind::out_of_memory && slot.shrinks < most_shrinks;
+            slot.shrinks = shrink ? slot.shrinks + 1 : 0;
+            slot.link += shrink ? 0 : 1;
+            // Under `auto`, a machine simply may have no GPU.
+            const bool absent = !slot.card && failure.kind() == DeviceFailure::Kind::absent;
+            if (absent && settings_.backend == Backend::automatic && !assignment_ && slot.number == 0) continue;
+
+            const std::string what = fmt::format("{} failed: {}", label, printable(failure.what()));
+            if (!settings_.fallback)
+                fail(ExitCode::device, "{}. Drop --no-fallback to go on with another back end.", what);
+            const std::string step = shrink                      ? "Trying smaller batches"
+                                     : slot.link < chain_.size() ? fmt::format("Trying {}", name_of(chain_[slot.link]))
+                                                                 : "Giving up this device";
+            supervisor_.log(fmt::format("{}. {}.", what, step));
+            workplace_.ledger.note(fmt::format("fallback: {}. {}.", what, step));
+            if (cause.empty()) cause = what;
+        }
+    }
+    leave(cause);
+}
+
+void DevicePool::leave(const std::string& cause) {
+    if (--gpus_ > 0 || finishing_) return;
+    if (!cause.empty() && supervisor_.postpone(cause)) {
+        supervisor_.stop();
+        throw Stopped();
+    }
+    start_cpu();
+}
+
+}  // namespace cwsearch

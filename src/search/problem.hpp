@@ -1,0 +1,30 @@
+#pragma once
+
+#include "load/loader.hpp"
+#include "search/settings.hpp"
+
+namespace cwsearch {
+
+/// The catalog, the plan and the loader of one search, checked against each other.
+class Problem {
+public:
+    /// `pulse` is called often, from any thread, and throws to abandon the work.
+    Problem(const SearchSettings& settings, unsigned threads, const Pulse& pulse);
+    Problem(const Problem&) = delete;
+    Problem& operator=(const Problem&) = delete;
+
+    const SftCatalog& catalog() const { return catalog_; }
+    const Plan& plan() const { return plan_; }
+    const Loader& loader() const { return loader_; }
+    /// Of all that decides the result, but for the SFTs' bins. It does not depend on file names or the machine.
+    std::uint64_t fingerprint() const { return fingerprint_; }
+
+private:
+    SftCatalog catalog_;
+    Ephemeris ephemeris_;
+    Plan plan_;
+    Loader loader_;
+    std::uint64_t fingerprint_;
+};
+
+}  // namespace cwsearch

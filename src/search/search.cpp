@@ -1,0 +1,191 @@
+#include "search/search.hpp"
+
+#include "support/fail.hpp"
+
+namespace cwsearch {
+
+namespace {
+
+[[noreturn]] void stopped_early() {
+    fail(ExitCode::interrupted, "stopped before the search began. Run the same command again.");
+}
+
+}  // namespace
+
+Search::Search(const SearchSettings& settings, RunSettings run, Host& host)
+    : run_(std::move(run)), host_(host), assignment_(host.assignment()), supervisor_(host),
+      pulse_([this] { supervisor_.pulse(); }) {
+    if (assignment_) run_.threads = std::max(assignment_->threads, 1U);
+    try {
+        supervisor_.run([&] { problem_.emplace(settings, run_.threads, pulse_); });
+    } catch (const Stopped&) {
+        stopped_early();
+    }
+    report_.threads = run_.threads;
+    report_.plan_seconds = since_start_.seconds();
+}
+
+std::pair<std::uint64_t, std::uint64_t> Search::chunks() const {
+    const auto boundary = [&](std::uint64_t shard) {
+        return static_cast<std::uint64_t>(static_cast<__uint128_t>(plan().chunks()) * shard / run_.shards);
+    };
+    return {boundary(run_.shard), boundary(run_.shard + 1)};
+}
+
+std::shared_ptr<const SftData> Search::data_of(std::size_t window) {
+    if (!loaded_ || loaded_window_ != window) {
+        const Stopwatch clock;
+        loaded_.reset();
+        loaded_ = problem_->loader().load(plan().windows()[window], run_.threads, pulse_);
+        loaded_window_ = window;
+        report_.load_seconds += clock.seconds();
+        if (report_.start_seconds == 0) report_.start_seconds = since_start_.seconds();
+    }
+    return loaded_;
+}
+
+std::optional<std::string> Search::objection_to(const Snapshot& snapshot) {
+    if (snapshot.plan_fingerprint != problem_->fingerprint()) return "it belongs to another search";
+    if (std::pair(snapshot.first_chunk, snapshot.end_chunk) != chunks()) return "it belongs to another shard";
+    for (const auto& [band, lists] : snapshot.bands) {
+        bool fits = band < plan().toplist_bands() && std::ssize(lists) == plan().ranking().lists;
+        for (const std::vector<Candidate>& list : lists)
+            for (const Candidate& candidate : list) fits = fits && candidate.index < plan().grid().templates();
+        if (!fits) return "its candidates do not fit this search";
+    }
+    for (const auto& [window, fingerprint] : snapshot.data_fingerprints) {
+        if (window >= plan().windows().size()) return "its data do not fit this search";
+        if (!data_fingerprints_.contains(window)) data_fingerprints_[window] = data_of(window)->fingerprint;
+        if (data_fingerprints_[window] != fingerprint) return "it was made from other SFTs";
+    }
+    return std::nullopt;
+}
+
+Snapshot Search::starting_point() {
+    const auto [first, end] = chunks();
+    if (!store_) return {problem_->fingerprint(), first, end};
+    std::optional<Snapshot> saved = store_->load(
+        problem_->fingerprint(), [&](const Snapshot& snapshot) { return objection_to(snapshot); },
+        [&](const std::string& line) { supervisor_.log(line); });
+    if (!saved) return {problem_->fingerprint(), first, end};
+    report_.resumed_chunks = saved->done.size();
+    supervisor_.log(fmt::format("Resuming from '{}', with {} of {} chunks searched and {} candidates recalculated.",
+                                store_->path().string(), saved->done.size(), end - first,
+                                saved->recalculations.size()));
+    return std::move(*saved);
+}
+
+void Search::work_through(Phase phase, Workplace& workplace, double& seconds) {
+    const std::size_t window = phase.window - plan().windows().data();
+    phase.data = data_of(window);
+    workplace.ledger.enter_data(window, phase.data->fingerprint);
+    const Stopwatch clock;
+    workplace.queue.work_through(std::make_shared<const Phase>(std::move(phase)));
+    seconds += clock.seconds();
+}
+
+void Search::search_and_recalculate(Ledger& ledger) {
+    const auto [first, end] = chunks();
+    const double share = static_cast<double>(end - first) / static_cast<double>(plan().chunks());
+    const double seconds_left =
+        (plan().tiling().seconds * share + plan().recalc_seconds()) * (1 - ledger.fraction_done());
+    WorkQueue queue(ledger);
+    Workplace workplace{plan(), ledger, queue, pulse_, run_.exhaustive};
+    // Devices start while the data load.
+    DevicePool pool(workplace, supervisor_, run_, assignment_, seconds_left);
+
+    for (const Window& window : plan().windows()) {
+        Phase phase{&window, nullptr, std::max(first, window.first_chunk),
+                    std::min(end, window.first_chunk + window.chunks)};
+        if (ledger.next_missing_chunk(phase.first) < phase.end)
+            work_through(std::move(phase), workplace, report_.search_seconds);
+    }
+
+    if (plan().settings().least_recalc_terms > 0) {
+        const std::vector<std::uint64_t> templates = ledger.templates_to_recalculate();
+        const Shape& shape = plan().shape();
+        const std::size_t per_item =
+            std::clamp<std::size_t>(templates.size() / (4 * run_.threads), 1, shape.direct_templates);
+        // The window that is still loaded comes first.
+        std::map<std::size_t, Phase, std::greater<>> phases;
+        std::map<std::size_t, int> tracks;
+        for (const std::uint64_t index : templates) {
+            const std::size_t window = plan().window_of_template(index);
+            std::vector<std::vector<std::uint64_t>>& items = phases[window].recalculations;
+            const bool new_track = items.empty() || !plan().grid().same_track(items.back().back(), index);
+            if (items.empty() || items.back().size() == per_item ||
+                (new_track && tracks[window] == shape.direct_tracks)) {
+                items.emplace_back();
+                tracks[window] = 1;
+            } else if (new_track) {
+                ++tracks[window];
+            }
+            items.back().push_back(index);
+        }
+        for (auto& [window, phase] : phases) {
+            phase.window = &plan().windows()[window];
+            phase.end = phase.recalculations.size();
+            work_through(std::move(phase), workplace, report_.recalc_seconds);
+        }
+    }
+    report_.devices = pool.finish();
+    report_.check_seconds = workplace.check_seconds;
+}
+
+void Search::save(Ledger& ledger) {
+    const Stopwatch clock;
+    since_save_.lap();
+    if (const std::uint64_t revision = ledger.revision(); store_ && revision != saved_revision_) {
+        store_->save(ledger.snapshot());
+        saved_revision_ = revision;
+    }
+    report_.checkpoint_seconds += clock.seconds();
+}
+
+void Search::tick(Ledger& ledger) {
+    host_.progress(ledger.fraction_done(), child_cpu_seconds());
+    if (!store_ || ledger.revision() == saved_revision_ ||
+        !host_.checkpoint_due(since_save_.seconds() >= run_.checkpoint_interval))
+        return;
+    try {
+        save(ledger);
+        save_failed_ = false;
+    } catch (const Error& error) {
+        if (!std::exchange(save_failed_, true))
+            host_.log(fmt::format("The checkpoint was not updated, and the search goes on: {}", error.what()));
+    }
+    host_.checkpoint_finished();
+}
+
+void Search::run(const std::function<void(const Snapshot&)>& deliver) {
+    if (!run_.checkpoint.empty()) store_.emplace(run_.checkpoint);
+    std::optional<Ledger> ledger;
+    try {
+        supervisor_.run([&] { ledger.emplace(plan(), starting_point()); });
+    } catch (const Stopped&) {
+        stopped_early();
+    }
+    try {
+        since_save_.lap();
+        supervisor_.run([&] { search_and_recalculate(*ledger); }, [&] { tick(*ledger); });
+        host_.progress(1, child_cpu_seconds());
+        deliver(ledger->snapshot());
+    } catch (const Stopped&) {
+        save(*ledger);
+        const double percent = std::floor(100 * ledger->fraction_done());
+        if (!store_) fail(ExitCode::interrupted, "stopped at {:.0f}%, with no checkpoint.", percent);
+        fail(ExitCode::interrupted, "stopped at {:.0f}%. The same command resumes from '{}'.", percent,
+             store_->path().string());
+    } catch (...) {
+        try {
+            save(*ledger);
+        } catch (const Error& error) {
+            host_.log(fmt::format("The checkpoint was not updated: {}", error.what()));
+        }
+        throw;
+    }
+    if (store_) store_->remove();
+    store_.reset();
+}
+
+}  // namespace cwsearch

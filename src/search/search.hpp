@@ -1,0 +1,68 @@
+#pragma once
+
+#include "checkpoint/store.hpp"
+#include "search/device_pool.hpp"
+#include "search/problem.hpp"
+#include "support/stopwatch.hpp"
+
+namespace cwsearch {
+
+/// What one run of a search did. Times are on the wall clock, but for the devices' own.
+struct RunReport {
+    std::vector<DeviceReport> devices;
+    unsigned threads = 0;
+    double plan_seconds = 0;
+    double load_seconds = 0;
+    double search_seconds = 0;
+    double recalc_seconds = 0;
+    double check_seconds = 0;
+    double checkpoint_seconds = 0;
+    /// From the start to the first data being ready.
+    double start_seconds = 0;
+    std::uint64_t resumed_chunks = 0;
+};
+
+/// One search, from its options to its toplists. Every member throws Error; ExitCode::interrupted if the host stops it.
+class Search {
+public:
+    /// Opens the SFTs and makes the plan.
+    Search(const SearchSettings& settings, RunSettings run, Host& host);
+
+    const Problem& problem() const { return *problem_; }
+    const Plan& plan() const { return problem_->plan(); }
+    /// The chunks [first, end) of this shard.
+    std::pair<std::uint64_t, std::uint64_t> chunks() const;
+
+    /// Searches, or resumes from the checkpoint, and hands the results to `deliver`. The checkpoint goes only once that
+    /// has returned.
+    void run(const std::function<void(const Snapshot&)>& deliver);
+    const RunReport& report() const { return report_; }
+    /// The whitened data of a window. The last one is kept.
+    std::shared_ptr<const SftData> data_of(std::size_t window);
+
+private:
+    Snapshot starting_point();
+    std::optional<std::string> objection_to(const Snapshot& snapshot);
+    void search_and_recalculate(Ledger& ledger);
+    void work_through(Phase phase, Workplace& workplace, double& seconds);
+    void save(Ledger& ledger);
+    void tick(Ledger& ledger);
+
+    RunSettings run_;
+    Host& host_;
+    std::optional<Assignment> assignment_;
+    Supervisor supervisor_;
+    Pulse pulse_;
+    Stopwatch since_start_;
+    std::optional<Problem> problem_;
+    std::optional<CheckpointStore> store_;
+    std::size_t loaded_window_ = 0;
+    std::shared_ptr<const SftData> loaded_;
+    std::map<std::uint64_t, std::uint64_t> data_fingerprints_;
+    Stopwatch since_save_;
+    std::uint64_t saved_revision_ = 0;
+    bool save_failed_ = false;
+    RunReport report_;
+};
+
+}  // namespace cwsearch

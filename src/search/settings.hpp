@@ -1,0 +1,65 @@
+// What to search, which fixes the result, and how to run it, which does not.
+#pragma once
+
+#include "backend/remote/remote_engine.hpp"
+#include "plan/plan.hpp"
+#include "simulate/injection.hpp"
+#include "sky/grid.hpp"
+
+namespace cwsearch {
+
+struct StatisticSettings {
+    std::vector<int> lists{CW_BY_TWO_F};  ///< What each toplist ranks by
+    std::uint64_t candidates = 10;        ///< In each list
+    /// If above 0, it replaces `candidates` by this share of the templates.
+    double candidate_share = 0;
+    double least_two_f = -infinity;
+    double least_log10_bsgl = -infinity;
+    /// Segments with a greater 2F are counted.
+    double count_threshold = infinity;
+    bool per_detector = false;
+    bool line_robust = false;
+    double transition_scale = 0;
+    std::vector<double> line_odds;  ///< For each detector; empty for 1 / detectors
+    bool log_correction = false;
+};
+
+struct SearchSettings {
+    std::string sft_patterns;
+    CatalogOptions catalog;
+    std::filesystem::path earth_file, sun_file;
+    TimingPrecision precision = TimingPrecision::relativistic;
+    std::vector<Injection> injections;
+    SegmentSettings segments;
+
+    /// Which of LALPulsar's programs lays the grid.
+    bool coherent = false;
+    GridSettings grid;
+    SkyGridSettings sky;
+    /// If not empty, the templates themselves, with spins at the reference time.
+    std::vector<Template> templates;
+
+    StatisticSettings statistics;
+    /// Its ranking is filled in from `statistics`. One assumed noise level serves all detectors.
+    PlanSettings plan;
+};
+
+struct RunSettings {
+    Backend backend = Backend::automatic;
+    /// Numbers within the first back end. Empty for its first device.
+    std::vector<int> devices;
+    bool all_devices = false;
+    DeviceOptions device_options;
+    std::uint64_t memory_budget = 0;  ///< For each device; 0 for the default
+    double device_timeout = 120;      ///< [s]
+    bool fallback = true;
+    unsigned threads = 1;
+    bool exhaustive = false;
+
+    std::filesystem::path checkpoint;  ///< Empty for none
+    double checkpoint_interval = 60;   ///< [s]
+    std::uint64_t shard = 0;
+    std::uint64_t shards = 1;
+};
+
+}  // namespace cwsearch

@@ -1,0 +1,79 @@
+#include "search/supervisor.hpp"
+
+#include <future>
+#include <thread>
+#include <utility>
+
+namespace cwsearch {
+
+namespace {
+
+constexpr std::chrono::milliseconds tick_interval{100};
+
+}  // namespace
+
+void Supervisor::run(const std::function<void()>& task, const std::function<void()>& tick) {
+    using Clock = std::chrono::steady_clock;
+    bool finished = false;
+    std::exception_ptr task_failure;
+    std::exception_ptr host_failure;
+    std::jthread thread([&] {
+        try {
+            task();
+        } catch (...) {
+            task_failure = std::current_exception();
+        }
+        post([&] { finished = true; });
+    });
+    for (Clock::time_point next_tick = Clock::now(); !finished;) {
+        std::vector<std::function<void()>> calls;
+        {
+            std::unique_lock lock(mutex_);
+            posted_.wait_until(lock, next_tick, [&] { return !calls_.empty(); });
+            calls.swap(calls_);
+        }
+        if (Clock::now() >= next_tick) {
+            next_tick = Clock::now() + tick_interval;
+            calls.emplace_back([&] {
+                // A stop is final, also one that another thread makes at this moment.
+                if (Request old = request_; old != Request::stop)
+                    request_.compare_exchange_strong(old, host_.request());
+                if (tick) tick();
+            });
+        }
+        for (const std::function<void()>& call : std::exchange(calls, {})) {
+            try {
+                call();
+            } catch (...) {
+                if (!host_failure) host_failure = std::current_exception();
+                stop();
+            }
+        }
+    }
+    thread.join();
+    if (host_failure || task_failure) std::rethrow_exception(host_failure ? host_failure : task_failure);
+}
+
+void Supervisor::obey() {
+    while (request_ == Request::suspend) std::this_thread::sleep_for(tick_interval / 2);
+    if (request_ == Request::stop) throw Stopped();
+}
+
+void Supervisor::post(std::function<void()> call) {
+    const std::lock_guard lock(mutex_);
+    calls_.push_back(std::move(call));
+    posted_.notify_one();
+}
+
+void Supervisor::log(const std::string& line) {
+    post([this, line] { host_.log(line); });
+}
+
+bool Supervisor::postpone(const std::string& reason) {
+    const auto question = std::make_shared<std::packaged_task<bool()>>([&] { return host_.postpone(reason); });
+    std::future<bool> answer = question->get_future();
+    post([question] { (*question)(); });
+    return answer.get();
+}
+
+}  // namespace cwsearch

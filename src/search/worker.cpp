@@ -1,0 +1,220 @@
+#include "search/worker.hpp"
+
+#include "backend/cpu/cpu_engine.hpp"
+#include "search/device_check.hpp"
+#include "support/stopwatch.hpp"
+
+#include <future>
+
+namespace cwsearch {
+
+namespace {
+
+/// A device works this many times as long as its last check took before the next.
+constexpr double work_per_check = 50;
+/// The loudest candidates of each list, which are all recomputed on the CPU.
+constexpr std::size_t rechecked_candidates = 3;
+
+/// What an engine needs for one item of a phase.
+struct Prepared {
+    std::uint64_t item = 0;
+    Job job;
+    std::vector<std::uint64_t> indices;
+    std::vector<DirectJob> direct_jobs;
+};
+
+/// Sums a template's 2F, given by segment and channel, over the segments.
+Recalculation gather(std::uint64_t index, const float* two_f, std::span<const int> offsets, int channels,
+                     float count_threshold) {
+    Recalculation sums{};
+    sums.sums.index = index;
+    cw_gather(&sums.sums, two_f, offsets.data(), static_cast<int>(offsets.size()), channels, 1, count_threshold);
+    std::copy_n(two_f + offsets[sums.sums.loudest_segment[0]] + 1, channels - 1, sums.in_loudest_segment.begin());
+    return sums;
+}
+
+/// When a device is next to be checked. It lasts from phase to phase.
+struct CheckTimer {
+    Stopwatch since;
+    double interval = 0;
+};
+
+/// One worker's part in one phase.
+class Shift {
+public:
+    Shift(Workplace& workplace, const Phase& phase, Engine& engine, Engine* checker, CheckTimer& timer)
+        : place_(workplace), plan_(workplace.plan), phase_(phase), engine_(engine), timer_(timer),
+          builder_(plan_, phase.data), findings_(plan_.ranking()) {
+        if (checker != nullptr) check_.emplace(plan_, phase.data, *checker, std::random_device()());
+        for (int segment = 0; segment < plan_.shape().segments; ++segment)
+            offsets_.push_back(segment * (1 + plan_.shape().geometry.detectors));
+    }
+    Shift(const Shift&) = delete;
+    Shift& operator=(const Shift&) = delete;
+    ~Shift() { place_.queue.give_back(held_); }
+
+    void run(const std::function<void()>& on_entry) {
+        for (std::future<Prepared> next = take(); next.valid();) {
+            Prepared prepared = next.get();
+            // While a device works, the host prepares its next job.
+            if (check_) next = take();
+            if (prepared.direct_jobs.empty())
+                search(prepared);
+            else
+                evaluate(prepared);
+            findings_.items.push_back(prepared.item);
+            if (!check_ || !prepared.direct_jobs.empty() || !next.valid() ||
+                timer_.since.seconds() >= timer_.interval) {
+                if (check_ && prepared.direct_jobs.empty()) check_findings();
+                enter();
+                on_entry();
+            }
+            if (!check_) next = take();
+        }
+    }
+
+private:
+    std::future<Prepared> take() {
+        const std::optional<std::uint64_t> item = place_.queue.take(phase_);
+        if (!item) return {};
+        held_.push_back(*item);
+        return std::async(check_ ? std::launch::async : std::launch::deferred, [this, item] { return prepare(*item); });
+    }
+
+    Prepared prepare(std::uint64_t item) {
+        Prepared prepared{item};
+        const bool recalculating = !phase_.recalculations.empty();
+        if (!recalculating && !plan_.tiling().direct) {
+            prepared.job = builder_.resampling_job(plan_.chunk(*phase_.window, item));
+            prepared.job.exhaustive = place_.exhaustive;
+            prepared.job.tally = plan_.settings().tally;
+            return prepared;
+        }
+        prepared.indices = recalculating ? phase_.recalculations[item] : plan_.templates_of(*phase_.window, item);
+        std::vector<Template> templates;
+        templates.reserve(prepared.indices.size());
+        for (const std::uint64_t index : prepared.indices) templates.push_back(plan_.grid().at(index));
+        prepared.direct_jobs.reserve(1);
+        for (std::span rest(templates); !rest.empty();
+             rest = rest.subspan(prepared.direct_jobs.back().templates.size()))
+            prepared.direct_jobs.push_back(
+                builder_.direct_job(rest, recalculating ? plan_.recalc_half_width() : plan_.tiling().guard));
+        return prepared;
+    }
+
+    void search(Prepared& prepared) {
+        findings_.toplists.raise(place_.ledger.thresholds(phase_.window->toplist_band));
+        prepared.job.thresholds = findings_.toplists.thresholds();
+        const JobResult result = engine_.search(prepared.job);
+        if (check_) {
+            DeviceCheck::check_form(prepared.job, result);
+            for (int list = 0; list < plan_.ranking().lists; ++list)
+                remember_loudest(list, result.lists[list], prepared.item);
+        }
+        findings_.toplists.offer(result.lists);
+        findings_.tally.add(result.tally);
+    }
+
+    void evaluate(const Prepared& prepared) {
+        const Ranking& ranking = plan_.ranking();
+        const int channels = 1 + plan_.shape().geometry.detectors;
+        findings_.toplists.raise(place_.ledger.thresholds(phase_.window->toplist_band));
+        auto index = prepared.indices.begin();
+        for (const DirectJob& job : prepared.direct_jobs) {
+            const std::vector<float> two_f = engine_.evaluate(job);
+            if (check_) timed_check([&] { check_->check_direct(job, two_f); });
+            for (std::size_t first = 0; first < two_f.size(); first += offsets_.size() * channels, ++index) {
+                if (!phase_.recalculations.empty()) {
+                    findings_.recalculations.push_back(gather(*index, &two_f[first], offsets_, channels, infinity));
+                    continue;
+                }
+                const Candidate candidate =
+                    gather(*index, &two_f[first], offsets_, ranking.channels, ranking.statistics.count_threshold).sums;
+                for (int list = 0; list < ranking.lists; ++list) findings_.toplists.offer(list, candidate);
+                for (std::size_t segment = 0; plan_.settings().tally.wanted() && segment < offsets_.size(); ++segment)
+                    findings_.tally.add(plan_.settings().tally, segment,
+                                        std::span(two_f).subspan(first + offsets_[segment], 1));
+            }
+        }
+    }
+
+    void remember_loudest(int list, const std::vector<Candidate>& candidates, std::uint64_t chunk) {
+        std::vector<Loud>& loudest = loudest_[list];
+        for (const Candidate& candidate : candidates) {
+            const CwRank rank = plan_.ranking().rank(plan_.ranking().kinds[list], candidate);
+            if (loudest.size() == rechecked_candidates && !cw_reaches(rank, loudest.back().rank)) continue;
+            loudest.insert(
+                std::ranges::find_if(loudest, [&](const Loud& other) { return cw_reaches(rank, other.rank); }),
+                {rank, candidate, chunk});
+            loudest.resize(std::min(loudest.size(), rechecked_candidates));
+        }
+    }
+
+    template <class Check> double timed_check(const Check& check) {
+        const Stopwatch clock;
+        check();
+        place_.check_seconds += clock.seconds();
+        return clock.seconds();
+    }
+
+    void check_findings() {
+        const Window& window = *phase_.window;
+        timer_.interval = work_per_check * timed_check([&] {
+                              check_->check_sample(engine_, plan_.chunk(window, findings_.items.back()));
+                              const Thresholds top =
+                                  place_.ledger.top_thresholds(window.toplist_band, rechecked_candidates);
+                              for (std::size_t list = 0; list < loudest_.size(); ++list)
+                                  for (const Loud& loud : std::exchange(loudest_[list], {}))
+                                      if (cw_reaches(loud.rank, top[list]))
+                                          check_->check_candidate(plan_.chunk(window, loud.chunk), loud.candidate);
+                          });
+        timer_.since.lap();
+    }
+
+    void enter() {
+        if (phase_.recalculations.empty())
+            place_.ledger.enter_chunks(phase_.window->toplist_band, findings_);
+        else
+            place_.ledger.enter_recalculations(findings_);
+        const std::size_t count = findings_.items.size();
+        held_.erase(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(count));
+        findings_ = Findings(plan_.ranking());
+        place_.queue.settle(count);
+    }
+
+    struct Loud {
+        CwRank rank;
+        Candidate candidate;
+        std::uint64_t chunk;
+    };
+
+    Workplace& place_;
+    const Plan& plan_;
+    const Phase& phase_;
+    Engine& engine_;
+    CheckTimer& timer_;
+    JobBuilder builder_;
+    std::optional<DeviceCheck> check_;
+    std::vector<int> offsets_;  ///< Of each segment in a template's direct result
+    Findings findings_;
+    std::array<std::vector<Loud>, CW_MAX_LISTS> loudest_;
+    std::vector<std::uint64_t> held_;  ///< Taken and not entered, oldest first
+};
+
+}  // namespace
+
+void work(Workplace& workplace, Engine& engine, bool trusted, const std::function<void()>& on_entry) {
+    const std::unique_ptr<Engine> checker =
+        trusted ? nullptr : make_cpu_engine(workplace.plan.shape(), workplace.pulse);
+    CheckTimer timer;
+    const Window* on_device = nullptr;
+    while (const std::shared_ptr<const Phase> phase = workplace.queue.wait()) {
+        Engine& on_host = trusted ? engine : *checker;
+        on_host.load(phase->data);
+        if (!trusted && std::exchange(on_device, phase->window) != phase->window) engine.load(phase->data);
+        Shift(workplace, *phase, engine, checker.get(), timer).run(on_entry);
+        on_host.load(nullptr);
+    }
+}
+
+}  // namespace cwsearch

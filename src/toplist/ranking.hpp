@@ -1,0 +1,43 @@
+#pragma once
+
+#include "kernels/statistics.h"
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <span>
+
+namespace cwsearch {
+
+using Candidate = CwCandidate;
+using Thresholds = std::array<CwRank, CW_MAX_LISTS>;
+
+inline constexpr float infinity = std::numeric_limits<float>::infinity();
+
+/// What the toplists of a search keep.
+struct Ranking {
+    CwStatistics statistics{infinity};
+    int channels = 1;
+    int lists = 1;
+    std::array<int, CW_MAX_LISTS> kinds{CW_BY_TWO_F};
+    std::uint64_t capacity = 1;
+    /// Templates below either of these enter no list.
+    float least_sum = -infinity;
+    float least_bsgl = -infinity;
+    /// BSGL takes log-sum-exp of the rival odds in place of their maximum.
+    bool log_correction = false;
+
+    /// Never above `cw_rank`, which devices use.
+    CwRank rank(int kind, const Candidate& candidate) const;
+    /// The thresholds of empty lists.
+    Thresholds open_thresholds() const;
+};
+
+/// The constants of the line-robust statistics, from the transition scale F* and each detector's odds of a line.
+void set_line_priors(CwStatistics& statistics, double transition_scale, std::span<const double> line_odds,
+                     std::size_t segments);
+
+/// Statistics are held as 2 ln(odds), and files hold log10(odds).
+inline constexpr double log10_per_statistic = 0.21714724095162591;
+
+}  // namespace cwsearch
