@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Installs the Debian or Ubuntu packages that are missing: packages.sh build|test|lint...
+set -euo pipefail
+
+build=(
+    g++ cmake ninja-build pkg-config
+    libfftw3-dev libgsl-dev liberfa-dev libisal-dev libhwy-dev libfmt-dev nlohmann-json3-dev zlib1g-dev
+    ocl-icd-opencl-dev libvkfft-dev libclfft-dev
+    libboinc-app-dev
+)
+test=(
+    catch2 python3
+    pocl-opencl-icd oclgrind
+    boinc-client iproute2
+)
+lint=(git clang-format clang-tidy python3-venv)
+
+missing=()
+for set in "$@"; do
+    declare -n names=$set
+    for name in "${names[@]}"; do
+        [[ $(dpkg-query -W -f='${db:Status-Status}' "$name" 2>/dev/null) == installed ]] || missing+=("$name")
+    done
+done
+((${#missing[@]})) || exit 0
+
+if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu, so the build expects this system's versions of: ${missing[*]}" >&2
+    exit 0
+fi
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+echo "Installing ${missing[*]}"
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
