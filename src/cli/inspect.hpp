@@ -20,5 +20,6 @@ struct FileKind {
 };
 
 FileKind sft_file_kind();
+FileKind result_file_kind();
 
 }  // namespace cwsearch

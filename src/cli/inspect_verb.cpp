@@ -20,6 +20,7 @@ namespace {
 std::vector<FileKind> file_kinds() {
     std::vector<FileKind> kinds;
     kinds.push_back(sft_file_kind());
+    kinds.push_back(result_file_kind());
     return kinds;
 }
 

@@ -1,0 +1,238 @@
+#include "results/result_reader.hpp"
+
+#include "results/result_file.hpp"
+#include "support/crc64.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <fstream>
+
+namespace cwsearch {
+
+namespace {
+
+std::string_view without_byte_order_mark(std::string_view text) {
+    return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
+}
+
+std::optional<std::string> last_value(const std::vector<Result::Entry>& entries, std::string_view name) {
+    const auto found = std::ranges::find(entries.rbegin(), entries.rend(), name, &Result::Entry::name);
+    return found == entries.rend() ? std::nullopt : std::optional(found->value);
+}
+
+/// The words between blanks. Blanks inside double quotes do not separate, and the quotes are dropped.
+std::vector<std::string> words_of(std::string_view text) {
+    std::vector<std::string> words(1);
+    bool quoted = false;
+    for (const char letter : text) {
+        if (letter == '"')
+            quoted = !quoted;
+        else if (quoted || (letter != ' ' && letter != '\t'))
+            words.back() += letter;
+        else if (!words.back().empty())
+            words.emplace_back();
+    }
+    if (words.back().empty()) words.pop_back();
+    return words;
+}
+
+/// HierarchSearchGCT repeats its arguments as typed, so a value may be an argument of its own.
+std::vector<Result::Entry> options_among(const std::vector<std::string>& arguments) {
+    std::vector<Result::Entry> options;
+    bool awaits_value = false;
+    for (const std::string& argument : arguments) {
+        const bool named = argument.starts_with('-') && !parse_declination(argument);
+        const std::size_t equals = argument.find('=');
+        if (named) {
+            const std::string name = argument.substr(0, equals);
+            options.push_back({name.substr(std::min(name.find_first_not_of('-'), name.size())),
+                               equals == std::string::npos ? "true" : argument.substr(equals + 1)});
+        } else if (argument.starts_with('@')) {
+            options.push_back({"@", argument.substr(1)});
+        } else if (awaits_value) {
+            options.back().value = argument;
+        }
+        awaits_value = named && equals == std::string::npos;
+    }
+    return options;
+}
+
+bool separates_values(char letter) { return letter == ' ' || letter == '\t' || letter == ','; }
+
+class ResultParser {
+public:
+    explicit ResultParser(const std::filesystem::path& path) : name_(path.string()), file_(path, std::ios::binary) {
+        if (!file_) fail_to_read();
+        std::error_code no_size;
+        if (const std::uintmax_t size = file_size(path, no_size); !no_size) file_bytes_ = size;
+        if (file_bytes_ > most_result_bytes) reject_size();
+    }
+
+    Result parse(EditedRows edited) {
+        bool done = false;
+        while (const std::optional<std::string_view> line = next_line()) {
+            const std::string_view text = trim(*line);
+            if (text.empty()) continue;
+            if (done) reject("text follows %DONE. If several results were joined, give them one at a time.");
+            done = text == "%DONE";
+            if (!text.starts_with('%') && !text.starts_with('#'))
+                read_row(*line);
+            else if (!done && result_.columns.empty())
+                read_header_line(text);
+        }
+        if (!done)
+            fail(ExitCode::input,
+                 "the result '{}' does not end with %DONE, so it is unfinished or cut short. Finish the search, or "
+                 "copy the file again.",
+                 name_);
+        if (result_.columns.empty()) reject_missing_columns();
+        result_.options = options_among(arguments_);
+        check_integrity(edited);
+        return std::move(result_);
+    }
+
+private:
+    std::optional<std::string_view> next_line() {
+        file_.getline(buffer_.data(), std::ssize(buffer_));
+        if (file_.bad()) fail_to_read();
+        if (file_.gcount() == 0) return std::nullopt;
+        ++line_number_;
+        bytes_read_ += file_.gcount();
+        if (bytes_read_ > most_result_bytes) reject_size();
+        std::string_view line(buffer_.data(), file_.gcount() - (file_.good() ? 1 : 0));
+        if (line.find('\0') != std::string_view::npos) reject("this is not plain text. Check the file's name.");
+        if (file_.fail()) reject("the line is longer than the limit of 1 MiB. Check the file's name.");
+        if (line.ends_with('\r')) line.remove_suffix(1);
+        return without_byte_order_mark(line);
+    }
+
+    void read_header_line(std::string_view line) {
+        if (bytes_read_ > most_result_header_bytes) reject("the header is longer than the limit of 4 MiB. Shorten it.");
+        const std::string_view text = trim(line.substr(std::min(line.find_first_not_of("%#"), line.size())));
+        if (text.empty()) return;
+        if (columns_follow_) return read_columns(text);
+        constexpr std::string_view selected = "candidates selected by ";
+        const std::size_t end = std::min(text.find_first_of(":="), text.size());
+        const std::string name(trim(text.substr(0, end)));
+        const std::string value(trim(text.substr(std::min(end + 1, text.size()))));
+        if (name == "columns") {
+            columns_follow_ = true;
+        } else if (text.starts_with(selected)) {
+            result_.statistic = text.substr(selected.size(), text.find(' ', selected.size()) - selected.size());
+        } else if (name == "program") {
+            result_.program = value;
+        } else if (name.starts_with("argv[") && value.size() >= 2) {
+            (name == "argv[0]" ? result_.program : arguments_.emplace_back()) = value.substr(1, value.size() - 2);
+        } else if (name == "cmdline" && !value.empty()) {
+            arguments_ = words_of(value);
+            result_.program = value.substr(0, value.find(' '));
+        } else {
+            if (name == "format") check_format(value);
+            result_.fields.push_back({name, value});
+        }
+    }
+
+    void check_format(std::string_view text) const {
+        const std::optional<std::int64_t> format = parse_integer(text);
+        if (!format || *format < 1) reject("the format's version is damaged. Copy the file again.");
+        if (*format > result_format_version)
+            reject(fmt::format("the file has format {}, but this version reads up to format {}. Use a later cwsearch.",
+                               *format, result_format_version));
+    }
+
+    void read_columns(std::string_view text) {
+        result_.columns = words_of(text);
+        if (result_.columns.size() > most_result_columns)
+            reject(fmt::format("there are more columns than the limit of {}. Remove some.", most_result_columns));
+        // With --getMaxFperSeg but no BSGL, HierarchSearchGCT names columns that it does not write.
+        if (result_.column("log10BSGLtL") && !result_.column("log10BSGL") && !result_.field("format"))
+            std::erase_if(result_.columns, [](const std::string& name) {
+                return name.starts_with("log10B") || name.starts_with("max2F");
+            });
+    }
+
+    void read_row(std::string_view line) {
+        const std::size_t columns = result_.columns.size();
+        if (columns == 0) reject_missing_columns();
+        std::vector<double>& values = result_.values;
+        if (values.size() + columns > most_result_values) reject_size();
+        std::size_t count = 0;
+        const char* const end = line.data() + line.size();
+        for (const char* at = line.data(); (at = std::find_if_not(at, end, separates_values)) != end; ++count) {
+            double value = 0;
+            const auto [next, error] = std::from_chars(at, end, value);
+            if (error != std::errc() || !std::isfinite(value) || (next != end && !separates_values(*next)))
+                reject(fmt::format("'{:.40}' is not a finite number. Remove the row, or repeat the search.",
+                                   printable({at, std::find_if(at, end, separates_values)})));
+            values.push_back(value);
+            at = next;
+        }
+        if (count != 0 && count != columns)
+            reject(fmt::format("the row has {} values, but the header names {} columns. Keep rows whole, or copy the "
+                               "file again.",
+                               count, columns));
+        checksum_ = crc64(std::as_bytes(std::span("\n", 1)), crc64(std::as_bytes(std::span(line)), checksum_));
+    }
+
+    void check_integrity(EditedRows edited) {
+        const std::optional<std::string> rows = result_.field("rows"), checksum = result_.field("rows checksum");
+        if (!rows && !checksum && !result_.field("format")) return;
+        const bool count_holds = rows == std::to_string(result_.rows());
+        const bool verified = count_holds && checksum == fmt::format("{:016x}", checksum_);
+        result_.integrity = verified ? Integrity::verified : Integrity::edited;
+        if (verified || edited == EditedRows::accept) return;
+        fail(ExitCode::input, "the result '{}' was edited or damaged: {}. Use the file as the search wrote it.", name_,
+             count_holds
+                 ? "its rows do not have the checksum in its header"
+                 : fmt::format("it has {} rows, but its header says {:.40}", result_.rows(), rows.value_or("nothing")));
+    }
+
+    [[noreturn]] void reject(std::string_view problem) const {
+        fail(ExitCode::input, "the result '{}', line {}: {}", name_, line_number_, problem);
+    }
+    [[noreturn]] void reject_missing_columns() const {
+        reject("no line '%% columns:' has named the columns. Give a result of 'search' or 'coherent', and when "
+               "filtering one keep the lines that start with %.");
+    }
+    [[noreturn]] void reject_size() const {
+        fail(ExitCode::input, "the result '{}' is past the limit of 4 GiB or {} numbers. Keep only its loudest rows.",
+             name_, most_result_values);
+    }
+    [[noreturn]] void fail_to_read() const {
+        fail(ExitCode::input, "cannot read the result '{}': {}. Check its name and permissions.", name_,
+             std::strerror(errno));
+    }
+
+    std::string name_;
+    std::ifstream file_;
+    std::string buffer_ = std::string(most_result_line_bytes + 1, '\0');
+    std::uint64_t file_bytes_ = 0;  ///< 0 for a pipe
+    std::uint64_t bytes_read_ = 0;
+    std::size_t line_number_ = 0;
+    bool columns_follow_ = false;
+    std::uint64_t checksum_ = 0;
+    std::vector<std::string> arguments_;
+    Result result_;
+};
+
+}  // namespace
+
+std::optional<std::size_t> Result::column(std::string_view name) const {
+    const auto found = std::find(columns.rbegin(), columns.rend(), name);
+    return found == columns.rend() ? std::nullopt : std::optional<std::size_t>(columns.rend() - found - 1);
+}
+
+std::optional<std::string> Result::field(std::string_view name) const { return last_value(fields, name); }
+
+std::optional<std::string> Result::option(std::string_view name) const { return last_value(options, name); }
+
+Result read_result(const std::filesystem::path& path, EditedRows edited) { return ResultParser(path).parse(edited); }
+
+bool starts_like_result(std::string_view head) { return trim(without_byte_order_mark(head)).starts_with("%%"); }
+
+}  // namespace cwsearch
