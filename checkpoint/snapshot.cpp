@@ -1,11 +1,8 @@
 #include "checkpoint/snapshot.hpp"
 
-#include "support/crc64.hpp"
-#include "support/fail.hpp"
+#include "checkpoint/codec.hpp"
 
-#include <bit>
 #include <cmath>
-#include <cstring>
 
 namespace cwsearch {
 
@@ -27,60 +24,9 @@ std::uint64_t ChunkSet::next_missing(std::uint64_t chunk) const {
 
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "the format is little-endian");
 static_assert(sizeof(Candidate) == 80 && sizeof(Recalculation) == 104, "records have no padding, and a fixed layout");
 
-constexpr std::string_view magic = "CWSCHKPT";
-
-std::uint64_t checksum_of(std::string_view bytes) { return crc64(std::as_bytes(std::span(bytes))); }
-
-class Encoder {
-public:
-    template <class Value> void put(const Value& value) {
-        bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-    }
-    template <class Values> void put_all(const Values& values) {
-        put<std::uint64_t>(values.size());
-        bytes.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(values[0]));
-    }
-    void put_pairs(const std::map<std::uint64_t, std::uint64_t>& pairs) {
-        put<std::uint64_t>(pairs.size());
-        for (const auto& [key, value] : pairs) put(std::array{key, value});
-    }
-
-    std::string bytes{magic};
-};
-
-class Decoder {
-public:
-    explicit Decoder(std::string_view bytes) : rest_(bytes) {}
-
-    static void require(bool holds) {
-        if (!holds) fail(ExitCode::input, "its contents are malformed");
-    }
-    template <class Value> Value get() {
-        require(sizeof(Value) <= rest_.size());
-        Value value;
-        std::memcpy(&value, rest_.data(), sizeof value);
-        rest_.remove_prefix(sizeof value);
-        return value;
-    }
-    /// The number of items that follow, each of at least `item_bytes`.
-    std::size_t count(std::size_t item_bytes) {
-        const auto items = get<std::uint64_t>();
-        require(items <= rest_.size() / item_bytes);
-        return items;
-    }
-    template <class Values> void get_all(Values& values) {
-        using Value = typename Values::value_type;
-        values.resize(count(sizeof(Value)));
-        for (Value& value : values) value = get<Value>();
-    }
-    bool finished() const { return rest_.empty(); }
-
-private:
-    std::string_view rest_;
-};
+constexpr FileFormat checkpoint_format{"CWSCHKPT", checkpoint_version, "checkpoint"};
 
 void require_numbers(const Candidate& candidate) {
     for (int channel = 0; channel < CW_MAX_CHANNELS; ++channel)
@@ -89,11 +35,10 @@ void require_numbers(const Candidate& candidate) {
 
 }  // namespace
 
-bool looks_like_checkpoint(std::string_view start) { return start.starts_with(magic); }
+bool looks_like_checkpoint(std::string_view start) { return start.starts_with(checkpoint_format.magic); }
 
 std::string encode(const Snapshot& snapshot) {
-    Encoder out;
-    out.put(checkpoint_version);
+    Encoder out(checkpoint_format);
     out.put(std::array{snapshot.plan_fingerprint, snapshot.first_chunk, snapshot.end_chunk});
     out.put_pairs(snapshot.data_fingerprints);
     out.put_pairs(snapshot.done.runs());
@@ -107,26 +52,15 @@ std::string encode(const Snapshot& snapshot) {
     out.put_all(snapshot.tally.histogram);
     out.put<std::uint64_t>(snapshot.notes.size());
     for (const std::string& note : snapshot.notes) out.put_all(note);
-    out.put(checksum_of(out.bytes));
-    return std::move(out.bytes);
+    return out.finish();
 }
 
 Snapshot decode_snapshot(std::string_view bytes) {
     using Pair = std::array<std::uint64_t, 2>;
     constexpr std::size_t word = sizeof(std::uint64_t);
-    if (!looks_like_checkpoint(bytes)) fail(ExitCode::input, "it is not a checkpoint of cwsearch");
-    const std::string_view body = bytes.substr(0, bytes.size() - word);
-    if (body.size() < magic.size() || Decoder(bytes.substr(body.size())).get<std::uint64_t>() != checksum_of(body))
-        fail(ExitCode::input, "it is damaged: its checksum is wrong");
-    Decoder in(body.substr(magic.size()));
-    if (const auto version = in.get<std::uint32_t>(); version != checkpoint_version)
-        fail(ExitCode::input, "it has format version {}, which needs a later cwsearch", version);
-
+    Decoder in(checkpoint_format, bytes);
     Snapshot snapshot{in.get<std::uint64_t>(), in.get<std::uint64_t>(), in.get<std::uint64_t>()};
-    for (std::size_t windows = in.count(sizeof(Pair)); windows > 0; --windows) {
-        const auto [window, fingerprint] = in.get<Pair>();
-        snapshot.data_fingerprints[window] = fingerprint;
-    }
+    in.get_pairs(snapshot.data_fingerprints);
     std::uint64_t least = snapshot.first_chunk;
     for (std::size_t runs = in.count(sizeof(Pair)); runs > 0; --runs) {
         const auto [first, end] = in.get<Pair>();

@@ -33,13 +33,18 @@ private:
     std::uint64_t size_ = 0;
 };
 
+/// Of each window that was loaded, by its number.
+using DataFingerprints = std::map<std::uint64_t, std::uint64_t>;
+
+/// A task that restarts a thousand times must not grow without limit.
+inline constexpr std::size_t most_header_notes = 100;
+
 struct Snapshot {
     std::uint64_t plan_fingerprint = 0;
     /// The chunks [first, end) that this search is to do: all, or a shard's.
     std::uint64_t first_chunk = 0;
     std::uint64_t end_chunk = 0;
-    /// Of each window that was loaded, by its number.
-    std::map<std::uint64_t, std::uint64_t> data_fingerprints;
+    DataFingerprints data_fingerprints;
     ChunkSet done;
     /// The toplists of each band that has candidates, by its number.
     std::map<std::uint64_t, CandidateLists> bands;

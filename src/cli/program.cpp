@@ -14,6 +14,7 @@ namespace cwsearch {
 Verb search_verb();
 Verb simulate_verb();
 Verb inspect_verb();
+Verb merge_verb();
 
 namespace {
 
@@ -23,6 +24,7 @@ std::vector<Verb> all_verbs() {
     verbs.push_back(search_verb());
     verbs.push_back(simulate_verb());
     verbs.push_back(inspect_verb());
+    verbs.push_back(merge_verb());
     return verbs;
 }
 

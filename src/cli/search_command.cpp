@@ -2,7 +2,9 @@
 
 #include "cli/program.hpp"
 #include "cli/search_options.hpp"
+#include "cli/sharding.hpp"
 #include "results/search_table.hpp"
+#include "shard/launcher.hpp"
 #include "support/fail.hpp"
 
 namespace cwsearch {
@@ -14,7 +16,54 @@ bool is_stream(const std::filesystem::path& path) {
     return (exists(path, ignored) && !is_regular_file(path, ignored)) || path.parent_path() == "/dev";
 }
 
-/// Fails now if an output could not be written at the end, or if two outputs are one file.
+RunSettings read_run_options(const Options& options) {
+    RunSettings run = read_device_options(options);
+    run.exhaustive = options.flag("exhaustive");
+    run.checkpoint_interval = options.real("checkpoint-interval");
+    if (run.checkpoint_interval < 0) options.reject("checkpoint-interval", "Give seconds, 0 or more.");
+    read_shard_options(options, run);
+    return run;
+}
+
+/// The shards of a search have the same options, and so each adds its suffix to the files that they name.
+std::filesystem::path own_file(const Options& options, std::string_view option, Share share, Host& host) {
+    if (!options.given(option) || !options.given("shard") || is_stream(options.path(option)))
+        return options.path(option);
+    return host.resolve(options.text(option) + shard_suffix(share));
+}
+
+}  // namespace
+
+Output table_output(const std::string& name, const std::string& suffix,
+                    const std::function<ResultTable(Search&, const Snapshot&)>& table) {
+    return {name + suffix,
+            [table](AtomicFile& file, Search& search, const Snapshot& snapshot, std::string_view header) {
+                write_result(file, header, table(search, snapshot));
+            },
+            [table, suffix](Search& search, const Snapshot& snapshot) {
+                return table_part(suffix, table(search, snapshot), search.plan().ranking().capacity);
+            }};
+}
+
+Output part_output(const std::string& name, const std::string& suffix,
+                   const std::function<ShardPart(Search&, const Snapshot&)>& part) {
+    return {name + suffix,
+            [part](AtomicFile& file, Search& search, const Snapshot& snapshot, std::string_view header) {
+                part(search, snapshot).write(file, header, snapshot.tally);
+            },
+            [part, suffix](Search& search, const Snapshot& snapshot) {
+                ShardPart made = part(search, snapshot);
+                made.layout.suffix = suffix;
+                return made;
+            }};
+}
+
+std::vector<std::pair<std::string, std::string>> search_values(const Options& options) {
+    auto values = options.given_values();
+    std::erase_if(values, [](const auto& value) { return value.first == "shard" || value.first == "shard-file"; });
+    return values;
+}
+
 void require_outputs(const std::vector<std::filesystem::path>& paths) {
     std::vector<std::filesystem::path> seen;
     for (const std::filesystem::path& path : paths) {
@@ -27,27 +76,35 @@ void require_outputs(const std::vector<std::filesystem::path>& paths) {
     }
 }
 
-}  // namespace
+void write_together(const std::vector<std::filesystem::path>& paths,
+                    const std::function<void(std::size_t, AtomicFile&)>& write) {
+    std::vector<AtomicFile> files;
+    for (std::size_t index = 0; index < paths.size(); ++index) write(index, files.emplace_back(paths[index]));
+    for (AtomicFile& file : files) file.sync();
+    // Scripts wait for the first file, so it comes last.
+    for (auto file = files.rbegin(); file != files.rend(); ++file) file->commit();
+}
 
 ExitCode run_search_command(const SearchCommand& command, const Options& options, Host& host) {
     const Stopwatch clock;
-    RunSettings run = read_device_options(options);
-    run.exhaustive = options.flag("exhaustive");
-    run.checkpoint_interval = options.real("checkpoint-interval");
-    if (run.checkpoint_interval < 0) options.reject("checkpoint-interval", "Give seconds, 0 or more.");
+    RunSettings run = read_run_options(options);
     if (options.flag("dry-run")) {
         print_output(describe_needs(Search(command.settings, run, host).problem(), run));
         return ExitCode::success;
     }
 
+    const bool sharded = options.given("shard");
+    const std::vector<Output> outputs =
+        sharded ? std::vector{shard_output(command, options, run.share)} : command.outputs;
     std::vector<std::filesystem::path> paths;
-    paths.reserve(command.outputs.size());
-    for (const Output& output : command.outputs) paths.push_back(host.resolve(output.name));
+    paths.reserve(outputs.size());
+    for (const Output& output : outputs) paths.push_back(host.resolve(output.name));
     std::filesystem::path usual_checkpoint;
     if (!paths.empty() && !is_stream(paths[0]))
-        usual_checkpoint = host.resolve(command.outputs[0].name.string() + ".checkpoint");
-    run.checkpoint = options.given("fnameChkPoint") ? options.path("fnameChkPoint") : usual_checkpoint;
-    const std::filesystem::path stats = options.path("stats-json");
+        usual_checkpoint = host.resolve(outputs[0].name.string() + ".checkpoint");
+    run.checkpoint =
+        options.given("fnameChkPoint") ? own_file(options, "fnameChkPoint", run.share, host) : usual_checkpoint;
+    const std::filesystem::path stats = own_file(options, "stats-json", run.share, host);
     std::vector<std::filesystem::path> all = paths;
     for (const std::filesystem::path& other : {run.checkpoint, stats})
         if (!other.empty()) all.push_back(other);
@@ -60,23 +117,29 @@ ExitCode run_search_command(const SearchCommand& command, const Options& options
 
     Search search(command.settings, run, host);
     for (const std::string& line : describe_plan(search.plan())) host.log(line);
+    if (sharded) {
+        const auto [first, end] = search.chunks();
+        host.log(fmt::format("Shard {} of {} has {} of the chunks.", run.share.index, run.share.count, end - first));
+        if (is_finished_shard(paths[0], command, search)) {
+            host.log(fmt::format("It is already finished in '{}'.", outputs[0].name.string()));
+            return ExitCode::success;
+        }
+    }
     std::string loudest;
     Stopwatch output_clock;
     search.run([&](const Snapshot& snapshot) {
         output_clock.lap();
-        const std::string header = result_header({command.verb, options.given_values()}, search.plan(), snapshot);
-        std::vector<AtomicFile> files;
-        for (std::size_t index = 0; index < paths.size(); ++index)
-            command.outputs[index].write(files.emplace_back(paths[index]), search, snapshot, header);
-        for (AtomicFile& file : files) file.sync();
-        // Scripts wait for the first file, so it comes last.
-        for (auto file = files.rbegin(); file != files.rend(); ++file) file->commit();
+        const std::string header =
+            plan_header({command.verb, search_values(options)}, search.plan(), snapshot.plan_fingerprint) +
+            run_header(snapshot.data_fingerprints, snapshot.notes);
+        write_together(
+            paths, [&](std::size_t index, AtomicFile& file) { outputs[index].write(file, search, snapshot, header); });
         loudest = describe_loudest(search.plan(), snapshot);
     });
     if (!stats.empty()) write_file(stats, stats_json(search, output_clock.seconds(), clock.seconds()));
 
     std::string names;
-    for (const Output& output : command.outputs)
+    for (const Output& output : outputs)
         names += fmt::format("{}'{}'", names.empty() ? " Wrote " : ", ", output.name.string());
     host.log(loudest);
     host.log(fmt::format("Finished in {:.3g} s.{}{}", clock.seconds(), names, names.empty() ? "" : "."));

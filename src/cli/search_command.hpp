@@ -5,6 +5,7 @@
 #include "cwsearch/error.hpp"
 #include "results/result_file.hpp"
 #include "search/search.hpp"
+#include "shard/shard.hpp"
 
 namespace cwsearch {
 
@@ -12,7 +13,16 @@ namespace cwsearch {
 struct Output {
     std::filesystem::path name;  ///< As the user gave it, before the host resolves it
     std::function<void(AtomicFile& file, Search& search, const Snapshot& snapshot, std::string_view header)> write;
+    /// The same, in the form that `merge` takes. An output without it cannot be sharded.
+    std::function<ShardPart(Search& search, const Snapshot& snapshot)> part;
 };
+
+/// A result file named `name` + `suffix`, whose rows have their keys.
+Output table_output(const std::string& name, const std::string& suffix,
+                    const std::function<ResultTable(Search& search, const Snapshot& snapshot)>& table);
+/// A file named `name` + `suffix`, whose part is all that it takes to write it.
+Output part_output(const std::string& name, const std::string& suffix,
+                   const std::function<ShardPart(Search& search, const Snapshot& snapshot)>& part);
 
 struct SearchCommand {
     std::string verb;
@@ -23,10 +33,23 @@ struct SearchCommand {
 
 ExitCode run_search_command(const SearchCommand& command, const Options& options, Host& host);
 
+/// The given options, without those that say which shard this is.
+std::vector<std::pair<std::string, std::string>> search_values(const Options& options);
+
+/// Fails now if an output could not be written at the end, or if two outputs are one file.
+void require_outputs(const std::vector<std::filesystem::path>& paths);
+/// Calls `write` on each file. They appear together, each of them whole.
+void write_together(const std::vector<std::filesystem::path>& paths,
+                    const std::function<void(std::size_t index, AtomicFile& file)>& write);
+
 /// A few lines on the grid and the method.
 std::vector<std::string> describe_plan(const Plan& plan);
 /// What --dry-run prints.
 std::string describe_needs(const Problem& problem, const RunSettings& run);
+/// The most host memory that a share of a search takes, with this many threads computing on the CPU.
+double host_bytes(const Plan& plan, Share share, unsigned cpu_engines);
+/// The most rows that a share's toplists hold together.
+double most_candidates(const Plan& plan, Share share);
 /// What --stats-json writes.
 std::string stats_json(const Search& search, double output_seconds, double total_seconds);
 

@@ -15,20 +15,24 @@ double in_mebibytes(double bytes) { return std::ceil(bytes / (1 << 20)); }
 /// The program, its libraries and its threads' stacks.
 constexpr double program_bytes = 12 << 20;
 
-double host_bytes(const Problem& problem, unsigned cpu_engines) {
-    const Plan& plan = problem.plan();
+}  // namespace
+
+double most_candidates(const Plan& plan, Share share) {
+    const std::span<const Window> windows = plan.windows_of(share);
+    const std::size_t bands = windows.empty() ? 0 : windows.back().toplist_band - windows.front().toplist_band + 1;
+    return std::min(static_cast<double>(plan.ranking().capacity) * static_cast<double>(bands), plan.grid().size()) *
+           plan.ranking().lists;
+}
+
+double host_bytes(const Plan& plan, Share share, unsigned cpu_engines) {
     const Shape& shape = plan.shape();
     const double data = 1.0 * sizeof(CwComplex) * shape.sfts * shape.bins_per_sft;
     const double headers = (sizeof(DetectorState) + sizeof(SftEntry) + sizeof(SftPiece) + 64.0) * shape.sfts;
-    const double candidates = std::min(
-        static_cast<double>(plan.ranking().capacity) * static_cast<double>(plan.toplist_bands()), plan.grid().size());
     // Each candidate is held in its toplist, in the snapshot, as recalculated, and as text.
-    const double toplists = candidates * plan.ranking().lists * (plan.settings().least_recalc_terms > 0 ? 700 : 400);
+    const double toplists = most_candidates(plan, share) * (plan.settings().least_recalc_terms > 0 ? 700 : 400);
     const auto engines = static_cast<double>(std::min<std::uint64_t>(cpu_engines, plan.chunks()));
     return program_bytes + data + headers + toplists + engines * static_cast<double>(cpu_engine_bytes(shape));
 }
-
-}  // namespace
 
 std::vector<std::string> describe_plan(const Plan& plan) {
     const Observation& observation = plan.observation();
@@ -81,8 +85,9 @@ std::string describe_needs(const Problem& problem, const RunSettings& run) {
     const auto device = [&](std::uint64_t limit) {
         return in_mebibytes(static_cast<double>(device_layout(shape, {limit}).peak()));
     };
-    text += fmt::format("Host memory: {:.0f} MiB on the CPU with {} thread{}.\n",
-                        in_mebibytes(host_bytes(problem, run.threads)), run.threads, run.threads == 1 ? "" : "s");
+    text +=
+        fmt::format("Host memory: {:.0f} MiB on the CPU with {} thread{}.\n",
+                    in_mebibytes(host_bytes(plan, run.share, run.threads)), run.threads, run.threads == 1 ? "" : "s");
     text += fmt::format("Device memory: {:.0f} MiB, and at least {:.0f} MiB, beside the driver's own.\n",
                         device(budget), device(0));
     return text;

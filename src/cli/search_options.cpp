@@ -61,6 +61,9 @@ OptionGroup run_options() {
                 {"checkpoint-interval", "SECONDS", "Time between checkpoints", "60"},
                 {"dry-run", "", "Print the grid, the SFT band and the memory that the search needs, and stop", "false"},
                 {"exhaustive", "", "Rank every template, with no screen. Slower, with the same candidates", "false"},
+                {"shard", "I/N|auto",
+                 "Do part I of N, from 0, for 'cwsearch merge'. auto takes them from mpiexec or Slurm"},
+                {"shard-file", "FILE", "That part's result. By default, the output's name with .shard-I-of-N added"},
                 {"stats-json", "FILE", "Write the device, the grid's size, seconds by stage and peak memory"},
             }};
 }

@@ -190,24 +190,25 @@ SearchCommand read_search_command(const Options& options, Host& host) {
     const std::string name = options.text("fnameout");
     for (int list = 0; list < std::ssize(settings.statistics.lists); ++list)
         command.outputs.push_back(
-            {list == 0 ? name : fmt::format("{}-{}", name, statistic_name(settings.statistics.lists[list])),
-             [=](AtomicFile& file, Search& search, const Snapshot& snapshot, std::string_view header) {
-                 write_result(file, header,
-                              search_table(search.plan(), snapshot, list, columns, search.report().threads));
-             }});
+            table_output(name, list == 0 ? "" : fmt::format("-{}", statistic_name(settings.statistics.lists[list])),
+                         [=](Search& search, const Snapshot& snapshot) {
+                             return search_table(search.plan(), snapshot, list, columns, search.report().threads);
+                         }));
     settings.plan.tally.loudest = options.flag("loudestTwoFPerSeg");
     if (settings.plan.tally.loudest)
-        command.outputs.push_back(
-            {name + "_loudestTwoFPerSeg", [](AtomicFile& file, Search&, const Snapshot& snapshot, std::string_view) {
-                 for (const float two_f : snapshot.tally.loudest) file.write(fmt::format("{:.6g}\n", two_f));
-             }});
+        command.outputs.push_back(part_output(name, "_loudestTwoFPerSeg", [](Search&, const Snapshot&) {
+            return ShardPart{{ShardPart::Kind::loudest_segments}};
+        }));
     if (options.flag("log")) {
         std::string text = "# cwsearch " CWSEARCH_VERSION " search\n";
-        for (const auto& [option, value] : options.given_values())
+        for (const auto& [option, value] : search_values(options))
             text += fmt::format("{} = \"{}\"\n", option, printable(value));
-        command.outputs.push_back({name + ".log", [text](AtomicFile& file, Search&, const Snapshot&, std::string_view) {
-                                       file.write(text);
-                                   }});
+        command.outputs.push_back(part_output(name, ".log", [text](Search& search, const Snapshot&) {
+            ShardPart part{{ShardPart::Kind::text}};
+            // That of the first shard ranks highest.
+            part.add({{.index = search.share().index}}, text);
+            return part;
+        }));
     }
     return command;
 }

@@ -27,13 +27,13 @@ BinRange overlap(BinRange a, BinRange b) { return {std::max(a.first, b.first), s
 
 }  // namespace
 
-Loader::Loader(const SftCatalog& catalog, const Plan& plan, SignalAdder injector)
+Loader::Loader(const SftCatalog& catalog, const Plan& plan, SignalAdder injector, Share share)
     : catalog_(catalog), plan_(plan), injector_(std::move(injector)),
       half_median_(plan.settings().noise.assumed.empty() ? plan.settings().noise.median_bins / 2 : 0),
       needed_{std::numeric_limits<std::int64_t>::max(), 0}, wanted_(needed_) {
     const std::vector<std::size_t>& entries = plan.observation().entries;
     std::optional<std::pair<std::size_t, BinRange>> lacking;
-    for (const Window& window : plan.windows()) {
+    for (const Window& window : plan.windows_of(share)) {
         const WindowBins bins = plan.bins_of(window);
         for (std::size_t sft = 0; sft < entries.size(); ++sft) {
             const BinRange needed = widened(bins.crossed[sft], least_guard + half_median_);
@@ -43,6 +43,7 @@ Loader::Loader(const SftCatalog& catalog, const Plan& plan, SignalAdder injector
             if (!lacking && !found.contains(needed)) lacking = {entries[sft], found};
         }
     }
+    if (plan.windows_of(share).empty()) needed_ = wanted_ = {};
     if (!lacking) return;
     const auto hertz = [&](std::int64_t bin) { return static_cast<double>(bin) / catalog.sft_seconds(); };
     fail(ExitCode::input,

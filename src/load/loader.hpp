@@ -13,8 +13,8 @@ using SignalAdder =
 /// Reads the SFT bins of a plan's windows, whitens them and weighs each SFT.
 class Loader {
 public:
-    /// Fails if the SFTs do not cover the search, naming the band that it needs and the band found.
-    Loader(const SftCatalog& catalog, const Plan& plan, SignalAdder injector = {});
+    /// Fails if the SFTs do not cover the share of the search, naming the band that it needs and the band found.
+    Loader(const SftCatalog& catalog, const Plan& plan, SignalAdder injector = {}, Share share = {});
 
     /// `pulse` is called often, from any thread, and throws to abandon the work.
     std::shared_ptr<const SftData> load(const Window& window, unsigned threads,

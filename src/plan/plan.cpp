@@ -229,6 +229,20 @@ WindowBins Plan::bins_of(const Window& window) const {
     return bins;
 }
 
+std::pair<std::uint64_t, std::uint64_t> Plan::chunks_of(Share share) const {
+    const auto boundary = [&](std::uint64_t index) {
+        return static_cast<std::uint64_t>(static_cast<__uint128_t>(chunks()) * index / share.count);
+    };
+    return {boundary(share.index), boundary(share.index + 1)};
+}
+
+std::span<const Window> Plan::windows_of(Share share) const {
+    const auto [first, end] = chunks_of(share);
+    if (first == end) return {};
+    return {std::ranges::upper_bound(windows_, first, {}, &Window::first_chunk) - 1,
+            std::ranges::lower_bound(windows_, end, {}, &Window::first_chunk)};
+}
+
 std::size_t Plan::window_of_template(std::uint64_t index) const {
     if (!grid_.list.empty()) return list_windows_[index];
     const auto bin = static_cast<std::int64_t>(index % grid_.spins[0].count);

@@ -53,6 +53,14 @@ struct Chunk {
     std::int64_t bins;
 };
 
+/// One of `count` nearly equal shares of a plan's chunks.
+struct Share {
+    std::uint64_t index = 0;
+    std::uint64_t count = 1;
+
+    bool operator==(const Share&) const = default;
+};
+
 class Plan {
 public:
     Plan(Observation observation, Grid grid, PlanSettings settings);
@@ -71,6 +79,9 @@ public:
     const std::vector<Window>& windows() const { return windows_; }
     std::size_t toplist_bands() const { return windows_.back().toplist_band + 1; }
     std::uint64_t chunks() const { return windows_.back().first_chunk + windows_.back().chunks; }
+    /// As [first, end). They are in order of window, so a share needs only part of the band.
+    std::pair<std::uint64_t, std::uint64_t> chunks_of(Share share) const;
+    std::span<const Window> windows_of(Share share) const;
     std::size_t window_of_template(std::uint64_t index) const;
     WindowBins bins_of(const Window& window) const;
 

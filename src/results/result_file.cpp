@@ -13,7 +13,7 @@ std::string_view statistic_name(int kind) {
     return names.at(kind);
 }
 
-std::string result_header(const Invocation& invocation, const Plan& plan, const Snapshot& snapshot) {
+std::string plan_header(const Invocation& invocation, const Plan& plan, std::uint64_t plan_fingerprint) {
     const Observation& observation = plan.observation();
     const Grid& grid = plan.grid();
     std::string text;
@@ -23,11 +23,7 @@ std::string result_header(const Invocation& invocation, const Plan& plan, const 
     for (std::size_t index = 0; const auto& [name, value] : invocation.options)
         line(fmt::format("argv[{}]", ++index), fmt::format("'--{}={}'", name, printable(value)));
 
-    std::uint64_t data = 0;
-    for (const auto& [window, fingerprint] : snapshot.data_fingerprints)
-        data = crc64(std::as_bytes(std::span(&fingerprint, 1)), data);
-    line("plan fingerprint", fmt::format("{:016x}", snapshot.plan_fingerprint));
-    line("data fingerprint", fmt::format("{:016x}", data));
+    line("plan fingerprint", fmt::format("{:016x}", plan_fingerprint));
     line("detectors", observation.detector_list());
     line("SFTs", observation.sfts());
     line("SFT length", observation.sft_seconds);
@@ -45,7 +41,15 @@ std::string result_header(const Invocation& invocation, const Plan& plan, const 
     line("toplist bands", plan.toplist_bands());
     line("method",
          fmt::format("{}, {} SFT bins a side", plan.tiling().direct ? "direct" : "resampling", plan.tiling().guard));
-    for (const std::string& note : snapshot.notes) text += fmt::format("%% {}\n", printable(note));
+    return text;
+}
+
+std::string run_header(const DataFingerprints& data_fingerprints, std::span<const std::string> notes) {
+    std::uint64_t data = 0;
+    for (const auto& [window, fingerprint] : data_fingerprints)
+        data = crc64(std::as_bytes(std::span(&fingerprint, 1)), data);
+    std::string text = fmt::format("%% data fingerprint: {:016x}\n", data);
+    for (const std::string& note : notes) text += fmt::format("%% {}\n", printable(note));
     return text;
 }
 
@@ -58,6 +62,12 @@ void ResultTable::fill(std::size_t count, unsigned threads,
         for (std::size_t row = part * rows_per_part; row < std::min((part + 1) * rows_per_part, count); ++row)
             append_row(row, parts[part]);
     });
+}
+
+std::string loudest_segments_text(const Tally& tally) {
+    std::string text;
+    for (const float two_f : tally.loudest) text += fmt::format("{:.6g}\n", two_f);
+    return text;
 }
 
 void write_result(AtomicFile& file, std::string_view header, const ResultTable& table) {

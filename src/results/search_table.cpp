@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <charconv>
-#include <tuple>
 #include <unordered_map>
 
 namespace cwsearch {
@@ -46,7 +45,7 @@ private:
 };
 
 struct Row {
-    Template point;
+    RowKey key;
     const Candidate* candidate;
 };
 
@@ -143,13 +142,13 @@ ResultTable search_table(const Plan& plan, const Snapshot& snapshot, int list, c
     std::vector<Row> rows;
     for (const auto& [band, lists] : snapshot.bands)
         for (const Candidate& candidate : lists[list]) {
-            Row& row = rows.emplace_back(Row{reported_template(plan.grid(), candidate.index), &candidate});
-            row.point.spins[0] = to_16_digits(row.point.spins[0]);
+            const Template point = reported_template(plan.grid(), candidate.index);
+            rows.push_back({{plan.ranking().rank(plan.ranking().kinds[list], candidate),
+                             band,
+                             {to_16_digits(point.spins[0]), point.sky.alpha, point.sky.delta, point.spins[1]}},
+                            &candidate});
         }
-    std::ranges::sort(rows, {}, [](const Row& row) {
-        return std::tie(row.point.spins[0], row.point.sky.alpha, row.point.sky.delta, row.point.spins[1],
-                        row.candidate->index);
-    });
+    std::ranges::sort(rows, [](const Row& a, const Row& b) { return a.key.precedes(b.key); });
     std::unordered_map<std::uint64_t, const Recalculation*> recalculations(snapshot.recalculations.size());
     for (const Recalculation& again : snapshot.recalculations) recalculations[again.sums.index] = &again;
 
@@ -158,10 +157,12 @@ ResultTable search_table(const Plan& plan, const Snapshot& snapshot, int list, c
     format.write({table.columns, true}, {}, {}, {});
     table.fill(rows.size(), threads, [&](std::size_t index, std::string& text) {
         const Candidate& found = *rows[index].candidate;
-        format.write({text, false}, rows[index].point, found,
+        format.write({text, false}, reported_template(plan.grid(), found.index), found,
                      columns.recalculated ? *recalculations.at(found.index) : Recalculation{});
         text += '\n';
     });
+    table.keys.reserve(rows.size());
+    for (const Row& row : rows) table.keys.push_back(row.key);
     return table;
 }
 

@@ -97,6 +97,9 @@ void DevicePool::start_cpu() {
 }
 
 int DevicePool::choose(const Slot& slot, Backend backend, const std::vector<DeviceInfo>& devices) const {
+    const auto gpus = std::ranges::count_if(devices, &DeviceInfo::is_gpu);
+    const auto usable = std::max<std::int64_t>(gpus > 0 ? gpus : std::ssize(devices), 1);
+    const std::int64_t wanted = slot.number + settings_.local_rank % usable;
     const auto suits = [&](const DeviceInfo& device) {
         const auto number = static_cast<int>(&device - devices.data());
         if (assignment_ && backend == Backend::cuda) return number == assignment_->cuda_device;
@@ -106,7 +109,7 @@ int DevicePool::choose(const Slot& slot, Backend backend, const std::vector<Devi
             return device.is_gpu && scheduler_vendor(device.vendor) == assignment_->gpu_vendor &&
                    device.platform_position == assignment_->opencl_device;
         // Our own CPU code is faster than OpenCL on the CPU, so that is used only on request.
-        return number == slot.number && (device.is_gpu || settings_.backend == Backend::opencl);
+        return number == wanted && (device.is_gpu || settings_.backend == Backend::opencl);
     };
     const auto found = std::ranges::find_if(devices, suits);
     if (found != devices.end()) return static_cast<int>(found - devices.begin());

@@ -89,11 +89,9 @@ void Ledger::enter_data(std::size_t window, std::uint64_t fingerprint) {
 }
 
 bool Ledger::note(const std::string& line) {
-    // A task that restarts a thousand times must not grow without limit.
-    constexpr std::size_t most_notes = 100;
     const std::lock_guard lock(mutex_);
     if (std::ranges::count(state_.notes, line) > 0) return false;
-    if (state_.notes.size() < most_notes) state_.notes.push_back(line);
+    if (state_.notes.size() < most_header_notes) state_.notes.push_back(line);
     return true;
 }
 

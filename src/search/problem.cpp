@@ -13,10 +13,16 @@ namespace {
 /// Raise it whenever a change gives a plan's chunks other templates or other numbers, so that no checkpoint mixes them.
 constexpr int arithmetic_version = 1;
 
-SftCatalog open_catalog(const SearchSettings& settings, unsigned threads, const Pulse& pulse) {
+CatalogOptions catalog_options(const SearchSettings& settings, unsigned threads, const Pulse& pulse) {
     CatalogOptions options = settings.catalog;
     options.threads = threads;
     options.interruption_point = pulse;
+    return options;
+}
+
+/// A shard leaves the checksums until it knows its band.
+SftCatalog open_catalog(const SearchSettings& settings, CatalogOptions options, Share share) {
+    if (share.count > 1) options.verify_crc = false;
     return SftCatalog(settings.sft_patterns, options);
 }
 
@@ -148,10 +154,13 @@ std::uint64_t fingerprint_of(const SearchSettings& settings, const Plan& plan) {
 
 }  // namespace
 
-Problem::Problem(const SearchSettings& settings, unsigned threads, const Pulse& pulse)
-    : catalog_(open_catalog(settings, threads, pulse)), ephemeris_(settings.earth_file, settings.sun_file),
-      plan_(make_plan(settings, catalog_, ephemeris_, threads)),
-      loader_(catalog_, plan_, signal_adder(settings, ephemeris_, catalog_.sft_seconds())),
-      fingerprint_(fingerprint_of(settings, plan_)) {}
+Problem::Problem(const SearchSettings& settings, unsigned threads, const Pulse& pulse, Share share)
+    : catalog_(open_catalog(settings, catalog_options(settings, threads, pulse), share)),
+      ephemeris_(settings.earth_file, settings.sun_file), plan_(make_plan(settings, catalog_, ephemeris_, threads)),
+      loader_(catalog_, plan_, signal_adder(settings, ephemeris_, catalog_.sft_seconds()), share),
+      fingerprint_(fingerprint_of(settings, plan_)) {
+    if (share.count > 1 && settings.catalog.verify_crc)
+        catalog_.verify(loader_.wanted(), catalog_options(settings, threads, pulse));
+}
 
 }  // namespace cwsearch

@@ -8,8 +8,8 @@ namespace cwsearch {
 /// The catalog, the plan and the loader of one search, checked against each other.
 class Problem {
 public:
-    /// `pulse` is called often, from any thread, and throws to abandon the work.
-    Problem(const SearchSettings& settings, unsigned threads, const Pulse& pulse);
+    /// `pulse` is called often, from any thread, and throws to abandon the work. The SFTs need cover only `share`.
+    Problem(const SearchSettings& settings, unsigned threads, const Pulse& pulse, Share share = {});
     Problem(const Problem&) = delete;
     Problem& operator=(const Problem&) = delete;
 

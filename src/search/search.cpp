@@ -17,19 +17,12 @@ Search::Search(const SearchSettings& settings, RunSettings run, Host& host)
       pulse_([this] { supervisor_.pulse(); }) {
     if (assignment_) run_.threads = std::max(assignment_->threads, 1U);
     try {
-        supervisor_.run([&] { problem_.emplace(settings, run_.threads, pulse_); });
+        supervisor_.run([&] { problem_.emplace(settings, run_.threads, pulse_, run_.share); });
     } catch (const Stopped&) {
         stopped_early();
     }
     report_.threads = run_.threads;
     report_.plan_seconds = since_start_.seconds();
-}
-
-std::pair<std::uint64_t, std::uint64_t> Search::chunks() const {
-    const auto boundary = [&](std::uint64_t shard) {
-        return static_cast<std::uint64_t>(static_cast<__uint128_t>(plan().chunks()) * shard / run_.shards);
-    };
-    return {boundary(run_.shard), boundary(run_.shard + 1)};
 }
 
 std::shared_ptr<const SftData> Search::data_of(std::size_t window) {
@@ -53,7 +46,21 @@ std::optional<std::string> Search::objection_to(const Snapshot& snapshot) {
             for (const Candidate& candidate : list) fits = fits && candidate.index < plan().grid().templates();
         if (!fits) return "its candidates do not fit this search";
     }
-    for (const auto& [window, fingerprint] : snapshot.data_fingerprints) {
+    return objection_to(snapshot.data_fingerprints);
+}
+
+bool Search::has_data(const DataFingerprints& fingerprints) {
+    bool same = false;
+    try {
+        supervisor_.run([&] { same = !objection_to(fingerprints); });
+    } catch (const Stopped&) {
+        stopped_early();
+    }
+    return same;
+}
+
+std::optional<std::string> Search::objection_to(const DataFingerprints& fingerprints) {
+    for (const auto& [window, fingerprint] : fingerprints) {
         if (window >= plan().windows().size()) return "its data do not fit this search";
         if (!data_fingerprints_.contains(window)) data_fingerprints_[window] = data_of(window)->fingerprint;
         if (data_fingerprints_[window] != fingerprint) return "it was made from other SFTs";

@@ -30,8 +30,11 @@ public:
 
     const Problem& problem() const { return *problem_; }
     const Plan& plan() const { return problem_->plan(); }
+    Share share() const { return run_.share; }
     /// The chunks [first, end) of this shard.
-    std::pair<std::uint64_t, std::uint64_t> chunks() const;
+    std::pair<std::uint64_t, std::uint64_t> chunks() const { return plan().chunks_of(run_.share); }
+    /// Whether the SFTs are those that an earlier run of this plan had.
+    bool has_data(const DataFingerprints& fingerprints);
 
     /// Searches, or resumes from the checkpoint, and hands the results to `deliver`. The checkpoint goes only once that
     /// has returned.
@@ -43,6 +46,7 @@ public:
 private:
     Snapshot starting_point();
     std::optional<std::string> objection_to(const Snapshot& snapshot);
+    std::optional<std::string> objection_to(const DataFingerprints& fingerprints);
     void search_and_recalculate(Ledger& ledger);
     void work_through(Phase phase, Workplace& workplace, double& seconds);
     void save(Ledger& ledger);
@@ -58,7 +62,7 @@ private:
     std::optional<CheckpointStore> store_;
     std::size_t loaded_window_ = 0;
     std::shared_ptr<const SftData> loaded_;
-    std::map<std::uint64_t, std::uint64_t> data_fingerprints_;
+    DataFingerprints data_fingerprints_;
     Stopwatch since_save_;
     std::uint64_t saved_revision_ = 0;
     bool save_failed_ = false;

@@ -58,8 +58,9 @@ struct RunSettings {
 
     std::filesystem::path checkpoint;  ///< Empty for none
     double checkpoint_interval = 60;   ///< [s]
-    std::uint64_t shard = 0;
-    std::uint64_t shards = 1;
+    Share share;
+    /// Of this process among those of its node. With no devices named, it takes that GPU, counted round the node's.
+    unsigned local_rank = 0;
 };
 
 }  // namespace cwsearch

@@ -81,13 +81,14 @@ std::vector<FoundBlock> find_blocks(std::span<const std::filesystem::path> files
     std::vector<FoundBlock> blocks;
     for (std::vector<FoundBlock>& found : by_file)
         std::ranges::copy(std::exchange(found, {}), std::back_inserter(blocks));
-    if (options.verify_crc) {
-        const auto batches = batches_of(blocks);
-        parallel_for(batches.size(), threads, [&](std::size_t batch) {
-            verify_batch(files[batches[batch].front().file], batches[batch], options);
-        });
-    }
     return blocks;
+}
+
+void verify_blocks(std::span<const std::filesystem::path> files, std::span<const FoundBlock> blocks,
+                   const CatalogOptions& options) {
+    const auto batches = batches_of(blocks);
+    parallel_for(batches.size(), std::min(options.threads, most_reading_threads),
+                 [&](std::size_t batch) { verify_batch(files[batches[batch].front().file], batches[batch], options); });
 }
 
 }  // namespace
@@ -111,6 +112,7 @@ SftCatalog::SftCatalog(const std::string& patterns, const CatalogOptions& option
 SftCatalog::SftCatalog(std::span<const std::filesystem::path> files, const CatalogOptions& options)
     : files_(files.begin(), files.end()) {
     std::vector<FoundBlock> blocks = find_blocks(files_, options);
+    if (options.verify_crc) verify_blocks(files_, blocks, options);
     if (blocks.empty())
         fail(ExitCode::input,
              "no SFT in the {} file(s) starts at or after GPS {}{}. Widen the range of times; "
@@ -125,6 +127,14 @@ SftCatalog::SftCatalog(std::span<const std::filesystem::path> files, const Catal
     for (const FoundBlock& block : blocks)
         add(block.header,
             {block.header.bins, block.offset + sft_header_bytes + block.comment_bytes, block.file, block.swapped});
+}
+
+void SftCatalog::verify(BinRange bins, const CatalogOptions& options) const {
+    std::vector<FoundBlock> blocks = find_blocks(files_, options);
+    std::erase_if(blocks, [&](const FoundBlock& block) {
+        return block.header.bins.end <= bins.first || block.header.bins.first >= bins.end;
+    });
+    verify_blocks(files_, blocks, options);
 }
 
 void SftCatalog::add(const SftHeader& header, const SftPiece& piece) {

@@ -67,6 +67,8 @@ public:
     const std::vector<std::filesystem::path>& files() const { return files_; }
     /// Names an SFT in a message: its detector, start and file.
     std::string describe(std::size_t entry) const;
+    /// Checks the CRCs of only those pieces that hold any of `bins`.
+    void verify(BinRange bins, const CatalogOptions& options) const;
 
     /// Keeps a few files open. Use one reader a thread, and read an entry's neighbours next.
     class Reader {
