@@ -39,9 +39,9 @@ CW_KERNEL void cw_direct(CwDirectArguments arguments, CW_GLOBAL const CwTemplate
             a = cw_add_scaled(a, arrival.a, sum);
             b = cw_add_scaled(b, arrival.b, sum);
         }
-        two_f[1 + detector] = response[1 + detector].constant + cw_power(response[1 + detector], a, b);
+        two_f[1 + detector] = response[1 + detector].baseline + cw_power(response[1 + detector], a, b);
         fa = cw_add_scaled(fa, 1.0f, a);
         fb = cw_add_scaled(fb, 1.0f, b);
     }
-    two_f[0] = response[0].constant + cw_power(response[0], fa, fb);
+    two_f[0] = response[0].baseline + cw_power(response[0], fa, fb);
 }

@@ -36,7 +36,7 @@ CW_FORMULA CwComplex cw_phasor(float cycles) {
     return cw_complex(cosine * cosine - sine * sine, 2.0f * sine * cosine);
 }
 
-/// 2F less the response's constant (Jaranowski, Krolak and Schutz, PRD 58, 063001, eq. 56).
+/// 2F less the response's baseline (Jaranowski, Krolak and Schutz, PRD 58, 063001, eq. 56).
 CW_FORMULA float cw_power(CwResponse response, CwComplex fa, CwComplex fb) {
     const float x = response.q * fa.x + response.r * fb.x;
     const float y = response.q * fa.y + response.r * fb.y;

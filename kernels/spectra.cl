@@ -30,11 +30,11 @@ CW_FORMULA float cw_channel_powers(CwGeometry geometry, CW_GLOBAL const CwRespon
         if (geometry.channels > 1) {
             const float own = cw_power(response[1 + stream], a, b);
             total += own;
-            if (keep) two_f[(1 + stream) * channel_stride] = own + response[1 + stream].constant;
+            if (keep) two_f[(1 + stream) * channel_stride] = own + response[1 + stream].baseline;
         }
     }
     const float power = cw_power(response[0], fa, fb);
-    if (keep) two_f[0] = power + response[0].constant;
+    if (keep) two_f[0] = power + response[0].baseline;
     return total + power;
 }
 

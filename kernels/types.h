@@ -15,9 +15,9 @@
 #define CW_PHASE_BITS 20
 #define CW_BIN_BITS 32
 
-/// The inverse antenna-pattern matrix as its Cholesky factor:  2F = constant + |p Fa|^2 + |q Fa + r Fb|^2.
+/// The inverse antenna-pattern matrix as its Cholesky factor:  2F = baseline + |p Fa|^2 + |q Fa + r Fb|^2.
 typedef struct {
-    float p, q, r, constant;
+    float p, q, r, baseline;
 } CwResponse;
 
 /// Where one SFT falls on its segment's grid of emission times. u runs from -1/2 to 1/2 across the SFT.

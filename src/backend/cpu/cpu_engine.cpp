@@ -200,11 +200,11 @@ std::array<float, CW_MAX_CHANNELS> direct_two_f(const Shape& shape, const SftDat
     for (int detector = 0; detector < detectors; ++detector) {
         const auto [a, b] = cpu::direct_amplitudes(point, &job.arrivals[point.track * shape.sfts], data,
                                                    first_sfts[detector], first_sfts[detector + 1], job.half_width);
-        two_f[1 + detector] = response[1 + detector].constant + cw_power(response[1 + detector], a, b);
+        two_f[1 + detector] = response[1 + detector].baseline + cw_power(response[1 + detector], a, b);
         fa = cw_add_scaled(fa, 1, a);
         fb = cw_add_scaled(fb, 1, b);
     }
-    two_f[0] = response[0].constant + cw_power(response[0], fa, fb);
+    two_f[0] = response[0].baseline + cw_power(response[0], fa, fb);
     return two_f;
 }
 

@@ -105,9 +105,9 @@ void two_f_of(const CwResponse* response_in, const CwComplex* amplitudes, std::p
                 fb = stream == 0 ? b : cw_add_scaled(fb, 1, b);
                 if constexpr (detectors > 0)
                     two_f[(1 + stream) * channel_stride + bin] =
-                        response[1 + stream].constant + cw_power(response[1 + stream], a, b);
+                        response[1 + stream].baseline + cw_power(response[1 + stream], a, b);
             }
-            two_f[bin] = response[0].constant + cw_power(response[0], fa, fb);
+            two_f[bin] = response[0].baseline + cw_power(response[0], fa, fb);
         }
     };
     if (count < lanes) return run(0, count);
