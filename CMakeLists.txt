@@ -18,6 +18,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
+include(cmake/opencl.cmake)
 include(cmake/modules.cmake)
 
 if(CWSEARCH_FUZZ)

@@ -37,3 +37,20 @@ if(CWSEARCH_HAS_CUDA)
   target_compile_options(cwsearch-cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo --threads=2>)
   set_target_properties(cwsearch-cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
+
+if(CWSEARCH_HAS_OPENCL)
+  cwsearch_backend(opencl)
+  file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
+  set(joined_kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels.cl)
+  set(join_kernels ${PROJECT_SOURCE_DIR}/cmake/join_kernels.cmake)
+  add_custom_command(OUTPUT ${joined_kernels} DEPENDS ${kernel_sources} ${join_kernels}
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${joined_kernels} -P ${join_kernels})
+  cwsearch_embed(cwsearch-opencl cwsearch_kernel_source ${joined_kernels})
+  # VkFFT only writes kernel source, so optimising its 30,000 lines would gain nothing.
+  target_sources(cwsearch-opencl PRIVATE backend/opencl/vkfft_library.c)
+  set_source_files_properties(backend/opencl/vkfft_library.c PROPERTIES
+    COMPILE_OPTIONS "-O0;-w" SKIP_UNITY_BUILD_INCLUSION ON)
+  target_include_directories(cwsearch-opencl SYSTEM PRIVATE ${VKFFT_INCLUDE_DIR})
+  target_compile_definitions(cwsearch-opencl PRIVATE CL_TARGET_OPENCL_VERSION=120)
+  target_link_libraries(cwsearch-opencl PRIVATE OpenCL::OpenCL PkgConfig::clfft m)
+endif()

@@ -1,0 +1,17 @@
+# Writes kernels/kernels.cl with each file that it includes in place, once:
+#   cmake -DROOT=source_folder -DOUTPUT=file -P join_kernels.cmake
+file(READ ${ROOT}/kernels/kernels.cl text)
+while(text MATCHES "#include \"([^\"]+)\"")
+  set(directive "${CMAKE_MATCH_0}")
+  file(READ ${ROOT}/${CMAKE_MATCH_1} included)
+  string(FIND "${text}" "${directive}" position)
+  string(SUBSTRING "${text}" 0 ${position} before)
+  string(SUBSTRING "${text}" ${position} -1 after)
+  string(REPLACE "${directive}" "" after "${after}")
+  list(APPEND joined "${directive}")
+  foreach(done IN LISTS joined)
+    string(REPLACE "${done}" "" included "${included}")
+  endforeach()
+  set(text "${before}${included}${after}")
+endwhile()
+file(WRITE ${OUTPUT} "${text}")

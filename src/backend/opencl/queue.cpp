@@ -1,0 +1,112 @@
+#include "backend/opencl/queue.hpp"
+
+#include "support/stopwatch.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <thread>
+
+namespace cwsearch::opencl {
+
+template <class Command> void Queue::enqueue(std::string_view action, bool wait, Command command) {
+    const bool stamped = !stamps_.empty() && !stamps_.back();
+    cl_event event = nullptr;
+    check(command(wait || stamped ? &event : nullptr), action);
+    const Owned<cl_event> owned(event);
+    for (auto stamp = stamps_.rbegin(); stamp != stamps_.rend() && !*stamp; ++stamp) {
+        check(clRetainEvent(event), action);
+        stamp->reset(event);
+    }
+    if (wait) sleep_until(event, action);
+}
+
+void Queue::sleep_until(cl_event event, std::string_view action) {
+    check(clFlush(queue_), action);
+    for (const Stopwatch clock;;) {
+        const auto status = query<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+        if (status < 0) check(status, action);
+        if (status == CL_COMPLETE) break;
+        // The system adds about 50 us to each sleep. A long wait may overshoot by a hundredth.
+        std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(clock.seconds() / 100, 30e-6, 2e-3)));
+    }
+    // This returns at once. Unlike a query, it is sure to make the command's results visible.
+    check(clWaitForEvents(1, &event), action);
+    staged_ = 0;
+}
+
+Queue::Queue(const Session& session) : session_(session), queue_(session.queue.get()) {
+    const std::size_t bytes =
+        std::min<cl_ulong>(4 << 20, device_value<cl_ulong>(session.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+    constexpr std::string_view action = "allocating pinned memory";
+    pinned_ = create(action, clCreateBuffer, session.context.get(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
+    enqueue(action, true, [&](cl_event* event) {
+        cl_int status = CL_SUCCESS;
+        void* mapped = clEnqueueMapBuffer(queue_, pinned_.get(), CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
+                                          nullptr, event, &status);
+        staging_ = {static_cast<std::byte*>(mapped), bytes};
+        return status;
+    });
+}
+
+Queue::~Queue() { clEnqueueUnmapMemObject(queue_, pinned_.get(), staging_.data(), 0, nullptr, nullptr); }
+
+std::unique_ptr<DeviceMemory> Queue::allocate(std::size_t bytes) {
+    constexpr std::string_view action = "allocating memory";
+    const cl_uint zero = 0;
+    bytes = (bytes + sizeof zero - 1) / sizeof zero * sizeof zero;
+    auto memory = std::make_unique<Memory>();
+    memory->buffer = create(action, clCreateBuffer, session_.context.get(), CL_MEM_READ_WRITE, bytes, nullptr);
+    enqueue(action, true, [&](cl_event* event) {
+        return clEnqueueFillBuffer(queue_, memory->buffer.get(), &zero, sizeof zero, 0, bytes, 0, nullptr, event);
+    });
+    return memory;
+}
+
+void Queue::write(DeviceMemory& to, std::size_t offset, std::span<const std::byte> from) {
+    while (!from.empty()) {
+        const std::size_t count = std::min(from.size(), staging_.size() - staged_);
+        std::byte* staged = &staging_[staged_];
+        std::memcpy(staged, from.data(), count);
+        staged_ += count;
+        enqueue("a transfer", staged_ == staging_.size(), [&](cl_event* event) {
+            return clEnqueueWriteBuffer(queue_, handle_of(to), CL_FALSE, offset, count, staged, 0, nullptr, event);
+        });
+        offset += count;
+        from = from.subspan(count);
+    }
+}
+
+void Queue::read(DeviceMemory& from, std::size_t offset, std::span<std::byte> to) {
+    while (!to.empty()) {
+        const std::size_t count = std::min(to.size(), staging_.size());
+        enqueue("the device's work", true, [&](cl_event* event) {
+            return clEnqueueReadBuffer(queue_, handle_of(from), CL_FALSE, offset, count, staging_.data(), 0, nullptr,
+                                       event);
+        });
+        std::memcpy(to.data(), staging_.data(), count);
+        offset += count;
+        to = to.subspan(count);
+    }
+}
+
+void Queue::run(cl_kernel kernel, std::size_t groups, std::size_t group_size) {
+    const std::size_t lanes = groups * group_size;
+    enqueue("a kernel launch", false, [&](cl_event* event) {
+        return clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &lanes, &group_size, 0, nullptr, event);
+    });
+}
+
+std::vector<double> Queue::take_intervals() {
+    std::vector<double> intervals;
+    cl_ulong previous = 0;
+    for (const Owned<cl_event>& stamp : stamps_) {
+        const cl_ulong nanoseconds =
+            std::max(previous, query<cl_ulong>(clGetEventProfilingInfo, stamp.get(), CL_PROFILING_COMMAND_START));
+        if (&stamp != stamps_.data()) intervals.push_back(static_cast<double>(nanoseconds - previous) / 1e9);
+        previous = nanoseconds;
+    }
+    stamps_.clear();
+    return intervals;
+}
+
+}  // namespace cwsearch::opencl
