@@ -10,10 +10,12 @@
 
 namespace cwsearch {
 
-// Each verb is defined in NAME_verb.cpp.
+// Each verb is defined in a file NAME_verb.cpp, or with its kin in NAME_verbs.cpp.
 Verb search_verb();
 Verb simulate_verb();
 Verb inspect_verb();
+Verb devices_verb();
+Verb selftest_verb();
 Verb merge_verb();
 
 namespace {
@@ -25,6 +27,8 @@ std::vector<Verb> all_verbs() {
     verbs.push_back(simulate_verb());
     verbs.push_back(inspect_verb());
     verbs.push_back(merge_verb());
+    verbs.push_back(devices_verb());
+    verbs.push_back(selftest_verb());
     return verbs;
 }
 

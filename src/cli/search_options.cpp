@@ -24,6 +24,12 @@ OptionGroup device_options() {
             }};
 }
 
+double read_device_timeout(const Options& options) {
+    const double seconds = options.real("device-timeout");
+    if (seconds <= 0) options.reject("device-timeout", "Give seconds above 0.");
+    return seconds;
+}
+
 RunSettings read_device_options(const Options& options) {
     constexpr std::int64_t most_threads = 4096;
     RunSettings run;
@@ -46,8 +52,7 @@ RunSettings read_device_options(const Options& options) {
             options.reject("memory-budget", "That is under 1 MiB. Give a unit, as in 96MiB.");
     }
     run.fallback = !options.flag("no-fallback");
-    run.device_timeout = options.real("device-timeout");
-    if (run.device_timeout <= 0) options.reject("device-timeout", "Give seconds above 0.");
+    run.device_timeout = read_device_timeout(options);
     const std::vector<std::string> libraries{"auto", "vkfft", "clfft"};
     if (const std::size_t library = options.choice("opencl-fft", libraries); library > 0)
         run.device_options.fft_library = libraries[library];

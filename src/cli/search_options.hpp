@@ -10,6 +10,7 @@ namespace cwsearch {
 /// Back end, devices, threads and memory.
 OptionGroup device_options();
 RunSettings read_device_options(const Options& options);
+double read_device_timeout(const Options& options);
 
 /// Checkpoints, the dry run and figures on the run.
 OptionGroup run_options();

@@ -161,6 +161,7 @@ std::uint64_t peak_resident_bytes() {
     return kibibytes << 10;
 }
 
+std::uint64_t physical_memory_bytes() { return ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE); }
 bool errors_go_to_terminal() { return ::isatty(STDERR_FILENO) != 0; }
 std::filesystem::path executable_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
 

@@ -71,6 +71,7 @@ int attach_to_parent();
 double child_cpu_seconds();
 double own_cpu_seconds();
 std::uint64_t peak_resident_bytes();
+std::uint64_t physical_memory_bytes();
 std::filesystem::path executable_path();
 bool errors_go_to_terminal();
 

@@ -128,7 +128,7 @@ void DevicePool::attempt(Slot& slot, Backend backend, std::string& label) {
     const std::vector<DeviceInfo> devices = engine.devices();
     const int number = choose(slot, backend, devices);
     slot.card = devices[number];
-    label = fmt::format("{} {} ({})", name_of(backend), number, printable(slot.card->name));
+    label = device_label(backend, number, *slot.card);
     if (settings_.all_devices && !widened_.exchange(true))
         for (int other = 1; other < std::ssize(devices) && devices[other].is_gpu == slot.card->is_gpu; ++other) {
             ++gpus_;
@@ -161,8 +161,7 @@ void DevicePool::run_gpu(Slot slot) {
             if (absent && settings_.backend == Backend::automatic && !assignment_ && slot.number == 0) continue;
 
             const std::string what = fmt::format("{} failed: {}", label, printable(failure.what()));
-            if (!settings_.fallback)
-                fail(ExitCode::device, "{}. Drop --no-fallback to go on with another back end.", what);
+            if (!settings_.fallback) throw DeviceError(label, printable(failure.what()));
             const std::string step = shrink                      ? "Trying smaller batches"
                                      : slot.link < chain_.size() ? fmt::format("Trying {}", name_of(chain_[slot.link]))
                                                                  : "Giving up this device";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cwsearch/error.hpp"
 #include "search/settings.hpp"
 #include "search/supervisor.hpp"
 #include "search/worker.hpp"
@@ -14,6 +15,18 @@ struct DeviceReport {
     Backend backend = Backend::cpu;
     std::string name;
     EngineUsage usage;
+};
+
+/// A device failed, and the settings allow no fallback.
+class DeviceError : public Error {
+public:
+    DeviceError(const std::string& label, const std::string& cause)
+        : Error(ExitCode::device, label + " failed: " + cause + ". Drop --no-fallback to go on with another back end."),
+          cause_(cause) {}
+    const char* cause() const noexcept { return cause_.what(); }
+
+private:
+    std::runtime_error cause_;  ///< Unlike a string, it is copied without throwing
 };
 
 /// The workers of a search. Each GPU goes down the chain of smaller batches, CUDA and OpenCL as it fails. When no GPU

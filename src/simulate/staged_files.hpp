@@ -17,6 +17,8 @@ public:
     /// Thread-safe.
     void write(const std::filesystem::path& name, std::string_view bytes) const;
     void commit() const;
+    /// The hidden folder. Without a commit, it serves as scratch space.
+    const std::filesystem::path& stage() const { return stage_; }
 
 private:
     void require(bool success) const;

@@ -1,5 +1,7 @@
 #include "backend/remote/remote_engine.hpp"
 
+#include "support/text.hpp"
+
 #include <fmt/core.h>
 
 #include <cstdlib>
@@ -20,6 +22,10 @@ std::filesystem::path backend_program(Backend backend) {
 }
 
 }  // namespace
+
+std::string device_label(Backend backend, int number, const DeviceInfo& device) {
+    return fmt::format("{} {} ({})", name_of(backend), number, printable(device.name));
+}
 
 RemoteEngine::RemoteEngine(Backend backend, double timeout, Pulse pulse, Log log)
     : timeout_(timeout), pulse_(std::move(pulse)), log_(std::move(log)) {

@@ -12,6 +12,9 @@ inline constexpr std::array<const char*, 4> backend_names{"auto", "cuda", "openc
 
 constexpr std::string_view name_of(Backend backend) { return backend_names[static_cast<int>(backend)]; }
 
+/// As in "cuda 0 (NVIDIA H100)".
+std::string device_label(Backend backend, int number, const DeviceInfo& device);
+
 /// A GPU engine in a child process, the program cwsearch-cuda or cwsearch-opencl. A driver that fails, crashes or
 /// hangs there becomes a DeviceFailure here. The thread that makes it must outlive it.
 class RemoteEngine final : public Engine {
