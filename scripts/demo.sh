@@ -16,3 +16,5 @@ grep -v '^#' pulsar.cfg
 "$cwsearch" simulate @data.cfg
 echo -e "\nSearching for it:"
 "$cwsearch" search @search.cfg
+echo -e "\nWriting demo/toplist.dat.html, to open in a browser:"
+"$cwsearch" report toplist.dat --clusters=clusters.dat

@@ -17,6 +17,7 @@ Verb inspect_verb();
 Verb devices_verb();
 Verb selftest_verb();
 Verb merge_verb();
+Verb report_verb();
 
 namespace {
 
@@ -29,6 +30,7 @@ std::vector<Verb> all_verbs() {
     verbs.push_back(merge_verb());
     verbs.push_back(devices_verb());
     verbs.push_back(selftest_verb());
+    verbs.push_back(report_verb());
     return verbs;
 }
 

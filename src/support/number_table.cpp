@@ -34,13 +34,6 @@ std::vector<std::string> fields_of_row(std::string_view row) {
     return fields;
 }
 
-/// True also of a mistyped or missing number.
-bool resembles_number(const std::string& field) {
-    const std::string word = lower_case(field);
-    return word == "nan" || word == "inf" || word.starts_with('#') || parse_real(word) ||
-           2 * std::size_t(std::ranges::count_if(word, is_decimal_digit)) > word.size();
-}
-
 bool starts_like_number(const std::vector<std::string>& fields) {
     if (fields.empty()) return false;
     const std::string& first = fields.front();
@@ -55,6 +48,12 @@ bool is_title_row(const std::vector<std::string>& fields, std::size_t columns) {
 }
 
 }  // namespace
+
+bool resembles_number(const std::string& field) {
+    const std::string word = lower_case(field);
+    return word == "nan" || word == "inf" || word.starts_with('#') || parse_real(word) ||
+           2 * std::size_t(std::ranges::count_if(word, is_decimal_digit)) > word.size();
+}
 
 NumberTable::NumberTable(const std::filesystem::path& path, std::string_view what, std::size_t least_columns,
                          std::size_t most_columns, std::string_view layout)

@@ -50,6 +50,9 @@ enum class Comments {
 std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_view what,
                                  Comments comments = Comments::anywhere);
 
+/// True also of a mistyped or missing number.
+bool resembles_number(const std::string& field);
+
 /// A table of numbers, separated by blanks, commas or semicolons. Title rows above the numbers are skipped.
 class NumberTable {
 public:

@@ -1,0 +1,22 @@
+// Groups the candidates that one signal or disturbance would cause. docs/report.md gives the rule.
+#pragma once
+
+#include "report/candidate_table.hpp"
+#include "report/tracks.hpp"
+
+namespace cwsearch {
+
+struct Cluster {
+    std::size_t row;  ///< Of its loudest member
+    std::size_t members;
+    FrequencyRange frequencies;  ///< Of its members, at the reference time
+};
+
+/// How far apart two tracks can lie and still share a signal's power [Hz].
+double natural_cluster_width(const RunFacts& facts);
+
+/// Loudest first. Each row is in one cluster.
+std::vector<Cluster> find_clusters(const CandidateTable& table, const RunFacts& facts, const Ephemeris& ephemeris,
+                                   double width);
+
+}  // namespace cwsearch

@@ -1,0 +1,171 @@
+#include "report/known_lines.hpp"
+
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace cwsearch {
+
+namespace {
+
+constexpr std::size_t comb_columns = 7;
+constexpr std::string_view line_layout =
+    "Write each row as: frequency [width] [comment], or with the seven numbers of LIGO's lists.";
+
+/// The numbers that a row starts with, and the text after them.
+struct LineRow {
+    std::vector<double> numbers;
+    std::string comment;
+    char separator = ' ';
+};
+
+/// The first separator after the row's first value is the separator of the whole row.
+LineRow split_line_row(std::string_view text) {
+    LineRow row;
+    text.remove_prefix(std::min(text.find_first_not_of(",; \t"), text.size()));
+    const std::string_view after = trim(text.substr(std::min(text.find_first_of(",; \t"), text.size())));
+    if (after.starts_with(',') || after.starts_with(';')) row.separator = after.front();
+    const std::string_view separators = row.separator == ' ' ? " \t" : std::string_view(&row.separator, 1);
+    while (row.numbers.size() < comb_columns) {
+        const std::size_t end = std::min(text.find_first_of(separators), text.size());
+        const std::optional<double> number = parse_real(unquoted(text.substr(0, end)));
+        if (!number) break;
+        row.numbers.push_back(*number);
+        text = trim(text.substr(std::min(end + 1, text.size())));
+    }
+    text.remove_prefix(std::min(text.find_first_not_of(",; \t"), text.size()));
+    row.comment = text.substr(0, text.find_last_not_of(",; \t") + 1);
+    return row;
+}
+
+/// As in "60,5": two whole numbers, or one with a decimal comma.
+bool starts_with_comma_pair(std::string_view text) {
+    constexpr std::string_view digits = "0123456789";
+    const std::size_t comma = text.find_first_not_of(digits);
+    if (comma == std::string_view::npos || text[comma] != ',') return false;
+    const std::size_t end = std::min(text.find_first_not_of(digits, comma + 1), text.size());
+    return end > comma + 1 && !text.substr(end).starts_with('.');
+}
+
+}  // namespace
+
+class KnownLines::Parser {
+public:
+    Parser(KnownLines& lines, const std::filesystem::path& path) : known_(lines), path_(path) {}
+
+    void read() {
+        const std::size_t before = known_.lines_.size();
+        for (const TextLine& line : read_lines(path_, "lines file", Comments::after_blank)) {
+            line_number_ = line.number;
+            const LineRow row = split_line_row(line.text);
+            if (row.numbers.empty() && known_.lines_.size() == before && is_title(line.text)) {
+                title_ = lower_case(line.text);
+                continue;
+            }
+            if (row.numbers.size() < comb_columns) check_plain_row(row, line.text);
+            known_.comments_.emplace_back(unquoted(row.comment));
+            if (row.numbers[0] <= 0) reject("the frequency is not above 0.");
+            if (row.numbers.size() == comb_columns)
+                add_comb(row.numbers);
+            else
+                add_plain(row.numbers[0], row.numbers.size() == 2 ? row.numbers[1] : 0);
+        }
+        if (known_.lines_.size() == before)
+            fail(ExitCode::input, "the lines file '{}' has no row that starts with a frequency. {}", path_.string(),
+                 line_layout);
+    }
+
+private:
+    static bool is_title(std::string_view text) {
+        const std::vector<std::string> words = split(text, ",; \t\"");
+        return !resembles_number(words[0]) && !parse_real(text.substr(0, 1)) &&
+               (words.size() < 2 || !parse_real(words[1]));
+    }
+
+    void check_plain_row(const LineRow& row, std::string_view text) const {
+        if (row.numbers.empty()) reject("the row does not start with a frequency, in Hz with a decimal point.");
+        if (row.numbers.size() > 2) reject(fmt::format("the row starts with {} numbers.", row.numbers.size()));
+        if (starts_with_comma_pair(text) && title_.find(',') == std::string::npos)
+            reject("the comma could be a decimal comma. Give the frequency a decimal point.");
+        // What follows the numbers must not be a width that was mistyped or given a unit.
+        const bool in_cell = row.separator != ' ';
+        const std::vector<std::string> words = split(lower_case(row.comment), in_cell ? ",;" : " \t");
+        const std::string word(in_cell ? unquoted(words[0]) : words[0]);
+        const bool plain_unit =
+            word == "hz" && row.numbers.size() == 1 && (words.size() == 1 || !resembles_number(words[1]));
+        const bool unit = word.ends_with("hz") && (word.size() <= 3 || parse_real(word.substr(0, word.size() - 3)));
+        if (!plain_unit && (unit || (!word.starts_with('"') && resembles_number(word) && row.numbers.size() == 1)))
+            reject(
+                fmt::format("'{:.40}' is neither a plain number nor clearly a comment. Give Hz, with a decimal point "
+                            "and no unit, and put comments in quotes.",
+                            printable(word)));
+    }
+
+    void add_plain(double frequency, double width) {
+        if (title_.find("mhz") != std::string::npos || title_.find("khz") != std::string::npos)
+            reject("the title row names another unit than Hz.");
+        if (width < 0 || width >= frequency)
+            reject("the width is negative, or not below the frequency. Give a band as its centre and width.");
+        const double half = title_.find("half") != std::string::npos ? width : width / 2;
+        add(frequency, half, half);
+    }
+
+    void add_comb(const std::vector<double>& numbers) {
+        const double spacing = numbers[0], type = numbers[1], offset = numbers[2], first = numbers[3],
+                     last = numbers[4], left = numbers[5], right = numbers[6];
+        if (type != 0 && type != 1 && type != 2) reject("the type is not 0 (line), 1 (comb) or 2 (widening comb).");
+        if (left < 0 || right < 0) reject("a width is negative.");
+        if (type == 0) return add(spacing + offset, left, right);
+        if (first < 0 || last < first || first != std::floor(first) || last != std::floor(last))
+            reject("the first and last harmonics are not whole numbers in order.");
+        require_room(last - first + 1);
+        for (std::size_t index = 0; index <= std::size_t(last - first); ++index) {
+            const double harmonic = first + double(index), scale = type == 2 ? harmonic : 1;
+            add(offset + harmonic * spacing, scale * left, scale * right);
+        }
+    }
+
+    void add(double frequency, double below, double above) {
+        require_room(1);
+        if (!std::isfinite(frequency + below + above)) reject("the numbers are too large.");
+        known_.lines_.push_back({frequency, {frequency - below, frequency + above}, known_.comments_.size() - 1});
+    }
+
+    void require_room(double count) const {
+        if (double(known_.lines_.size()) + count > most_known_lines)
+            fail(ExitCode::input,
+                 "the lines file '{}', line {}: with harmonics, there are more than {} lines. Keep those near the "
+                 "search's band.",
+                 path_.string(), line_number_, most_known_lines);
+    }
+
+    [[noreturn]] void reject(std::string_view problem) const {
+        fail(ExitCode::input, "the lines file '{}', line {}: {} {}", path_.string(), line_number_, problem,
+             line_layout);
+    }
+
+    KnownLines& known_;
+    const std::filesystem::path& path_;
+    std::size_t line_number_ = 0;
+    std::string title_;  ///< The last title row, in lower case
+};
+
+KnownLines::KnownLines(std::span<const std::filesystem::path> files) {
+    for (const std::filesystem::path& file : files) Parser(*this, file).read();
+    std::ranges::stable_sort(lines_, {}, [](const Line& line) { return line.band.low; });
+    for (std::size_t index = 0; index < lines_.size(); ++index)
+        highest_.push_back(index > 0 && lines_[highest_.back()].band.high >= lines_[index].band.high ? highest_.back()
+                                                                                                     : index);
+}
+
+const KnownLines::Line* KnownLines::overlapping(FrequencyRange range) const {
+    const auto above =
+        std::ranges::partition_point(lines_, [&](const Line& line) { return line.band.low <= range.high; });
+    if (above == lines_.begin()) return nullptr;
+    const Line& line = lines_[highest_[above - lines_.begin() - 1]];
+    return line.band.high >= range.low ? &line : nullptr;
+}
+
+}  // namespace cwsearch
