@@ -50,6 +50,8 @@ std::string encode(const Snapshot& snapshot) {
     out.put_all(snapshot.recalculations);
     out.put_all(snapshot.tally.loudest);
     out.put_all(snapshot.tally.histogram);
+    out.put_all(snapshot.tally.runs);
+    out.put_all(snapshot.tally.values);
     out.put<std::uint64_t>(snapshot.notes.size());
     for (const std::string& note : snapshot.notes) out.put_all(note);
     return out.finish();
@@ -81,6 +83,8 @@ Snapshot decode_snapshot(std::string_view bytes) {
     for (const Recalculation& recalculation : snapshot.recalculations) require_numbers(recalculation.sums);
     in.get_all(snapshot.tally.loudest);
     in.get_all(snapshot.tally.histogram);
+    in.get_all(snapshot.tally.runs);
+    in.get_all(snapshot.tally.values);
     snapshot.notes.resize(in.count(word));
     for (std::string& note : snapshot.notes) in.get_all(note);
     Decoder::require(in.finished());

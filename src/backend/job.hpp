@@ -39,6 +39,7 @@ struct SftData {
     std::vector<float> weights;   ///< Root of each SFT's noise weight, at most 1
     std::vector<CwComplex> bins;
     std::uint64_t fingerprint = 0;  ///< Of just the bins that were read
+    double mean_inverse_level = 0;  ///< The mean over SFTs of 1 / E|x|^2 before whitening
 
     template <class Archive> void fields(Archive& archive) { archive(bins_per_sft, first_sfts, first_bins, bins); }
 };
@@ -91,10 +92,20 @@ struct JobResult {
     void take_rows(const Job& job, const CwGeometry& geometry, std::span<const float> cell_rows) {
         if (job.wants_rows) rows.insert(rows.end(), cell_rows.begin(), cell_rows.end());
         const std::size_t cell_values = job.segments.size() * geometry.channels * geometry.row_stride;
-        for (std::size_t first = 0; job.tally.wanted() && first < cell_rows.size(); first += cell_values)
-            for (std::size_t segment = 0; segment < job.segments.size(); ++segment)
+        for (std::size_t first = 0; job.tally.wanted() && first < cell_rows.size(); first += cell_values) {
+            const std::size_t segments = job.segments.size();
+            for (std::size_t segment = 0; segment < segments; ++segment)
                 tally.add(job.tally, segment,
                           cell_rows.subspan(first + segment * geometry.row_stride, job.segments[segment].row_length));
+            if (!job.tally.every_value) continue;
+            const std::size_t bins = job.fine.bins;
+            const std::size_t width = segments * job.ranking.channels;
+            auto value = tally.append({job.first_indices[tally.values.size() / (bins * width)], bins}, width).begin();
+            for (std::size_t bin = 0; bin < bins; ++bin)
+                for (std::size_t segment = 0; segment < segments; ++segment)
+                    for (int channel = 0; channel < job.ranking.channels; ++channel)
+                        *value++ = cell_rows[first + (channel * segments + segment) * geometry.row_stride + bin];
+        }
     }
 
     template <class Archive> void fields(Archive& archive) { archive(lists, rows, tally); }

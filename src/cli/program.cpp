@@ -12,6 +12,7 @@ namespace cwsearch {
 
 // Each verb is defined in a file NAME_verb.cpp, or with its kin in NAME_verbs.cpp.
 Verb search_verb();
+Verb coherent_verb();
 Verb simulate_verb();
 Verb inspect_verb();
 Verb devices_verb();
@@ -25,6 +26,7 @@ namespace {
 std::vector<Verb> all_verbs() {
     std::vector<Verb> verbs;
     verbs.push_back(search_verb());
+    verbs.push_back(coherent_verb());
     verbs.push_back(simulate_verb());
     verbs.push_back(inspect_verb());
     verbs.push_back(merge_verb());

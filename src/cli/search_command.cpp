@@ -108,6 +108,7 @@ ExitCode run_search_command(const SearchCommand& command, const Options& options
     std::vector<std::filesystem::path> all = paths;
     for (const std::filesystem::path& other : {run.checkpoint, stats})
         if (!other.empty()) all.push_back(other);
+    for (const TimingFile& file : command.timing_files) all.push_back(file.path);
     require_outputs(all);
     // The usual checkpoint's lock also stands for the output, so hold it whichever checkpoint is used.
     std::optional<FileLock> output_lock;
@@ -137,6 +138,7 @@ ExitCode run_search_command(const SearchCommand& command, const Options& options
         loudest = describe_loudest(search.plan(), snapshot);
     });
     if (!stats.empty()) write_file(stats, stats_json(search, output_clock.seconds(), clock.seconds()));
+    for (const TimingFile& file : command.timing_files) file.append(file.path, search, clock.seconds());
 
     std::string names;
     for (const Output& output : outputs)

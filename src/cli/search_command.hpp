@@ -24,11 +24,18 @@ Output table_output(const std::string& name, const std::string& suffix,
 Output part_output(const std::string& name, const std::string& suffix,
                    const std::function<ShardPart(Search& search, const Snapshot& snapshot)>& part);
 
+/// A file that each run adds its timing to.
+struct TimingFile {
+    std::filesystem::path path;
+    void (*append)(const std::filesystem::path& path, const Search& search, double total_seconds);
+};
+
 struct SearchCommand {
     std::string verb;
     SearchSettings settings;
     /// The first one's name is also that of the checkpoint. They appear together, each of them whole.
     std::vector<Output> outputs;
+    std::vector<TimingFile> timing_files;
 };
 
 ExitCode run_search_command(const SearchCommand& command, const Options& options, Host& host);

@@ -1,8 +1,10 @@
 #include "cli/search_verb.hpp"
 
 #include "cli/search_options.hpp"
+#include "cli/timing_files.hpp"
 #include "cli/verb.hpp"
 #include "results/search_table.hpp"
+#include "results/segment_rows.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -90,6 +92,10 @@ Usage search_usage() {
                      {"semiCohToplist", "", "False leaves the toplists empty", "true"},
                      {"loudestTwoFPerSeg", "",
                       "Write each segment's greatest 2F to the output's name with _loudestTwoFPerSeg added", "false"},
+                     {"printFstat1", "",
+                      "Write every 2F of every segment to the output's name with _fstatVec1.dat added", "false"},
+                     {"outputTiming", "FILE", "Add a row with the seconds for each template, by stage"},
+                     {"outputTimingDetails", "FILE", "Add a row for each segment with the seconds for each 2F"},
                      {"log", "", "Write the options to the output's name with .log added", "false"},
                  }},
                 data_options(),
@@ -170,6 +176,21 @@ StatisticSettings read_statistics(const Options& options, const SearchColumns& c
     return statistics;
 }
 
+/// A search keeps no segment's 2F, so a second one, of the coarse grid, does. It is planned now, to refuse too many
+/// early.
+Output segment_rows_output(const std::string& name, SearchSettings settings, const Options& options, Host& host) {
+    settings.coarse = true;
+    settings.statistics = {.candidates = 1};
+    settings.plan.tally = {.every_value = true};
+    settings.plan.least_recalc_terms = 0;
+    const auto coarse = std::make_shared<Search>(settings, read_device_options(options), host);
+    return {name, [coarse](AtomicFile& file, Search&, const Snapshot&, std::string_view) {
+                coarse->run([&](const Snapshot& snapshot) {
+                    write_segment_rows(file, coarse->plan(), snapshot.tally, coarse->report().threads);
+                });
+            }};
+}
+
 }  // namespace
 
 SearchCommand read_search_command(const Options& options, Host& host) {
@@ -178,6 +199,8 @@ SearchCommand read_search_command(const Options& options, Host& host) {
     read_segments(options, settings);
     settings.grid = read_grid(options);
     settings.sky = read_sky(options);
+    if (settings.sky.type == SkyGridType::file && !settings.sky.region.is_whole_sky())
+        host.log("The whole sky grid file is searched: as in LALPulsar, it ignores --skyRegion.");
     read_data_options(options, host, settings);
     const SearchColumns columns{options.given("f3dot") || settings.grid.spins[3].band > 0, options.flag("computeBSGL"),
                                 options.flag("getMaxFperSeg"), options.flag("recalcToplistStats"),
@@ -199,6 +222,11 @@ SearchCommand read_search_command(const Options& options, Host& host) {
         command.outputs.push_back(part_output(name, "_loudestTwoFPerSeg", [](Search&, const Snapshot&) {
             return ShardPart{{ShardPart::Kind::loudest_segments}};
         }));
+    if (options.flag("printFstat1"))
+        command.outputs.push_back(segment_rows_output(name + "_fstatVec1.dat", settings, options, host));
+    if (options.given("outputTiming")) command.timing_files.push_back({options.path("outputTiming"), append_timing});
+    if (options.given("outputTimingDetails"))
+        command.timing_files.push_back({options.path("outputTimingDetails"), append_timing_details});
     if (options.flag("log")) {
         std::string text = "# cwsearch " CWSEARCH_VERSION " search\n";
         for (const auto& [option, value] : search_values(options))

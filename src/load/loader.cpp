@@ -164,6 +164,7 @@ std::shared_ptr<const SftData> Loader::load(const Window& window, unsigned threa
              static_cast<double>(bins.crossed[0].first) / observation.sft_seconds);
 
     // An SFT of zeros has no data, and gets no weight.
+    for (const double level : levels) data->mean_inverse_level += level > 0 ? 1 / level / static_cast<double>(sfts) : 0;
     for (std::size_t segment = 0; segment < observation.segments.size(); ++segment) {
         double quietest = std::numeric_limits<double>::infinity();
         for (int sft = observation.first_sft(segment); sft < observation.first_sft(segment + 1); ++sft)

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 namespace cwsearch {
 
@@ -32,11 +33,11 @@ Axis floored_axis(const Range& range, std::string_view name, double nudge) {
     return {range.first, range.step, checked_count(std::floor(range.band / range.step + nudge) + 1, name)};
 }
 
-OrbitBox<Axis> orbit_axes(const OrbitBox<Range>& ranges) {
+OrbitBox<Axis> orbit_axes(const OrbitBox<Range>& ranges, double nudge) {
     using Box = OrbitBox<Axis>;
     Box axes{ranges.epoch};
     for (std::size_t index = 0; index < Box::parameters; ++index)
-        axes.of[index] = floored_axis(ranges.of[index], Box::names[index], 1e-9);
+        axes.of[index] = floored_axis(ranges.of[index], Box::names[index], nudge);
     if (axes.of[Box::asini].first < 0) fail(ExitCode::usage, "--orbitasini is negative. Give it in light seconds.");
     if (axes.of[Box::asini].last() == 0) {
         for (std::size_t index = 1; index < Box::parameters; ++index)
@@ -48,6 +49,28 @@ OrbitBox<Axis> orbit_axes(const OrbitBox<Range>& ranges) {
     if (axes.of[Box::eccentricity].first < 0 || axes.of[Box::eccentricity].last() >= 1)
         fail(ExitCode::usage, "--orbitEcc and its band must lie from 0 to below 1.");
     return axes;
+}
+
+/// Counts the values as a loop that adds the step does, whose rounding decides whether the band's end is reached.
+Axis stepped_axis(const Range& range, std::string_view name) {
+    constexpr std::int64_t longest_loop = 100'000'000;
+    Axis axis = floored_axis(range, name, 0);
+    if (range.band == 0 || axis.count > longest_loop) return axis;
+    const std::int64_t steps = std::llround(range.band / range.step);
+    double value = range.first;
+    for (std::int64_t step = 0; step < steps; ++step) value += range.step;
+    axis.count = steps + (value <= range.first + range.band ? 1 : 0);
+    return axis;
+}
+
+/// The step of a coherent grid in a spin that has none given.
+double natural_step(const GridSettings& settings, std::size_t order, double seconds) {
+    double power = seconds;
+    for (std::size_t factor = 0; factor < order; ++factor) power *= seconds;
+    if (settings.step_mismatch == 0 || order > 1) return 1 / (2 * power);
+    // The phase metric is (pi T)^2 / 3 in frequency, and in f1dot (pi T^2)^2 / 180 with frequency free, or else 4 / 45.
+    const double divisor = order == 0 ? 3 : settings.project_metric ? 180 : 45.0 / 4;
+    return 2 * std::sqrt(settings.step_mismatch * divisor) / (std::numbers::pi * power);
 }
 
 /// The refinement that suits the segments' midpoints (Pletsch, PRD 82, 042002).
@@ -63,6 +86,25 @@ std::array<double, 2> natural_refinement(const Observation& observation) {
 }
 
 }  // namespace
+
+void Grid::set_list(std::span<const Template> templates) {
+    constexpr double most = 5e7;
+    if (templates.empty()) return;
+    auto count = static_cast<double>(templates.size());
+    for (const Axis& axis : orbit.of) count *= static_cast<double>(axis.count);
+    if (count > most)
+        fail(ExitCode::usage, "the list and its orbits make {:.3g} templates, and the limit is {:.0e}. Split the list.",
+             count, most);
+    list.reserve(static_cast<std::size_t>(count));
+    for (const Template& point : templates) {
+        sky = {point.sky};
+        for (std::uint64_t index = 0; index < orbits(); ++index) {
+            list.push_back(point);
+            if (orbit.of[0].last() > 0) list.back().orbit = track(index).orbit;
+        }
+    }
+    sky.clear();
+}
 
 std::uint64_t Grid::orbits() const {
     std::uint64_t count = 1;
@@ -135,7 +177,7 @@ Grid semicoherent_grid(const GridSettings& settings, const Observation& observat
     const auto& names = GridSettings::spin_names;
     const auto& asked = settings.spins;
     Grid grid{observation.span.middle(), settings.reference_time.value_or(observation.span.middle())};
-    grid.orbit = orbit_axes(settings.orbit);
+    grid.orbit = orbit_axes(settings.orbit, 1e-9);
     SpinBox box;
     for (std::size_t order = 0; order < asked.size(); ++order) {
         require_step(asked[order].band, asked[order].step, names[order]);
@@ -171,12 +213,32 @@ Grid semicoherent_grid(const GridSettings& settings, const Observation& observat
     return grid;
 }
 
+Grid coarse_grid(Grid grid, const Observation& observation) {
+    grid.fine = {1, 1};
+    Axis& frequency = grid.spins[0];
+    if (frequency.step == 0) return grid;
+    const double seconds = observation.span.seconds();
+    const double drift = seconds * (grid.spins[1].step + seconds * grid.spins[2].step);
+    const double extra = std::floor(drift / (4 * frequency.step) + 1e-6) + 1;
+    frequency = {frequency.at(-extra), frequency.step,
+                 checked_count(static_cast<double>(frequency.count) + 2 * extra, "Freq")};
+    return grid;
+}
+
 Grid coherent_grid(const GridSettings& settings, const Observation& observation) {
     const GpsTime time = settings.reference_time.value_or(observation.span.start);
     Grid grid{time, time};
-    grid.orbit = orbit_axes(settings.orbit);
-    for (std::size_t order = 0; order < grid.spins.size(); ++order)
-        grid.spins[order] = floored_axis(settings.spins[order], GridSettings::spin_names[order], order == 0 ? 0 : 1e-9);
+    grid.orbit = orbit_axes(settings.orbit, 0);
+    for (std::size_t order = 0; order < grid.spins.size(); ++order) {
+        // A band may be negative, and is rounded as the difference of its ends.
+        const auto& [start, band, step] = settings.spins[order];
+        const auto [least, most] = std::minmax({start, start + band});
+        const Range range{least, most - least,
+                          step > 0 ? step : natural_step(settings, order, observation.span.seconds())};
+        grid.spins[order] = order > 0 || settings.frequency_by_steps
+                                ? stepped_axis(range, GridSettings::spin_names[order])
+                                : floored_axis(range, GridSettings::spin_names[order], 0);
+    }
     return grid;
 }
 

@@ -41,6 +41,11 @@ struct GridSettings {
     /// Fine values in a coarse step of f1dot and f2dot. Unset ones follow from the segments' times.
     std::array<std::optional<std::int64_t>, 2> refinement{};
     OrbitBox<Range> orbit;
+    /// ComputeFstatistic_v2 steps through frequencies as through spin-downs, unless it resamples.
+    bool frequency_by_steps = true;
+    /// If above 0, a coherent grid's missing steps in frequency and f1dot lose at most this much each.
+    double step_mismatch = 0;
+    bool project_metric = true;
 };
 
 /// Either a product of axes or a list. In a product, a template's number counts, fastest first: frequency, fine f2dot,
@@ -60,6 +65,9 @@ struct Grid {
     std::array<Axis, 4> spins{};
     std::array<std::int64_t, 2> fine{1, 1};
     std::vector<Template> list;
+
+    /// Makes the grid a list of these templates, each with every orbit.
+    void set_list(std::span<const Template> templates);
 
     std::uint64_t orbits() const;
     std::uint64_t tracks() const { return sky.size() * orbits(); }
@@ -85,6 +93,8 @@ struct Grid {
 
 /// HierarchSearchGCT's grid, without its sky positions.
 Grid semicoherent_grid(const GridSettings& settings, const Observation& observation);
+/// Its cells without refinement, and with the extra frequencies that HierarchSearchGCT computes on each side.
+Grid coarse_grid(Grid grid, const Observation& observation);
 /// ComputeFstatistic_v2's grid, without its sky positions.
 Grid coherent_grid(const GridSettings& settings, const Observation& observation);
 

@@ -53,15 +53,21 @@ std::string run_header(const DataFingerprints& data_fingerprints, std::span<cons
     return text;
 }
 
-void ResultTable::fill(std::size_t count, unsigned threads,
-                       const std::function<void(std::size_t, std::string&)>& append_row) {
+void format_rows(std::size_t rows, unsigned threads, const RowFormatter& format,
+                 const std::function<void(std::string_view)>& take) {
     constexpr std::size_t rows_per_part = 1024;
-    rows = count;
-    parts.assign((count + rows_per_part - 1) / rows_per_part, {});
-    parallel_for(parts.size(), threads, [&](std::size_t part) {
-        for (std::size_t row = part * rows_per_part; row < std::min((part + 1) * rows_per_part, count); ++row)
-            append_row(row, parts[part]);
-    });
+    std::vector<std::string> parts(std::min<std::size_t>(32 * threads, 1024));
+    for (std::size_t first = 0; first < rows; first += parts.size() * rows_per_part) {
+        const std::size_t count = std::min(parts.size(), (rows - first - 1) / rows_per_part + 1);
+        parallel_for(count, threads, [&](std::size_t part) {
+            // A local string keeps threads off each other's cache lines.
+            std::string text = std::move(parts[part]);
+            text.clear();
+            format(first + part * rows_per_part, std::min(first + (part + 1) * rows_per_part, rows), text);
+            parts[part] = std::move(text);
+        });
+        for (std::size_t part = 0; part < count; ++part) take(parts[part]);
+    }
 }
 
 std::string loudest_segments_text(const Tally& tally) {
@@ -70,14 +76,32 @@ std::string loudest_segments_text(const Tally& tally) {
     return text;
 }
 
+std::string histogram_text(const Tally& tally, double step) {
+    std::string text;
+    for (std::size_t bin = 0; bin < tally.histogram.size(); ++bin)
+        text += fmt::format("{:.3f} {:.3f} {}\n", step * static_cast<double>(bin),
+                            bin + 1 == Tally::most_histogram_bins ? infinity : step * static_cast<double>(bin + 1),
+                            tally.histogram[bin]);
+    return text + "%DONE\n";
+}
+
 void write_result(AtomicFile& file, std::string_view header, const ResultTable& table) {
     std::uint64_t checksum = 0;
-    for (const std::string& part : table.parts) checksum = crc64(std::as_bytes(std::span(part)), checksum);
-    file.write(
-        fmt::format("{}%% rows: {}\n%% rows checksum: {:016x}\n%% candidates selected by {} as toplist statistic\n"
-                    "%% columns:\n%% {}\n",
-                    header, table.rows, checksum, table.statistic, table.columns));
-    for (const std::string& part : table.parts) file.write(part);
+    const auto add = [&](std::string_view text) { checksum = crc64(std::as_bytes(std::span(text)), checksum); };
+    const auto head = [&] {
+        return fmt::format(
+            "{}%% rows: {}\n%% rows checksum: {:016x}\n{}%% columns:\n%% {}\n", header, table.rows, checksum,
+            table.statistic.empty() ? "" : "%% candidates selected by " + table.statistic + " as toplist statistic\n",
+            table.columns);
+    };
+    // The checksum precedes the rows, which may not fit in memory. A file gets it afterwards.
+    if (file.is_stream()) format_rows(table.rows, table.threads, table.format, add);
+    file.write(head());
+    format_rows(table.rows, table.threads, table.format, [&](std::string_view text) {
+        add(text);
+        file.write(text);
+    });
+    if (!file.is_stream()) file.overwrite(0, head());
     file.write("%DONE\n");
 }
 

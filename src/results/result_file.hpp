@@ -34,22 +34,31 @@ struct RowKey {
     }
 };
 
-/// One file's rows, as text.
+/// Appends the lines of the rows [first, end) to a text. Any thread may call it.
+using RowFormatter = std::function<void(std::size_t first, std::size_t end, std::string& text)>;
+
+/// Formats rows on several threads, and hands their text to `take` in order, a part at a time.
+void format_rows(std::size_t rows, unsigned threads, const RowFormatter& format,
+                 const std::function<void(std::string_view)>& take);
+
+/// One file's rows.
 struct ResultTable {
-    std::string statistic;  ///< That selected the rows
+    std::string statistic;  ///< That selected the rows, if any
     std::string columns;
     std::size_t rows = 0;
-    std::vector<std::string> parts;  ///< Whole lines, in order
-    std::vector<RowKey> keys;        ///< Of each row
-
-    /// Fills `parts` by calling `append_row(row, text)` for each row, on several threads.
-    void fill(std::size_t count, unsigned threads, const std::function<void(std::size_t, std::string&)>& append_row);
+    unsigned threads = 1;
+    RowFormatter format;
+    std::function<RowKey(std::size_t row)> key;
 };
 
+/// Starts the file.
 void write_result(AtomicFile& file, std::string_view header, const ResultTable& table);
 
 /// Each segment's greatest 2F, one to a line.
 std::string loudest_segments_text(const Tally& tally);
+
+/// The rows of --outputFstatHist, for bins of this width.
+std::string histogram_text(const Tally& tally, double step);
 
 /// LALPulsar's name for a statistic.
 std::string_view statistic_name(int kind);

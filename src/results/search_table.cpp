@@ -1,6 +1,6 @@
 #include "results/search_table.hpp"
 
-#include "support/text.hpp"
+#include "results/row_writer.hpp"
 
 #include <fmt/core.h>
 
@@ -10,39 +10,6 @@
 namespace cwsearch {
 
 namespace {
-
-/// Takes each cell of a row with its heading, so that headings and values cannot disagree.
-class RowWriter {
-public:
-    RowWriter(std::string& text, bool headings) : text_(text), headings_(headings) {}
-
-    void parameter(std::string_view name, double value, int digits = 13) {
-        put(name, {}, value, std::chars_format::general, digits);
-    }
-    void time(std::string_view name, GpsTime value) { word(headings_ ? name : std::string_view(to_string(value))); }
-    /// `name` may hold `{}` for the detector.
-    void statistic(std::string_view name, double value, std::string_view detector = {}) {
-        put(name, detector, value, std::chars_format::fixed, 6);
-    }
-    void count(std::string_view name, int value, std::string_view detector = {}) {
-        put(name, detector, value, std::chars_format::fixed, 0);
-    }
-
-private:
-    void put(std::string_view name, std::string_view detector, double value, std::chars_format format, int precision) {
-        if (headings_) return word(fmt::format(fmt::runtime(name), detector));
-        std::array<char, 64> digits;
-        word({digits.data(), std::to_chars(digits.begin(), digits.end(), value, format, precision).ptr});
-    }
-    void word(std::string_view text) {
-        if (std::exchange(started_, true)) text_ += ' ';
-        text_ += text;
-    }
-
-    std::string& text_;
-    bool headings_;
-    bool started_ = false;
-};
 
 struct Row {
     RowKey key;
@@ -153,37 +120,45 @@ ResultTable search_table(const Plan& plan, const Snapshot& snapshot, int list, c
     for (const Recalculation& again : snapshot.recalculations) recalculations[again.sums.index] = &again;
 
     const SearchRows format(plan, columns);
-    ResultTable table{std::string(statistic_name(plan.ranking().kinds[list]))};
+    ResultTable table{std::string(statistic_name(plan.ranking().kinds[list])), {}, rows.size(), threads};
     format.write({table.columns, true}, {}, {}, {});
-    table.fill(rows.size(), threads, [&](std::size_t index, std::string& text) {
-        const Candidate& found = *rows[index].candidate;
-        format.write({text, false}, reported_template(plan.grid(), found.index), found,
-                     columns.recalculated ? *recalculations.at(found.index) : Recalculation{});
-        text += '\n';
-    });
-    table.keys.reserve(rows.size());
-    for (const Row& row : rows) table.keys.push_back(row.key);
+    const auto shared = std::make_shared<const std::vector<Row>>(std::move(rows));
+    table.key = [shared](std::size_t row) { return (*shared)[row].key; };
+    table.format = [&plan, format, columns, shared,
+                    recalculations = std::move(recalculations)](std::size_t first, std::size_t end, std::string& text) {
+        for (const Row& row : std::span(*shared).subspan(first, end - first)) {
+            const Candidate& found = *row.candidate;
+            format.write({text, false}, reported_template(plan.grid(), found.index), found,
+                         columns.recalculated ? *recalculations.at(found.index) : Recalculation{});
+            text += '\n';
+        }
+    };
     return table;
 }
 
-std::string describe_loudest(const Plan& plan, const Snapshot& snapshot) {
+std::optional<Candidate> highest_candidate(const Plan& plan, const Snapshot& snapshot, int list) {
     Ranking best_only = plan.ranking();
     best_only.capacity = 1;
     Toplists best(best_only);
     for (const auto& [band, lists] : snapshot.bands)
-        for (const Candidate& candidate : lists[0]) best.offer(0, candidate);
-    const std::vector<Candidate> loudest = best.highest(0, 1);
-    if (loudest.empty()) return "No candidate passed the thresholds.";
+        for (const Candidate& candidate : lists[list]) best.offer(list, candidate);
+    const std::vector<Candidate> highest = best.highest(list, 1);
+    return highest.empty() ? std::nullopt : std::optional(highest[0]);
+}
 
-    const Template point = reported_template(plan.grid(), loudest[0].index);
+std::string describe_loudest(const Plan& plan, const Snapshot& snapshot) {
+    const std::optional<Candidate> loudest = highest_candidate(plan, snapshot, 0);
+    if (!loudest) return "No candidate passed the thresholds.";
+
+    const Template point = reported_template(plan.grid(), loudest->index);
     const std::size_t segments = plan.observation().segments.size();
     std::string text =
         fmt::format("Loudest candidate: {:.9f} Hz, f1dot {:.6g} Hz/s, alpha {:.6f}, delta {:.6f}, with {}2F = {:.3f}",
                     point.spins[0], point.spins[1], point.sky.alpha, point.sky.delta, segments > 1 ? "mean " : "",
-                    loudest[0].sum[0] / static_cast<double>(segments));
-    if (const int kind = best_only.kinds[0]; kind >= CW_BY_BSGL)
+                    loudest->sum[0] / static_cast<double>(segments));
+    if (const int kind = plan.ranking().kinds[0]; kind >= CW_BY_BSGL)
         text += fmt::format(" and log10 {} = {:.3f}", statistic_name(kind),
-                            best_only.rank(kind, loudest[0]).statistic * log10_per_statistic);
+                            plan.ranking().rank(kind, *loudest).statistic * log10_per_statistic);
     return text + ".";
 }
 

@@ -29,7 +29,7 @@ SftCatalog open_catalog(const SearchSettings& settings, CatalogOptions options, 
 Grid lay_grid(const SearchSettings& settings, const Observation& observation) {
     Grid grid =
         settings.coherent ? coherent_grid(settings.grid, observation) : semicoherent_grid(settings.grid, observation);
-    grid.list = settings.templates;
+    grid.set_list(settings.templates);
     if (!grid.list.empty()) return grid;
     SkyMetricInput metric;
     if (settings.sky.type == SkyGridType::metric) {
@@ -51,7 +51,7 @@ Grid lay_grid(const SearchSettings& settings, const Observation& observation) {
     grid.sky = sky_grid(settings.sky, metric);
     if (settings.coherent)
         for (SkyPosition& position : grid.sky) position = normalised(position);
-    return grid;
+    return settings.coarse ? coarse_grid(std::move(grid), observation) : grid;
 }
 
 Ranking ranking_of(const StatisticSettings& settings, const Observation& observation, const Grid& grid) {
@@ -67,6 +67,11 @@ Ranking ranking_of(const StatisticSettings& settings, const Observation& observa
         settings.candidate_share > 0
             ? static_cast<std::uint64_t>(std::ceil(std::min(settings.candidate_share * grid.size(), 9e18)))
             : settings.candidates;
+    if (settings.all_above) ranking.capacity = static_cast<std::uint64_t>(most_listed);
+    if (settings.loudest_list) {
+        ranking.loudest_list = ranking.lists++;
+        ranking.kinds[ranking.loudest_list] = ranking.kinds[0];
+    }
     ranking.least_sum = static_cast<float>(settings.least_two_f * static_cast<double>(observation.segments.size()));
     if (!settings.line_robust) return ranking;
 
@@ -83,8 +88,28 @@ Ranking ranking_of(const StatisticSettings& settings, const Observation& observa
     set_line_priors(ranking.statistics, settings.transition_scale, odds, observation.segments.size());
     ranking.least_bsgl = static_cast<float>(std::max(settings.least_log10_bsgl / log10_per_statistic, -1e38));
     if (ranking.least_bsgl <= -1e37F) ranking.least_bsgl = -infinity;
+    ranking.line_robust = true;
     ranking.log_correction = settings.log_correction;
     return ranking;
+}
+
+void require_room_for_results(const StatisticSettings& statistics, const Plan& plan) {
+    const double templates = plan.grid().size();
+    const double values = templates * static_cast<double>(plan.observation().segments.size()) * plan.ranking().channels;
+    if (plan.settings().tally.every_value && values > most_kept_values)
+        fail(ExitCode::usage,
+             "the output would need {:.3g} values of 2F, and the limit is {:.0e}. Keep only the loudest templates, or "
+             "split the search.",
+             values, most_kept_values);
+    const double candidates =
+        statistics.all_above
+            ? (plan.ranking().least_bsgl > -infinity ? 0 : templates * share_above(statistics.least_two_f))
+            : std::min(templates,
+                       static_cast<double>(plan.ranking().capacity) * static_cast<double>(plan.toplist_bands()));
+    if (candidates > most_listed)
+        fail(ExitCode::usage,
+             "a toplist would hold about {:.3g} candidates, and the limit is {:.0e}. Keep fewer, or split the search.",
+             candidates, most_listed);
 }
 
 Plan make_plan(const SearchSettings& settings, const SftCatalog& catalog, const Ephemeris& ephemeris,
@@ -98,7 +123,9 @@ Plan make_plan(const SearchSettings& settings, const SftCatalog& catalog, const 
     if (!assumed.empty() && assumed.size() != observation.detectors.size())
         fail(ExitCode::usage, "--assumeSqrtSX has {} values. Give one, or one for each of {}.", assumed.size(),
              observation.detector_list());
-    return {std::move(observation), std::move(grid), std::move(plan)};
+    Plan made(std::move(observation), std::move(grid), std::move(plan));
+    require_room_for_results(settings.statistics, made);
+    return made;
 }
 
 SignalAdder signal_adder(const SearchSettings& settings, const Ephemeris& ephemeris, double sft_seconds) {
@@ -142,7 +169,7 @@ std::uint64_t fingerprint_of(const SearchSettings& settings, const Plan& plan) {
     print.add(ranking.statistics, ranking.channels, ranking.lists, ranking.kinds, ranking.capacity, ranking.least_sum,
               ranking.least_bsgl, ranking.log_correction);
     print.add(chosen.noise.median_bins, chosen.noise.assumed, chosen.noise.weighted, chosen.tally.loudest,
-              chosen.tally.histogram_step, chosen.least_recalc_terms);
+              chosen.tally.histogram_step, chosen.tally.every_value, chosen.least_recalc_terms);
     print.add(plan.tiling().guard, plan.tiling().bins, plan.tiling().cells, plan.tiling().fine, plan.shape(),
               plan.windows());
     for (const Injection& source : settings.injections)

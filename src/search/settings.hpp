@@ -6,13 +6,26 @@
 #include "simulate/injection.hpp"
 #include "sky/grid.hpp"
 
+#include <cmath>
+
 namespace cwsearch {
+
+/// Limits that keep a search's results within a few GB of memory.
+inline constexpr double most_listed = 2e7;
+inline constexpr double most_kept_values = 4e8;
+
+/// The share of templates whose 2F in one segment of Gaussian noise exceeds a threshold.
+inline double share_above(double two_f) { return two_f <= 0 ? 1 : (1 + two_f / 2) * std::exp(-two_f / 2); }
 
 struct StatisticSettings {
     std::vector<int> lists{CW_BY_TWO_F};  ///< What each toplist ranks by
     std::uint64_t candidates = 10;        ///< In each list
     /// If above 0, it replaces `candidates` by this share of the templates.
     double candidate_share = 0;
+    /// Keep all templates above the thresholds, in place of either.
+    bool all_above = false;
+    /// Add a last list with the highest template by the first statistic, whatever the thresholds.
+    bool loudest_list = false;
     double least_two_f = -infinity;
     double least_log10_bsgl = -infinity;
     /// Segments with a greater 2F are counted.
@@ -34,6 +47,8 @@ struct SearchSettings {
 
     /// Which of LALPulsar's programs lays the grid.
     bool coherent = false;
+    /// Search `coarse_grid` in place of the grid itself.
+    bool coarse = false;
     GridSettings grid;
     SkyGridSettings sky;
     /// If not empty, the templates themselves, with spins at the reference time.

@@ -134,6 +134,9 @@ private:
                 for (std::size_t segment = 0; plan_.settings().tally.wanted() && segment < offsets_.size(); ++segment)
                     findings_.tally.add(plan_.settings().tally, segment,
                                         std::span(two_f).subspan(first + offsets_[segment], 1));
+                if (!plan_.settings().tally.every_value) continue;
+                auto value = findings_.tally.append({*index, 1}, offsets_.size() * ranking.channels).begin();
+                for (const int offset : offsets_) value = std::copy_n(&two_f[first + offset], ranking.channels, value);
             }
         }
     }

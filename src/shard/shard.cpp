@@ -69,7 +69,11 @@ std::string_view ShardPart::row(std::size_t index) const {
 void ShardPart::write(AtomicFile& file, std::string_view header, const Tally& tally) const {
     switch (layout.kind) {
     case Kind::table:
-        return write_result(file, header, {layout.statistic, layout.columns, keys.size(), {text}});
+        return write_result(file, header,
+                            {layout.statistic, layout.columns, keys.size(), 1,
+                             [this](std::size_t first, std::size_t end, std::string& lines) {
+                                 for (std::size_t index = first; index < end; ++index) lines += row(index);
+                             }});
     case Kind::headed_text:
         return file.write(std::string(header) + text);
     case Kind::text:
@@ -77,13 +81,14 @@ void ShardPart::write(AtomicFile& file, std::string_view header, const Tally& ta
     case Kind::loudest_segments:
         return file.write(loudest_segments_text(tally));
     case Kind::histogram:
-        return;
+        return file.write(std::string(header) + histogram_text(tally, layout.histogram_step));
     }
 }
 
 ShardPart table_part(std::string suffix, const ResultTable& table, std::uint64_t capacity) {
-    ShardPart part{{ShardPart::Kind::table, std::move(suffix), table.statistic, table.columns, capacity}, table.keys};
-    for (const std::string& lines : table.parts) part.text += lines;
+    ShardPart part{{ShardPart::Kind::table, std::move(suffix), table.statistic, table.columns, capacity}};
+    for (std::size_t row = 0; row < table.rows; ++row) part.keys.push_back(table.key(row));
+    format_rows(table.rows, table.threads, table.format, [&](std::string_view lines) { part.text += lines; });
     for (std::size_t end = 0; end < part.text.size();) part.ends.push_back(end = part.text.find('\n', end) + 1);
     return part;
 }

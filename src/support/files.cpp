@@ -83,6 +83,11 @@ void AtomicFile::write(std::string_view bytes) {
     }
 }
 
+void AtomicFile::overwrite(std::size_t offset, std::string_view bytes) {
+    if (::pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset)) != std::ssize(bytes))
+        fail_with_errno();
+}
+
 void AtomicFile::sync() {
     if (!temporary_.empty() && ::fsync(descriptor_) != 0) fail_with_errno();
 }
@@ -110,6 +115,16 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
     AtomicFile file(path);
     file.write(bytes);
     file.commit();
+}
+
+void append_to_file(const std::filesystem::path& path, std::string_view head, std::string_view bytes) {
+    const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    const std::string text = std::string(::lseek(descriptor, 0, SEEK_END) > 0 ? "" : head).append(bytes);
+    const bool written = descriptor >= 0 && ::write(descriptor, text.data(), text.size()) == std::ssize(text);
+    const int error = errno;
+    ::close(descriptor);
+    if (!written)
+        fail(ExitCode::output, "cannot add to '{}': {}. Choose a writable file.", path.string(), std::strerror(error));
 }
 
 void require_writable(const std::filesystem::path& path) {

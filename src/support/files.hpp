@@ -23,6 +23,10 @@ public:
     ~AtomicFile();
 
     void write(std::string_view bytes);
+    /// Whether this is a device or pipe, whose bytes cannot be overwritten.
+    bool is_stream() const { return temporary_.empty(); }
+    /// Replaces bytes that were written.
+    void overwrite(std::size_t offset, std::string_view bytes);
     /// Puts the bytes on disk without showing the file. Call it on each of a set of files before committing any.
     void sync();
     void commit();
@@ -37,6 +41,9 @@ private:
 };
 
 void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// Adds to a file in one write, so that processes can share it. A new or empty file gets `head` first.
+void append_to_file(const std::filesystem::path& path, std::string_view head, std::string_view bytes);
 
 /// Fails now if writing `path` would fail later. Changes nothing.
 void require_writable(const std::filesystem::path& path);

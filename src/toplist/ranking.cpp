@@ -26,7 +26,8 @@ Thresholds Ranking::open_thresholds() const {
     for (int list = 0; list < lists; ++list) {
         const int kind = kinds[list];
         const float least = kind == CW_BY_TWO_F ? least_sum : kind == CW_BY_BSGL ? least_bsgl : -infinity;
-        thresholds[list] = {std::numeric_limits<std::uint64_t>::max(), least, -infinity, 0, kind};
+        thresholds[list] = {std::numeric_limits<std::uint64_t>::max(), list == loudest_list ? -infinity : least,
+                            -infinity, 0, kind};
     }
     return thresholds;
 }

@@ -24,9 +24,19 @@ struct Ranking {
     /// Templates below either of these enter no list.
     float least_sum = -infinity;
     float least_bsgl = -infinity;
+    /// Whether `statistics` holds the constants of the line-robust statistics.
+    bool line_robust = false;
     /// BSGL takes log-sum-exp of the rival odds in place of their maximum.
     bool log_correction = false;
+    /// This list, if any, keeps the one highest template, even below those limits.
+    int loudest_list = -1;
 
+    std::uint64_t capacity_of(int list) const { return list == loudest_list ? 1 : capacity; }
+    /// Whether a candidate reaches `least_sum` and `least_bsgl`.
+    bool admits(const Candidate& candidate) const {
+        return candidate.sum[0] >= least_sum &&
+               (least_bsgl == -infinity || rank(CW_BY_BSGL, candidate).statistic >= least_bsgl);
+    }
     /// Never above `cw_rank`, which devices use.
     CwRank rank(int kind, const Candidate& candidate) const;
     /// The thresholds of empty lists.

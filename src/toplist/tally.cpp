@@ -29,6 +29,17 @@ void Tally::add(const Tally& other) {
     for (std::size_t segment = 0; segment < other.loudest.size(); ++segment)
         add({true}, segment, std::span(other.loudest).subspan(segment, 1));
     for (std::size_t bin = 0; bin < other.histogram.size(); ++bin) grown_to(histogram, bin) += other.histogram[bin];
+    runs.insert(runs.end(), other.runs.begin(), other.runs.end());
+    values.insert(values.end(), other.values.begin(), other.values.end());
+}
+
+std::span<float> Tally::append(Run run, std::size_t width) {
+    if (!runs.empty() && runs.back().first + runs.back().count == run.first)
+        runs.back().count += run.count;
+    else
+        runs.push_back(run);
+    values.resize(values.size() + run.count * width);
+    return std::span(values).last(run.count * width);
 }
 
 }  // namespace cwsearch

@@ -13,11 +13,11 @@ void Toplists::raise(const Thresholds& thresholds) {
 
 void Toplists::offer(int list, const Candidate& candidate) {
     const CwRank rank = ranking_.rank(ranking_.kinds[list], candidate);
-    if (!cw_reaches(rank, thresholds_[list]) || rank.sum < ranking_.least_sum) return;
-    if (ranking_.least_bsgl > -infinity && ranking_.rank(CW_BY_BSGL, candidate).statistic < ranking_.least_bsgl) return;
+    if (!cw_reaches(rank, thresholds_[list]) || (list != ranking_.loudest_list && !ranking_.admits(candidate))) return;
     std::vector<Entry>& entries = entries_[list];
     entries.push_back({candidate, rank.statistic});
-    if (entries.size() > ranking_.capacity && entries.size() - ranking_.capacity > ranking_.capacity / 4) settle(list);
+    const std::uint64_t capacity = ranking_.capacity_of(list);
+    if (entries.size() > capacity && entries.size() - capacity > capacity / 4) settle(list);
 }
 
 void Toplists::offer(const CandidateLists& lists) {
@@ -33,11 +33,11 @@ void Toplists::settle(int list) {
     std::vector<Entry>& entries = entries_[list];
     CwRank& threshold = thresholds_[list];
     std::erase_if(entries, [&](const Entry& entry) { return !cw_reaches(entry.rank(), threshold); });
-    if (entries.size() < ranking_.capacity) return;
-    const auto last = entries.begin() + static_cast<std::ptrdiff_t>(ranking_.capacity - 1);
+    if (entries.size() < ranking_.capacity_of(list)) return;
+    const auto last = entries.begin() + static_cast<std::ptrdiff_t>(ranking_.capacity_of(list) - 1);
     std::nth_element(entries.begin(), last, entries.end());
     threshold = last->rank(threshold.kind);
-    entries.resize(ranking_.capacity);
+    entries.resize(ranking_.capacity_of(list));
 }
 
 CandidateLists Toplists::members() {
@@ -51,7 +51,7 @@ CandidateLists Toplists::members() {
 }
 
 std::vector<Candidate> Toplists::highest(int list, std::size_t count) {
-    std::vector<Entry> best(std::min({count, entries_[list].size(), ranking_.capacity}));
+    std::vector<Entry> best(std::min({count, entries_[list].size(), ranking_.capacity_of(list)}));
     std::partial_sort_copy(entries_[list].begin(), entries_[list].end(), best.begin(), best.end());
     std::vector<Candidate> candidates;
     candidates.reserve(best.size());

@@ -1,0 +1,11 @@
+// HierarchSearchGCT's timing files. docs/options.md says how cwsearch's stages fill their columns.
+#pragma once
+
+#include "search/search.hpp"
+
+namespace cwsearch {
+
+void append_timing(const std::filesystem::path& path, const Search& search, double total_seconds);
+void append_timing_details(const std::filesystem::path& path, const Search& search, double total_seconds);
+
+}  // namespace cwsearch
