@@ -7,12 +7,12 @@
 #define CW_TILE (CW_GROUP_SIZE * CW_LANE_VALUES)
 #define CW_QUEUE_LENGTH 1024
 
-/// One group a tile of one row. For each bound, writes the greatest term in the window that starts at each bin.
-/// Bins are dealt out to 2^bin_shift runs, so that the windows of neighbouring blocks lie side by side.
+/// One group a tile of one row. For each bound, writes the greatest code in the two windows that start at each bin,
+/// laid out as BlockLevel says.
 CW_KERNEL void cw_pool(CwScreenArguments screen, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
                        CW_GLOBAL const int* CW_RESTRICT tables, CW_GLOBAL const float* CW_RESTRICT rows,
-                       CW_GLOBAL float* CW_RESTRICT pooled) {
-    CW_LOCAL float terms[CW_TILE + CW_MAX_WINDOW];
+                       CW_GLOBAL CwCode* CW_RESTRICT pooled) {
+    CW_LOCAL int codes[CW_TILE + CW_MAX_WINDOW];
     const int tiles = (screen.row_stride + CW_TILE - 1) / CW_TILE;
     const int first = CW_GROUP % tiles * CW_TILE;
     const int segment = CW_GROUP / tiles % screen.segments;
@@ -24,11 +24,11 @@ CW_KERNEL void cw_pool(CwScreenArguments screen, CW_GLOBAL const CwSegment* CW_R
     const CwBound weights = screen.bounds[bound];
     CW_GLOBAL const float* from =
         rows + (CwInt64)cell * screen.channels * channel_stride + segment * screen.row_stride + first;
-    CW_GLOBAL float* to =
-        pooled + (CwInt64)(cell * screen.bound_count + bound) * channel_stride + segment * screen.row_stride;
+    CW_GLOBAL CwCode* to =
+        pooled + 2 * ((CwInt64)(cell * screen.bound_count + bound) * channel_stride + segment * screen.row_stride);
 
     for (int bin = CW_LANE; bin < CW_TILE + window - 1; bin += CW_GROUP_SIZE) {
-        float term = -INFINITY;
+        int code = 0;
         if (bin < length) {
             const float two_f = from[bin];
             float detectors = 0.0f;
@@ -45,16 +45,18 @@ CW_KERNEL void cw_pool(CwScreenArguments screen, CW_GLOBAL const CwSegment* CW_R
                                                                       screen.statistics.transient_odds, own, own));
                 }
             }
-            term = cw_bound_term(weights, screen.statistics, two_f, detectors, transient_line);
+            code = cw_bound_code(weights, cw_bound_term(weights, screen.statistics, two_f, detectors, transient_line));
         }
-        terms[bin] = term;
+        codes[bin] = code;
     }
     CW_BARRIER();
     for (int bin = CW_LANE; bin < cw_min_int(CW_TILE, length); bin += CW_GROUP_SIZE) {
-        float greatest = terms[bin];
-        for (int offset = 1; offset < window; ++offset) greatest = cw_max(greatest, terms[bin + offset]);
+        int greatest = codes[bin];
+        for (int offset = 1; offset < window - 1; ++offset) greatest = cw_max_int(greatest, codes[bin + offset]);
         const int run = (first + bin) & ((1 << screen.bin_shift) - 1);
-        to[run * (screen.row_stride >> screen.bin_shift) + ((first + bin) >> screen.bin_shift)] = greatest;
+        const int place = run * (screen.row_stride >> screen.bin_shift) + ((first + bin) >> screen.bin_shift);
+        to[place] = (CwCode)cw_max_int(greatest, codes[bin + window - 1]);
+        if (window > 1 << screen.bin_shift) to[screen.row_stride + place] = (CwCode)greatest;
     }
 }
 
@@ -89,7 +91,7 @@ CW_FORMULA bool cw_try_template(const CwSelectArguments* arguments, int block, i
 /// that pass. They wait in a queue, so that all lanes share that work.
 CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwUint64* CW_RESTRICT first_indices,
                          CW_GLOBAL const int* CW_RESTRICT shifts, CW_GLOBAL const int* CW_RESTRICT tables,
-                         CW_GLOBAL const float* CW_RESTRICT all_rows, CW_GLOBAL const float* CW_RESTRICT all_pooled,
+                         CW_GLOBAL const float* CW_RESTRICT all_rows, CW_GLOBAL const CwCode* CW_RESTRICT all_pooled,
                          CW_GLOBAL CwCandidate* survivors, CW_GLOBAL int* counters) {
     CW_LOCAL int queue[CW_QUEUE_LENGTH];
     CW_LOCAL int passes;
@@ -108,7 +110,8 @@ CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwUint64* 
     const CwUint64 first_index = first_indices[cell];
     const CwInt64 cell_offset = (CwInt64)(cell - arguments.first_resident_cell) * channel_stride;
     CW_GLOBAL const float* rows = all_rows + cell_offset * arguments.screen.channels;
-    CW_GLOBAL const float* pooled = all_pooled + cell_offset * arguments.screen.bound_count + first_position + CW_LANE;
+    CW_GLOBAL const CwCode* pooled =
+        all_pooled + 2 * cell_offset * arguments.screen.bound_count + first_position + CW_LANE;
 
     if (CW_LANE == 0) {
         passes = 0;
@@ -126,13 +129,13 @@ CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwUint64* 
         CW_GLOBAL const int* offsets = tables + (1 + block) * segments;
         int alive = inside;
         for (int bound = 0; bound < arguments.screen.bound_count && alive != 0; ++bound) {
-            CW_GLOBAL const float* terms = pooled + bound * channel_stride;
-            float sums[CW_LANE_VALUES] = {0.0f};
+            CW_GLOBAL const CwCode* codes = pooled + 2 * bound * channel_stride;
+            int sums[CW_LANE_VALUES] = {0};
 #pragma unroll 4
             for (int segment = 0; segment < segments; ++segment) {
-                CW_GLOBAL const float* term = terms + offsets[segment];
+                CW_GLOBAL const CwCode* code = codes + offsets[segment];
 #pragma unroll
-                for (int value = 0; value < CW_LANE_VALUES; ++value) sums[value] += term[value * CW_GROUP_SIZE];
+                for (int value = 0; value < CW_LANE_VALUES; ++value) sums[value] += code[value * CW_GROUP_SIZE];
             }
 #pragma unroll
             for (int value = 0; value < CW_LANE_VALUES; ++value) {

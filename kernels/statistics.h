@@ -80,4 +80,8 @@ CW_FORMULA float cw_bound_term(CwBound bound, CwStatistics statistics, float two
     return alone >= bound.hot ? INFINITY : term;
 }
 
+CW_FORMULA int cw_bound_code(CwBound bound, float term) {
+    return (int)cw_min(cw_max(term + bound.floor, 0.0f) * bound.scale + 1.0f, (float)CW_GREATEST_CODE);
+}
+
 #endif

@@ -103,15 +103,20 @@ typedef struct {
     int kind;
 } CwRank;
 
-/// A screen: no template can enter the toplists if its sum over segments of
-///   weight (2F - offset)+  +  count_weight [2F > count_threshold]  -  sum_X detector_weight_X 2F_X
-/// is below `limit`. A bin that could give BtSGLtL >= `hot` by itself counts as infinite.
+/// A screen. Each bin has the term
+///   weight (2F - offset)+  +  count_weight [2F > count_threshold]  -  sum_X detector_weight_X 2F_X,
+/// or an infinite one if it could give BtSGLtL >= `hot` by itself. Its code is (term + floor) scale, rounded up to
+/// 16 bits. No template can enter the toplists if its codes sum to less than `limit`.
 typedef struct {
     float weight, offset, count_weight;
     float detector_weight[CW_MAX_DETECTORS];
     float hot;
-    float limit;
+    float floor, scale;
+    int limit;
 } CwBound;
+
+typedef unsigned short CwCode;
+#define CW_GREATEST_CODE 65535
 
 /// One SFT as one sky position and orbit see it, for the direct method. Both integers are 2^64 times their value.
 typedef struct {

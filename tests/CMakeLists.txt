@@ -40,3 +40,14 @@ cwsearch_tests(cli USES cli)
 cwsearch_tests(simulate USES simulate cli)
 cwsearch_tests(report USES report cli)
 target_link_libraries(test_report PRIVATE PkgConfig::gsl)
+cwsearch_tests(plan USES load simulate)
+cwsearch_tests(search USES cli)
+
+# One body of tests serves every back end. A back end without a device reports a skip.
+cwsearch_tests(engine USES search reference)
+add_dependencies(test_engine cwsearch)
+foreach(backend opencl cuda)
+  add_test(NAME engine_${backend} COMMAND test_engine)
+  set_tests_properties(engine_${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+    ENVIRONMENT "CWSEARCH_TEST_BACKEND=${backend};CWSEARCH_BACKEND_DIR=${PROJECT_BINARY_DIR}")
+endforeach()

@@ -1,6 +1,6 @@
-#include "backend/screen.hpp"
+#include "backend/block_ladder.hpp"
 
-#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <optional>
 
@@ -8,92 +8,89 @@ namespace cwsearch {
 
 namespace {
 
-/// A level with each block's greatest shifts, from which the next level follows.
-struct Rung {
-    BlockLevel level;
-    std::vector<int> greatest_shifts;
-};
-
-/// Joins neighbouring blocks in pairs along the axes for which the factor is 2.
-Rung joined(const Rung& from, int factor1, int factor2, int segments) {
-    const BlockLevel& old = from.level;
-    Rung to{{old.step1 * factor1, old.step2 * factor2, old.bin_shift, (old.blocks1 + factor1 - 1) / factor1,
-             (old.blocks2 + factor2 - 1) / factor2}};
-    BlockLevel& level = to.level;
-    level.least_shifts.resize(static_cast<std::size_t>(level.blocks()) * segments);
-    to.greatest_shifts.resize(level.least_shifts.size());
-    level.windows.assign(segments, 0);
-    for (int block = 0; block < level.blocks(); ++block) {
-        const int row = block / level.blocks2 * factor1;
-        const int column = block % level.blocks2 * factor2;
-        const int first = (row * old.blocks2 + column) * segments;
-        const int second =
-            (std::min(row + factor1, old.blocks1) - 1) * old.blocks2 + std::min(column + factor2, old.blocks2) - 1;
-        for (int segment = 0; segment < segments; ++segment) {
-            const int other = second * segments + segment;
-            const int least = std::min(old.least_shifts[first + segment], old.least_shifts[other]);
-            const int greatest = std::max(from.greatest_shifts[first + segment], from.greatest_shifts[other]);
-            level.least_shifts[block * segments + segment] = least;
-            to.greatest_shifts[block * segments + segment] = greatest;
-            level.windows[segment] = std::max(level.windows[segment], greatest - least + (1 << level.bin_shift));
-        }
-    }
-    return to;
-}
-
-/// The greatest of n samples of noise grows as ln n. Neighbouring bins are alike over about two bins.
-double pooling_loss(const BlockLevel& level) {
-    double loss = 0;
-    for (const int window : level.windows) loss += std::log(1.0 + window);
-    return loss;
+/// The next of 1, 2, 3, 4, 6, 8, 12, ... that divides `count` into fewer blocks.
+int next_step(int step, int count) {
+    const auto blocks = [&](int size) { return (count + size - 1) / size; };
+    int next = step;
+    while (next < count && blocks(next) == blocks(step)) next += std::max<int>(std::bit_floor(unsigned(next)) / 2, 1);
+    return next;
 }
 
 }  // namespace
 
-void BlockLevel::append_pooled_offsets(int stride, std::vector<int>& offsets) const {
-    const std::size_t segments = windows.size();
-    const int run_mask = (1 << bin_shift) - 1;
-    const int run_stride = stride >> bin_shift;
-    const std::size_t start = offsets.size();
-    offsets.resize(start + least_shifts.size());
-    for (std::size_t block = 0; block < least_shifts.size(); block += segments)
-        for (std::size_t segment = 0; segment < segments; ++segment) {
-            const int shift = least_shifts[block + segment];
-            offsets[start + block + segment] =
-                static_cast<int>(segment) * stride + (shift & run_mask) * run_stride + (shift >> bin_shift);
+BlockLadder::BlockLadder(const Job& job, int row_stride, int pooled_stride)
+    : job_(job), row_stride_(row_stride), pooled_stride_(pooled_stride) {
+    const int count1 = job.fine.count1;
+    const int count2 = job.fine.count2;
+    const auto level_of = [&](int step1, int step2, int bin_shift) {
+        return BlockLevel{step1, step2, bin_shift, (count1 + step1 - 1) / step1, (count2 + step2 - 1) / step2};
+    };
+    // The greatest of n values of noise grows as ln n, and neighbouring bins are alike over about two.
+    const auto loss_of = [&](const BlockLevel& level) {
+        double loss = 0;
+        for (int segment = 0; segment < job.segment_count(); ++segment) {
+            const double range1 = std::abs(shift(count1 - 1, 0, segment) - shift(0, 0, segment)) + 0.5;
+            const double range2 = std::abs(shift(0, count2 - 1, segment) - shift(0, 0, segment)) + 0.5;
+            const double window = (1 << level.bin_shift) + range1 * (level.step1 - 1) / std::max(count1 - 1, 1) +
+                                  range2 * (level.step2 - 1) / std::max(count2 - 1, 1);
+            loss += window < CW_MAX_WINDOW - 4 ? std::log(1 + window) : infinity;
         }
-}
+        return loss;
+    };
+    const auto work_of = [](const BlockLevel& level) { return std::ldexp(level.blocks(), -level.bin_shift); };
 
-std::vector<BlockLevel> block_ladder(const Job& job, int row_stride) {
     constexpr int most_members = 2048;
     constexpr int most_bin_shift = 4;
-    const int segments = job.segment_count();
-    Rung rung{{1, 1, 0, job.fine.count1, job.fine.count2, std::vector(segments, 1), job.shifts}};
-    for (std::size_t point = 0; point < job.shifts.size(); point += segments)
-        for (int segment = 0; segment < segments; ++segment)
-            rung.level.least_shifts[point + segment] -= segment * row_stride;
-    rung.greatest_shifts = rung.level.least_shifts;
-
-    std::vector<BlockLevel> ladder{rung.level};
-    while (!job.exhaustive && rung.level.members() < most_members) {
-        std::optional<Rung> best;
-        const auto consider = [&](Rung next) {
-            if (std::ranges::max(next.level.windows) > CW_MAX_WINDOW) return;
-            if (!best || pooling_loss(next.level) < pooling_loss(best->level)) best = std::move(next);
-        };
-        if (rung.level.blocks1 > 1) consider(joined(rung, 2, 1, segments));
-        if (rung.level.blocks2 > 1) consider(joined(rung, 1, 2, segments));
-        if (rung.level.bin_shift < most_bin_shift && (2 << rung.level.bin_shift) <= job.fine.bins) {
-            Rung wider = rung;
-            for (int& window : wider.level.windows) window += 1 << wider.level.bin_shift;
-            ++wider.level.bin_shift;
-            consider(std::move(wider));
+    levels_.push_back(level_of(1, 1, 0));
+    while (!job.exhaustive && levels_.back().members() < most_members) {
+        const BlockLevel& last = levels_.back();
+        const double last_loss = loss_of(last);
+        const bool can_widen = last.bin_shift < most_bin_shift && (2 << last.bin_shift) <= job.fine.bins;
+        std::optional<BlockLevel> best;
+        double best_price = infinity;
+        for (const BlockLevel& next : {level_of(next_step(last.step1, count1), last.step2, last.bin_shift),
+                                       level_of(last.step1, next_step(last.step2, count2), last.bin_shift),
+                                       level_of(last.step1, last.step2, last.bin_shift + (can_widen ? 1 : 0))}) {
+            if (work_of(next) == work_of(last)) continue;
+            const double price = (loss_of(next) - last_loss) / std::log(work_of(last) / work_of(next));
+            if (price < best_price) best = next;
+            best_price = std::min(best_price, price);
         }
         if (!best) break;
-        rung = std::move(*best);
-        ladder.push_back(rung.level);
+        levels_.push_back(*best);
     }
-    return ladder;
+}
+
+const BlockLevel& BlockLadder::operator[](std::size_t index) {
+    BlockLevel& level = levels_[index];
+    if (!level.windows.empty()) return level;
+    const int segments = job_.segment_count();
+    const int bins = 1 << level.bin_shift;
+    level.windows.resize(segments);
+    level.offsets.resize(static_cast<std::size_t>(level.blocks()) * segments);
+    std::vector<int> widths(level.offsets.size());
+    for (int block = 0; block < level.blocks(); ++block) {
+        const int first1 = block / level.blocks2 * level.step1;
+        const int first2 = block % level.blocks2 * level.step2;
+        const int last1 = std::min(first1 + level.step1, job_.fine.count1) - 1;
+        const int last2 = std::min(first2 + level.step2, job_.fine.count2) - 1;
+        for (int segment = 0; segment < segments; ++segment) {
+            // A shift is a rounded linear function of the fine point, so its extremes lie at the corners.
+            const std::array corners{shift(first1, first2, segment), shift(first1, last2, segment),
+                                     shift(last1, first2, segment), shift(last1, last2, segment)};
+            const int least = std::min(std::min(corners[0], corners[1]), std::min(corners[2], corners[3]));
+            const int greatest = std::max(std::max(corners[0], corners[1]), std::max(corners[2], corners[3]));
+            const int width = widths[block * segments + segment] = greatest - least + bins;
+            level.windows[segment] = std::max(level.windows[segment], width);
+            level.offsets[block * segments + segment] = 2 * segment * pooled_stride_ +
+                                                        (least & (bins - 1)) * (pooled_stride_ >> level.bin_shift) +
+                                                        (least >> level.bin_shift);
+        }
+    }
+    for (std::size_t first = 0; first < widths.size(); first += segments)
+        for (int segment = 0; segment < segments; ++segment)
+            level.offsets[first + segment] += widths[first + segment] < level.windows[segment] ? pooled_stride_ : 0;
+    return level;
 }
 
 }  // namespace cwsearch

@@ -8,7 +8,7 @@ namespace cwsearch {
 
 namespace {
 
-constexpr CwBound no_terms{0, 0, 0, {}, infinity, 0};
+constexpr CwBound no_terms{0, 0, 0, {}, infinity};
 
 /// Covers the rounding of both a bound's sum and the statistic's sums, relative to the size of their terms.
 float rounding_slack(int segments) { return static_cast<float>(segments + 8) * 0x1p-22F; }
@@ -23,11 +23,11 @@ CwBound line_bound(int first, int end, float share, int segments) {
 }
 
 /// How many standard deviations of Gaussian noise a bound's limit lies above its mean.
-double strength(const CwBound& bound, int detectors, int segments) {
+double strength(const CwBound& bound, float limit, int detectors, int segments) {
     const std::span weights(bound.detector_weight);
     const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
     const double squares = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
-    return (bound.limit - 4 * segments * (1 - sum)) / std::sqrt(8 * segments * (1 - 2 * sum / detectors + squares));
+    return (limit - 4 * segments * (1 - sum)) / std::sqrt(8 * segments * (1 - 2 * sum / detectors + squares));
 }
 
 }  // namespace
@@ -82,7 +82,7 @@ std::vector<Sweep> Sweep::for_job(const Job& job, const Thresholds& thresholds) 
         robust.add_robust_bounds(thresholds, hot);
         sweeps.push_back(robust);
     }
-    for (Sweep& sweep : sweeps) sweep.tighten(thresholds);
+    for (Sweep& sweep : sweeps) sweep.choose_codes(thresholds);
     return sweeps;
 }
 
@@ -91,9 +91,10 @@ void Sweep::add_robust_bounds(const Thresholds& thresholds, float hot) {
     const int detectors = ranking_->channels - 1;
     CwBound noise = line_bound(0, 0, 0, segments_);
     CwBound lines = line_bound(0, detectors, 1, segments_);
-    noise.limit = limit_of(noise, thresholds);
-    lines.limit = limit_of(lines, thresholds);
-    bounds_ = {strength(lines, detectors, segments_) > strength(noise, detectors, segments_) ? lines : noise};
+    const auto strength_of = [&](const CwBound& bound) {
+        return strength(bound, limit_of(bound, thresholds), detectors, segments_);
+    };
+    bounds_ = {strength_of(lines) > strength_of(noise) ? lines : noise};
     // A line adds about half as much to 2F as to its own detector's 2F_X, so the lesser share mostly cancels it.
     for (const float share : {1.0F, 0.65F})
         for (int detector = 0; detector < detectors; ++detector)
@@ -104,7 +105,8 @@ void Sweep::add_robust_bounds(const Thresholds& thresholds, float hot) {
 
 float Sweep::limit_of(const CwBound& bound, const Thresholds& thresholds) const {
     const CwStatistics& statistics = ranking_->statistics;
-    if (bound.weight == 0 && bound.count_weight == 0) return 1;
+    // With no other terms, only a hot bin passes.
+    if (bound.weight == 0 && bound.count_weight == 0) return 4.0F * static_cast<float>(segments_);
     double least = infinity;
     for (const int list : lists_) {
         const CwRank& threshold = thresholds[list];
@@ -134,8 +136,25 @@ float Sweep::limit_of(const CwBound& bound, const Thresholds& thresholds) const 
     return static_cast<float>(least);
 }
 
+void Sweep::choose_codes(const Thresholds& thresholds) {
+    const auto segments = static_cast<float>(segments_);
+    for (CwBound& bound : bounds_) {
+        // A term far below zero vetoes its templates. The floor keeps enough of that, and leaves the codes fine enough.
+        if (std::ranges::max(bound.detector_weight) > 0) bound.floor = std::clamp(4000 / segments, 8.0F, 128.0F);
+        const float usual_limit = bound.count_weight > 0 ? segments : 4 * segments + 100;
+        // Half of the codes' range is left for the limit to rise into.
+        const float range = std::max(limit_of(bound, thresholds), usual_limit) + segments * bound.floor;
+        bound.scale = 0.5F * CW_GREATEST_CODE / std::min(range, 1e30F);
+    }
+    tighten(thresholds);
+}
+
 void Sweep::tighten(const Thresholds& thresholds) {
-    for (CwBound& bound : bounds_) bound.limit = limit_of(bound, thresholds);
+    for (CwBound& bound : bounds_) {
+        const double code = (limit_of(bound, thresholds) + double{bound.floor} * segments_) * bound.scale;
+        // Each code may be short by its own rounding, which is under 1/64.
+        bound.limit = static_cast<int>(std::clamp<double>(code - segments_ / 64.0 - 1, 0, CW_GREATEST_CODE));
+    }
 }
 
 void ScreenTuner::observe(const Work& work) {
@@ -144,19 +163,27 @@ void ScreenTuner::observe(const Work& work) {
     seen_.trying += work.trying;
     seen_.trying_after_first_bound += work.trying_after_first_bound;
     const double fixed = seen_.bounding + seen_.pooling;
-    // A level down doubles the bounding and cuts the trying about tenfold. Judge on enough work to see rare passes.
+    // Judge on enough work to see rare passes.
     constexpr double enough = 2e5;
     if (fixed + seen_.trying < enough) return;
     const bool had_all_bounds = all_bounds_;
     all_bounds_ = seen_.trying_after_first_bound > seen_.bounding + 4 * seen_.pooling;
-    if (seen_.trying > 1.5 * seen_.bounding + 0.25 * seen_.pooling)
-        level_ -= std::min<std::size_t>(level_, seen_.trying > 30 * fixed && had_all_bounds ? 2 : 1);
-    else if (seen_.trying < seen_.bounding / 16 && seen_.bounding > seen_.pooling / 2)
-        ++level_;
+    // A level down adds about half to the bounding, and cuts the trying to a fifth.
+    const bool raised = std::exchange(just_raised_, false);
+    if (seen_.trying > 0.7 * seen_.bounding + 0.25 * seen_.pooling) {
+        level_ -= std::min<std::size_t>(level_, seen_.trying > 20 * fixed && had_all_bounds ? 3 : 1);
+        if (raised) wait_ = std::exchange(patience_, std::min(2 * patience_, 32));
+    } else if (wait_ > 0) {
+        --wait_;
+    } else if (seen_.trying < 0.1 * seen_.bounding && seen_.bounding > seen_.pooling / 2) {
+        level_ += seen_.trying < 1e-3 * seen_.bounding ? 2 : 1;
+        just_raised_ = true;
+        if (raised) patience_ = 2;
+    }
     seen_ = {};
 }
 
-std::size_t ScreenTuner::level(const std::vector<BlockLevel>& ladder) {
+std::size_t ScreenTuner::level(const BlockLadder& ladder) {
     level_ = std::min(level_, ladder.size() - 1);
     return level_;
 }

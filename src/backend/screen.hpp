@@ -1,7 +1,7 @@
 // Exact screens: bounds on the toplists' statistics that discard whole blocks of templates.
 #pragma once
 
-#include "backend/job.hpp"
+#include "backend/block_ladder.hpp"
 
 namespace cwsearch {
 
@@ -24,6 +24,7 @@ public:
 private:
     Sweep(const Job& job, std::vector<int> lists);
     void add_robust_bounds(const Thresholds& thresholds, float hot);
+    void choose_codes(const Thresholds& thresholds);
     float limit_of(const CwBound& bound, const Thresholds& thresholds) const;
 
     const Ranking* ranking_;
@@ -31,25 +32,6 @@ private:
     std::vector<int> lists_;
     std::vector<CwBound> bounds_;
 };
-
-/// A division of the fine grid into blocks of step1 by step2 fine points by 2^bin_shift frequencies.
-struct BlockLevel {
-    int step1 = 1, step2 = 1, bin_shift = 0;
-    int blocks1 = 0, blocks2 = 0;
-    /// For each segment, the bins that a block can touch.
-    std::vector<int> windows;
-    /// For each block and segment, the least shift of its fine points.
-    std::vector<int> least_shifts;
-
-    int blocks() const { return blocks1 * blocks2; }
-    int members() const { return (step1 * step2) << bin_shift; }
-    /// Appends where each block's window starts in each segment's pooled row. Those rows are `stride` apart, and their
-    /// bins are dealt out to 2^bin_shift runs, so that the windows of neighbouring blocks lie side by side.
-    void append_pooled_offsets(int stride, std::vector<int>& offsets) const;
-};
-
-/// Ever larger blocks for a job, each twice the last. Level 0 is single templates.
-std::vector<BlockLevel> block_ladder(const Job& job, int row_stride);
 
 /// Chooses a sweep's level from the work that the last ones caused. No choice changes the candidates.
 class ScreenTuner {
@@ -62,7 +44,7 @@ public:
         double trying_after_first_bound = 0;  ///< Had that been the only one
     };
 
-    std::size_t level(const std::vector<BlockLevel>& ladder);
+    std::size_t level(const BlockLadder& ladder);
     std::size_t bounds(const Sweep& sweep) const {
         return all_bounds_ ? sweep.bounds().size() : std::min<std::size_t>(sweep.bounds().size(), 1);
     }
@@ -72,6 +54,10 @@ private:
     std::size_t level_ = 0;
     bool all_bounds_ = false;
     Work seen_;
+    bool just_raised_ = false;
+    /// Judgements to wait before the level is raised, and how many the next failed raise will cost.
+    int wait_ = 0;
+    int patience_ = 2;
 };
 
 }  // namespace cwsearch

@@ -26,8 +26,9 @@ constexpr int short_batch_points = 1 << 21;
 
 /// Nanoseconds on one core. They only rank the choices, so rough figures do.
 namespace cost {
-constexpr double sample_term = 0.045, sample = 3, long_point = 4, sft = 30, job = 3e5;
+constexpr double sample_term = 0.045, sample = 3, sft = 30, job = 3e5;
 constexpr double scatter = 0.7, bound = 0.01, direct_sft = 3, direct_term = 0.08;
+double long_point(double length) { return std::max(4.0, 1.5 * std::log2(length) - 19); }
 double short_point(int length) {
     return 1.3 + 0.5 * std::max(0, std::countr_zero(unsigned(length)) - 10) + 50.0 / length;
 }
@@ -187,9 +188,10 @@ private:
 
         const double samples = long_length * trial_.bin_width * observation_.sft_seconds + 32;
         const double terms = (sfts * band + spread.sft_weighted_hertz) * sft_bins_per_hertz + sfts * guards;
-        const double setup =
-            cost::job + sfts * cost::sft + samples * (terms * cost::sample_term + sfts * cost::sample) +
-            series * (segments * long_length * cost::long_point + 2 * blocks * length * cost::short_point(length));
+        const double setup = cost::job + sfts * cost::sft +
+                             samples * (terms * cost::sample_term + sfts * cost::sample) +
+                             series * (segments * long_length * cost::long_point(long_length) +
+                                       2 * blocks * length * cost::short_point(length));
         const double scattered = geometry.decimation > 1 || interleave > 1 ? geometry.channels * cost::scatter : 0;
         const auto fine = static_cast<double>(trial_.fine[0] * trial_.fine[1]);
         const double cell =

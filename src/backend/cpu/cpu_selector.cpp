@@ -15,20 +15,14 @@ constexpr int tile_bins = 2048;
 
 void Selector::begin(const Job& job) {
     job_ = &job;
-    ladder_ = block_ladder(job, row_stride_);
-    pooled_offsets_.assign(ladder_.size(), {});
     const int longest = std::ranges::max(job.segments, {}, &CwSegment::row_length).row_length;
     const int spread = longest - job.fine.bins;
-    pooled_stride_ = (std::min(tile_bins, job.fine.bins) + spread + CW_MAX_WINDOW + 64) / 16 * 16;
-    const std::size_t rows = Sweep::most_bounds(job.ranking.channels) * job.segments.size() + 2;
+    pooled_stride_ = (std::min(tile_bins, job.fine.bins) + spread + CW_MAX_WINDOW + 128) / 32 * 32;
+    ladder_.emplace(job, row_stride_, pooled_stride_);
+    const std::size_t rows = 2 * (Sweep::most_bounds(job.ranking.channels) * job.segments.size() + 1);
     pooled_.resize(rows * pooled_stride_ + overread);
+    scratch_.resize(2 * static_cast<std::size_t>(pooled_stride_));
     tuners_.resize(std::max<std::size_t>(tuners_.size(), job.fine.bins / tile_bins + 1));
-}
-
-const int* Selector::pooled_offsets(std::size_t level) {
-    std::vector<int>& offsets = pooled_offsets_[level];
-    if (offsets.empty()) ladder_[level].append_pooled_offsets(pooled_stride_, offsets);
-    return offsets.data();
 }
 
 void Selector::select(int cell, const float* rows, Toplists& toplists, const Pulse& pulse) {
@@ -38,17 +32,16 @@ void Selector::select(int cell, const float* rows, Toplists& toplists, const Pul
             pulse();
             sweep.tighten(toplists.thresholds());
             ScreenTuner& tuner = tuners_[first / tile_bins][sweep.slot()];
-            const std::size_t level = tuner.level(ladder_);
             const Tile tile{job,
-                            ladder_[level],
+                            (*ladder_)[tuner.level(*ladder_)],
                             std::span(sweep.bounds()).first(tuner.bounds(sweep)),
                             sweep.lists(),
                             rows + first,
                             row_stride_,
                             std::min(tile_bins, job.fine.bins - first),
                             job.first_indices[cell] + first,
-                            pooled_offsets(level),
                             pooled_.data(),
+                            scratch_.data(),
                             pooled_stride_};
             tuner.observe(sweep_tile(tile, toplists));
         }

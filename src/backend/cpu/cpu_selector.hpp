@@ -3,6 +3,8 @@
 #include "backend/engine.hpp"
 #include "backend/screen.hpp"
 
+#include <optional>
+
 namespace cwsearch::cpu {
 
 /// Sums a cell's rows of 2F over its fine grid, a tile of frequencies at a time, and fills the toplists.
@@ -14,14 +16,12 @@ public:
     void select(int cell, const float* rows, Toplists& toplists, const Pulse& pulse);
 
 private:
-    const int* pooled_offsets(std::size_t level);
-
     int row_stride_;
     const Job* job_ = nullptr;
-    std::vector<BlockLevel> ladder_;
-    std::vector<std::vector<int>> pooled_offsets_;  ///< By level, made on first use
+    std::optional<BlockLadder> ladder_;
     int pooled_stride_ = 0;
-    std::vector<float> pooled_;
+    std::vector<CwCode> pooled_;
+    std::vector<float> scratch_;
     /// By tile, because a line disturbs only part of a band.
     std::vector<std::array<ScreenTuner, CW_MAX_LISTS>> tuners_;
 };

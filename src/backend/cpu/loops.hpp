@@ -5,7 +5,7 @@
 
 namespace cwsearch::cpu {
 
-/// Loops may read this many values past the end of a buffer of floats.
+/// Loops may read this many values past the end of a buffer of 2F or of codes.
 inline constexpr int overread = 256;
 
 /// Adds one SFT's samples to the series weighted by a and by b.
@@ -30,8 +30,8 @@ struct Tile {
     int row_stride;
     int bins;
     std::uint64_t first_index;
-    const int* pooled_offsets;  ///< By block and segment
-    float* pooled;              ///< By bound and segment, `pooled_stride` apart, and two more rows of scratch
+    CwCode* pooled;  ///< Two rows for each bound and segment, and two more of scratch
+    float* scratch;  ///< Two rows
     int pooled_stride;
 };
 

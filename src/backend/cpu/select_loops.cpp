@@ -15,8 +15,11 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = HWY_CAPPED(float, 16);
 using Vector = hn::Vec<Floats>;
 constexpr int lanes = static_cast<int>(hn::MaxLanes(Floats()));
-/// Positions that are bounded at once, one for each bit of a mask.
-constexpr int strip = std::min(64, 8 * lanes);
+using Codes = HWY_CAPPED(CwCode, 32);
+using CodeVector = hn::Vec<Codes>;
+constexpr int code_lanes = static_cast<int>(hn::MaxLanes(Codes()));
+/// Vectors of positions that are bounded at once.
+constexpr int strip = 4;
 
 HWY_INLINE std::uint64_t bits_at_least(Vector values, float limit) {
     const Floats tag;
@@ -57,57 +60,71 @@ void fill_terms(const CwBound& bound_in, const Ranking& ranking, const float* tw
         terms[bin] = cw_bound_term(bound, statistics, two_f[bin], terms[bin], transient_line[bin]);
 }
 
-template <int runs> void deal(const float* values, int positions, int run_stride, float* __restrict dealt) {
+template <int runs>
+void deal(const CwCode* values, int positions, std::ptrdiff_t run_stride, CwCode* __restrict dealt) {
 #pragma GCC ivdep
     for (int position = 0; position < positions; ++position)
 #pragma GCC unroll 16
-        for (int run = 0; run < runs; ++run)
-            dealt[run * std::ptrdiff_t{run_stride} + position] = values[position * runs + run];
+        for (int run = 0; run < runs; ++run) dealt[run * run_stride + position] = values[position * runs + run];
 }
 
-/// Makes the pooled rows of one bound, laid out as BlockLevel::append_pooled_offsets says.
-void pool(const Tile& tile, std::size_t bound) {
-    const Floats tag;
+/// to[i] = max(from[i], from[i + first], from[i + second])
+HWY_INLINE void widen(const CwCode* from, int length, int first, int second, CwCode* to) {
+    const Codes tag;
+    for (int bin = 0; bin < length; bin += code_lanes) {
+        const CodeVector others = hn::Max(hn::LoadU(tag, from + bin + first), hn::LoadU(tag, from + bin + second));
+        hn::StoreU(hn::Max(hn::LoadU(tag, from + bin), others), tag, to + bin);
+    }
+}
+
+/// Makes the pooled rows of one bound, laid out as BlockLevel says.
+void pool(const Tile& tile, std::size_t bound_index) {
     const Job& job = tile.job;
+    const CwBound bound = tile.bounds[bound_index];
     const int segments = job.segment_count();
     const int shift = tile.level.bin_shift;
-    float* scratch = tile.pooled + tile.bounds.size() * segments * tile.pooled_stride;
+    const std::ptrdiff_t stride = tile.pooled_stride;
     for (int segment = 0; segment < segments; ++segment) {
-        const int length = (tile.bins + job.segments[segment].row_length - job.fine.bins + 15) / 16 * 16;
+        const int length = (tile.bins + job.segments[segment].row_length - job.fine.bins + 31) / 32 * 32;
         const int window = tile.level.windows[segment];
-        float* pooled = tile.pooled + (bound * segments + segment) * tile.pooled_stride;
-        float* terms = shift == 0 ? pooled : scratch;
-        fill_terms(tile.bounds[bound], job.ranking, tile.rows + std::ptrdiff_t{segment} * tile.row_stride,
-                   std::ptrdiff_t{segments} * tile.row_stride, length, terms, scratch + tile.pooled_stride);
-        std::fill_n(terms + length, window + lanes, -infinity);
-        for (int covered = 1; covered < window;) {
-            const int step = std::min(covered, window - covered);
-            const int second = std::min(step + covered, window - covered);
-            for (int bin = 0; bin < length; bin += lanes) {
-                const Vector others = hn::Max(hn::LoadU(tag, terms + bin + step), hn::LoadU(tag, terms + bin + second));
-                hn::StoreU(hn::Max(hn::LoadU(tag, terms + bin), others), tag, terms + bin);
-            }
+        const bool has_narrow = window > 1 << shift;
+        CwCode* pooled = tile.pooled + 2 * (bound_index * segments + segment) * stride;
+        CwCode* wide = shift == 0 ? pooled : tile.pooled + 2 * tile.bounds.size() * segments * stride;
+        CwCode* __restrict codes = has_narrow ? wide + stride : wide;
+        const float* terms = tile.scratch;
+        fill_terms(bound, job.ranking, tile.rows + std::ptrdiff_t{segment} * tile.row_stride,
+                   std::ptrdiff_t{segments} * tile.row_stride, length, tile.scratch, tile.scratch + stride);
+        for (int bin = 0; bin < length; ++bin) codes[bin] = static_cast<CwCode>(cw_bound_code(bound, terms[bin]));
+        for (int covered = 1, goal = window - (has_narrow ? 1 : 0); covered < goal;) {
+            const int first = std::min(covered, goal - covered);
+            const int second = std::min(first + covered, goal - covered);
+            widen(codes, length, first, second, codes);
             covered += second;
         }
+        if (has_narrow) widen(codes, length, 1, 1, wide);
         constexpr std::array by_shift{deal<2>, deal<4>, deal<8>, deal<16>};
-        if (shift > 0) by_shift[shift - 1](terms, length >> shift, tile.pooled_stride >> shift, pooled);
+        for (int row = 0; shift > 0 && row < (has_narrow ? 2 : 1); ++row)
+            by_shift[shift - 1](wide + row * stride, length >> shift, stride >> shift, pooled + row * stride);
     }
 }
 
-/// The positions of a strip at which the sum of the pooled values reaches `limit`.
-HWY_INLINE std::uint64_t bound_strip(const float* pooled, const int* offsets, int segments, float limit) {
-    constexpr int vectors = strip / lanes;
-    const Floats tag;
-    Vector sums[vectors];
-    for (Vector& sum : sums) sum = hn::Zero(tag);
+/// Sums the pooled codes of one block at several vectors of positions.
+template <int vectors>
+HWY_INLINE void sum_codes(const CwCode* pooled, const int* offsets, int segments, CodeVector* sums) {
+    const Codes tag;
+    for (int vector = 0; vector < vectors; ++vector) sums[vector] = hn::Zero(tag);
     for (int segment = 0; segment < segments; ++segment) {
-        const float* values = pooled + offsets[segment];
+        const CwCode* codes = pooled + offsets[segment];
         for (int vector = 0; vector < vectors; ++vector)
-            sums[vector] = hn::Add(sums[vector], hn::LoadU(tag, values + vector * lanes));
+            sums[vector] = hn::SaturatedAdd(sums[vector], hn::LoadU(tag, codes + vector * code_lanes));
     }
-    std::uint64_t passes = 0;
-    for (int vector = 0; vector < vectors; ++vector) passes |= bits_at_least(sums[vector], limit) << (vector * lanes);
-    return passes;
+}
+
+HWY_INLINE std::uint32_t positions_passing(CodeVector sums, int limit) {
+    const Codes tag;
+    std::uint8_t bytes[8] = {};
+    hn::StoreMaskBits(tag, hn::Eq(hn::Max(sums, hn::Set(tag, static_cast<CwCode>(limit))), sums), bytes);
+    return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | std::uint32_t{bytes[3]} << 24;
 }
 
 /// Ranks the templates of one fine point at up to one vector of bins, and offers those that reach a threshold.
@@ -188,11 +205,11 @@ HWY_INLINE void try_templates(const Tile& tile, int fine1, int fine2, int first_
     }
 }
 
-/// Calls `action(first bin, count)` for vectors of bins that cover the passing positions of a strip, each bin once.
+/// Calls `action(first bin, count)` for vectors of bins that cover the passing positions of a vector, each bin once.
 template <class Action>
-HWY_INLINE int cover_passes(const Tile& tile, int first_position, std::uint64_t passes, const Action& action) {
+HWY_INLINE int cover_passes(const Tile& tile, int first_position, std::uint32_t passes, const Action& action) {
     const int shift = tile.level.bin_shift;
-    const int end = std::min(tile.bins, (first_position + strip) << shift);
+    const int end = std::min(tile.bins, (first_position + code_lanes) << shift);
     int vectors = 0;
     for (int done = 0; passes != 0; passes &= passes - 1) {
         const int first = (first_position + std::countr_zero(passes)) << shift;
@@ -207,35 +224,48 @@ ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
     const BlockLevel& level = tile.level;
     const int segments = job.segment_count();
     const int positions = ((tile.bins - 1) >> level.bin_shift) + 1;
-    // Past this many passes in a strip, another bound costs less than trying them.
-    const int worth_bounding = strip / (lanes * level.step1 * level.step2);
     std::size_t pooled_bounds = 0;
+    const auto pooled_for = [&](std::size_t bound) HWY_ATTR {
+        if (bound == pooled_bounds) pool(tile, pooled_bounds++);
+        return tile.pooled + 2 * bound * segments * tile.pooled_stride;
+    };
     std::int64_t tried = 0;
     std::int64_t tried_after_first = 0;
-    for (int first = 0; first < positions; first += strip) {
-        const std::uint64_t inside = ~std::uint64_t{0} >> (64 - std::min(strip, positions - first));
-        for (int block = 0; block < level.blocks(); ++block) {
-            std::uint64_t passes = inside;
-            for (std::size_t bound = 0; bound < tile.bounds.size() && passes != 0; ++bound) {
-                if (bound > 0 && std::popcount(passes) <= worth_bounding / 2) break;
-                if (bound == pooled_bounds) pool(tile, pooled_bounds++);
-                passes &= bound_strip(tile.pooled + bound * segments * tile.pooled_stride + first,
-                                      tile.pooled_offsets + std::ptrdiff_t{block} * segments, segments,
-                                      tile.bounds[bound].limit);
-                if (bound == 0 && passes != 0) tried_after_first += cover_passes(tile, first, passes, [](int, int) {});
-            }
-            if (passes == 0) continue;
-            const int first1 = block / level.blocks2 * level.step1;
-            const int first2 = block % level.blocks2 * level.step2;
-            tried += cover_passes(tile, first, passes, [&](int bin, int count) HWY_ATTR {
-                for (int fine1 = first1; fine1 < std::min(first1 + level.step1, job.fine.count1); ++fine1)
-                    for (int fine2 = first2; fine2 < std::min(first2 + level.step2, job.fine.count2); ++fine2)
-                        try_templates(tile, fine1, fine2, bin, count, toplists);
-            });
+    const auto follow_up = [&](int block, int first, std::uint32_t passes) HWY_ATTR {
+        passes &= ~std::uint32_t{0} >> (32 - std::min(code_lanes, positions - first));
+        tried_after_first += cover_passes(tile, first, passes, [](int, int) {});
+        for (std::size_t bound = 1; bound < tile.bounds.size() && passes != 0; ++bound) {
+            CodeVector sums;
+            sum_codes<1>(pooled_for(bound) + first, &level.offsets[std::size_t(block) * segments], segments, &sums);
+            passes &= positions_passing(sums, tile.bounds[bound].limit);
         }
-    }
-    const double cost_of_vector = 3.0 * lanes * level.step1 * level.step2;
-    return {double(positions) * level.blocks(), 4.0 * tile.bins, double(tried) * cost_of_vector,
+        if (passes == 0) return;
+        const int first1 = block / level.blocks2 * level.step1;
+        const int first2 = block % level.blocks2 * level.step2;
+        tried += cover_passes(tile, first, passes, [&](int bin, int count) HWY_ATTR {
+            for (int fine1 = first1; fine1 < std::min(first1 + level.step1, job.fine.count1); ++fine1)
+                for (int fine2 = first2; fine2 < std::min(first2 + level.step2, job.fine.count2); ++fine2)
+                    try_templates(tile, fine1, fine2, bin, count, toplists);
+        });
+    };
+
+    const CwCode* pooled = tile.bounds.empty() ? nullptr : pooled_for(0);
+    const int limit = tile.bounds.empty() ? 0 : tile.bounds[0].limit;
+    const int blocks = level.blocks();
+    for (int first = 0; first < positions; first += strip * code_lanes)
+        for (int block = 0; block < blocks; ++block) {
+            CodeVector sums[strip];
+            sum_codes<strip>(pooled == nullptr ? nullptr : pooled + first,
+                             &level.offsets[std::size_t(block) * segments], pooled == nullptr ? 0 : segments, sums);
+            std::uint32_t passes[strip];
+            std::uint32_t any = 0;
+            for (int vector = 0; vector < strip; ++vector)
+                any |= passes[vector] = positions_passing(sums[vector], limit);
+            for (int vector = 0; any != 0 && vector < strip && first + vector * code_lanes < positions; ++vector)
+                if (passes[vector] != 0) follow_up(block, first + vector * code_lanes, passes[vector]);
+        }
+    const double cost_of_vector = 2.0 * code_lanes * level.step1 * level.step2;
+    return {double(positions) * level.blocks(), 10.0 * tile.bins, double(tried) * cost_of_vector,
             double(tried_after_first) * cost_of_vector};
 }
 

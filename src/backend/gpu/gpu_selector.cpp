@@ -16,7 +16,8 @@ int groups_for(int count, int per_group) { return (count + per_group - 1) / per_
 
 void GpuSelector::begin(const Job& job) {
     job_ = &job;
-    ladder_ = block_ladder(job, workspace_.shape().geometry.row_stride);
+    const int row_stride = workspace_.shape().geometry.row_stride;
+    ladder_.emplace(job, row_stride, row_stride);
     uploaded_level_ = no_level;
     workspace_[DeviceLayout::first_indices].write(job.first_indices);
     workspace_[DeviceLayout::shifts].write(job.shifts);
@@ -27,11 +28,11 @@ void GpuSelector::select(int first_cell, int end_cell, Toplists& toplists) {
 }
 
 CwScreenArguments GpuSelector::screen_for(const Sweep& sweep, std::size_t level_index, std::size_t bounds) {
-    const BlockLevel& level = ladder_[level_index];
+    const BlockLevel& level = (*ladder_)[level_index];
     const int row_stride = workspace_.shape().geometry.row_stride;
     if (std::exchange(uploaded_level_, level_index) != level_index) {
         std::vector<int> table = level.windows;
-        level.append_pooled_offsets(row_stride, table);
+        table.insert(table.end(), level.offsets.begin(), level.offsets.end());
         workspace_[DeviceLayout::tables].write(table);
     }
     CwScreenArguments screen{.statistics = job_->ranking.statistics,
@@ -82,8 +83,8 @@ void GpuSelector::run(Sweep& sweep, int first_cell, int end_cell, Toplists& topl
     // A sample says nothing about the search's own jobs, so it must not steer them.
     ScreenTuner copy = tuners_[sweep.slot()];
     ScreenTuner& tuner = job_->wants_rows ? copy : tuners_[sweep.slot()];
-    const std::size_t level_index = tuner.level(ladder_);
-    const BlockLevel& level = ladder_[level_index];
+    const std::size_t level_index = tuner.level(*ladder_);
+    const BlockLevel& level = (*ladder_)[level_index];
     const std::size_t bounds = tuner.bounds(sweep);
     CwScreenArguments screen = screen_for(sweep, level_index, bounds);
     const std::size_t row_count = std::size_t(end_cell - first_cell) * screen.segments;

@@ -25,7 +25,7 @@ private:
 
     Workspace& workspace_;
     const Job* job_ = nullptr;
-    std::vector<BlockLevel> ladder_;
+    std::optional<BlockLadder> ladder_;
     std::size_t uploaded_level_ = 0;
     std::array<ScreenTuner, CW_MAX_LISTS> tuners_;
     /// Blocks to bound in one launch. It follows the measured time, to keep a desktop responsive.

@@ -1,0 +1,177 @@
+// Seeded properties of plans, toplists and the running median.
+#include "load/running_median.hpp"
+#include "plan/job_builder.hpp"
+#include "simulate/timestamps.hpp"
+#include "support/testing.hpp"
+
+#include <random>
+
+namespace cwsearch::testing {
+namespace {
+
+class Dice {
+public:
+    explicit Dice(unsigned seed) : engine_(seed) {}
+    double between(double least, double most) { return std::uniform_real_distribution(least, most)(engine_); }
+    double scale(double least, double most) { return std::exp(between(std::log(least), std::log(most))); }
+    int whole(int least, int most) { return std::uniform_int_distribution(least, most)(engine_); }
+
+private:
+    std::mt19937 engine_;
+};
+
+Observation random_observation(Dice& dice) {
+    Observation observation{dice.whole(0, 1) == 0 ? 1800.0 : 300.0, 0, {}, {}, {Detector::H1}};
+    const double seconds = observation.nominal_seconds = observation.sft_seconds * dice.whole(3, 80);
+    GpsTime start = GpsTime::from_seconds(dice.whole(900'000'000, 1'400'000'000));
+    std::vector<GpsTime> midpoints;
+    for (int segment = dice.whole(1, 6); segment > 0; --segment, start = start + seconds * dice.scale(1, 50)) {
+        observation.first_sfts.push_back(static_cast<int>(midpoints.size()));
+        for (const GpsTime time : regular_starts(start, seconds, observation.sft_seconds))
+            midpoints.push_back(time + observation.sft_seconds / 2);
+        observation.segments.push_back({start, start + seconds});
+        observation.earth.push_back(Ephemeris().earth(observation.segments.back().middle()));
+    }
+    observation.first_sfts.push_back(static_cast<int>(midpoints.size()));
+    observation.span = {observation.segments.front().start, observation.segments.back().end};
+    observation.states = detector_states(Ephemeris(), Detector::H1, midpoints);
+    return observation;
+}
+
+Plan random_plan(Dice& dice) {
+    Observation observation = random_observation(dice);
+    const double seconds = observation.nominal_seconds;
+    const double span = observation.span.seconds();
+    GridSettings settings;
+    const double step = dice.scale(0.01, 5) / seconds;
+    const double step1 = dice.scale(0.1, 3) * std::min(1 / (seconds * seconds), 1e-9);
+    settings.spins = {Range{dice.between(50, 1500), std::min(step * dice.scale(1, 3e4), 3.0), step},
+                      Range{-1e-9, step1 * dice.whole(0, 30), step1},
+                      Range{0, step1 / span * dice.whole(0, 3), step1 / span}};
+    settings.refinement = {dice.whole(1, 40), dice.whole(1, 5)};
+    if (dice.whole(0, 3) == 0)
+        settings.orbit = {observation.span.start, {Range{0.2, 0.1, 0.1}, Range{4e5}, Range{}, Range{1}, Range{0.5}}};
+    Grid grid = semicoherent_grid(settings, observation);
+    for (int point = dice.whole(1, 2); point > 0; --point)
+        grid.sky.push_back({dice.between(0, 6.28), dice.between(-1.5, 1.5)});
+    PlanSettings plan;
+    if (dice.whole(0, 2) == 0) plan.toplist_band = settings.spins[0].band / 2.5;
+    return {std::move(observation), std::move(grid), plan};
+}
+
+TEST_CASE("a plan's chunks hold each template once, and their jobs stay within its shape") {
+    for (unsigned seed = 0; seed < 150; ++seed) {
+        INFO("seed " << seed);
+        Dice dice(seed);
+        const Plan plan = random_plan(dice);
+        const Grid& grid = plan.grid();
+        const Shape& shape = plan.shape();
+        const CwGeometry& geometry = shape.geometry;
+        const std::uint64_t probe = static_cast<std::uint64_t>(dice.between(0, 1) * grid.size());
+        const Grid::Point point = grid.point_of(probe);
+        REQUIRE(grid.index_of(point) == probe);
+        std::uint64_t templates = 0;
+        std::int64_t holders = 0;
+        for (const Window& window : plan.windows()) {
+            const WindowBins bins = plan.bins_of(window);
+            auto data =
+                std::make_shared<SftData>(SftData{bins.bins_per_sft, {}, {}, std::vector<float>(shape.sfts, 1)});
+            for (const BinRange crossed : bins.crossed)
+                data->first_bins.push_back(static_cast<int>(crossed.first - bins.reach));
+            JobBuilder builder(plan, data);
+            for (std::uint64_t index = window.first_chunk; index < window.first_chunk + window.chunks; ++index) {
+                if (plan.tiling().direct) {
+                    const std::vector<std::uint64_t> held = plan.templates_of(window, index);
+                    templates += held.size();
+                    holders += std::ranges::count(held, probe);
+                    continue;
+                }
+                const Chunk chunk = plan.chunk(window, index);
+                const auto within = [](std::int64_t value, std::int64_t first, std::int64_t count) {
+                    return first <= value && value < first + count;
+                };
+                bool holds = chunk.first.track == point.track && within(point.bin, chunk.first.bin, chunk.bins);
+                for (std::size_t axis = 0; axis < 2; ++axis)
+                    holds = holds && within(point.coarse[axis], chunk.first.coarse[axis], chunk.cells[axis]) &&
+                            within(point.fine[axis], chunk.first.fine[axis], chunk.fine[axis]);
+                templates += chunk.bins * chunk.cells[0] * chunk.cells[1] * chunk.fine[0] * chunk.fine[1];
+                if (!holds) continue;
+                ++holders;
+                CHECK(&plan.windows()[plan.window_of_template(probe)] == &window);
+
+                const Job job = builder.resampling_job(chunk);
+                int tasks = 0;
+                for (const CwSpectrum& spectrum : job.spectra)
+                    tasks += blocks_of(geometry, spectrum).second - blocks_of(geometry, spectrum).first;
+                CHECK(tasks <= shape.tasks);
+                CHECK(job.cells() <= shape.cells);
+                CHECK(job.segments.back().first_block + job.segments.back().blocks <= shape.blocks);
+                CHECK(std::ranges::max(job.segments, {}, &CwSegment::row_length).row_length <= geometry.row_stride);
+                CHECK(std::ranges::max(job.segments, {}, &CwSegment::bins_used).bins_used <=
+                      geometry.long_length * plan.tiling().bin_width * plan.observation().sft_seconds);
+                const double flat = std::ranges::max(plan.tiling().flat) * geometry.long_length + 2;
+                CHECK(std::ranges::min(job.spans, {}, &CwSpan::first_sample).first_sample >=
+                      std::max(geometry.long_length / 2.0 - flat, 0.0));
+                CHECK(std::ranges::max(job.spans, {}, &CwSpan::end_sample).end_sample <=
+                      std::min<double>(geometry.long_length / 2.0 + flat, geometry.long_length));
+            }
+        }
+        CHECK(templates == grid.templates());
+        CHECK(holders == 1);
+    }
+}
+
+TEST_CASE("a toplist is the head of the sorted offers, with ties, in any order") {
+    for (unsigned seed = 0; seed < 40; ++seed) {
+        Dice dice(seed);
+        Ranking ranking{
+            .lists = 2, .kinds = {CW_BY_TWO_F, CW_BY_COUNT}, .capacity = static_cast<std::uint64_t>(dice.whole(1, 60))};
+        std::vector<Candidate> offers(dice.whole(0, 400));
+        for (std::size_t index = 0; index < offers.size(); ++index)
+            offers[index] = {.index = index,
+                             .sum = {static_cast<float>(dice.whole(0, 9))},
+                             .count = static_cast<unsigned short>(dice.whole(0, 3))};
+        std::ranges::shuffle(offers, std::mt19937(seed));
+        Toplists toplists(ranking);
+        toplists.offer({offers, offers});
+        for (int list = 0; list < 2; ++list) {
+            std::ranges::sort(offers, {}, [&](const Candidate& one) {
+                return std::tuple(-list * one.count, -one.sum[0], -one.count, one.index);
+            });
+            const std::vector<Candidate> kept = toplists.highest(list, offers.size());
+            CHECK(std::ranges::equal(kept,
+                                     std::span(offers).first(std::min<std::size_t>(offers.size(), ranking.capacity)),
+                                     {}, &Candidate::index, &Candidate::index));
+            CHECK(toplists.members()[list].size() == kept.size());
+        }
+    }
+}
+
+TEST_CASE("running medians are those of each sorted window, and unbiased once corrected") {
+    for (const int window : {1, 2, 7, 50, 101}) {
+        Dice dice(window);
+        const int length = window + 3000;
+        std::vector<float> values(static_cast<std::size_t>(length) * median_lanes);
+        // Lane 0 has many equal values.
+        for (std::size_t index = 0; index < values.size(); ++index)
+            values[index] =
+                static_cast<float>(index % median_lanes == 0 ? dice.whole(0, 3) : -std::log(dice.between(1e-12, 1)));
+        std::vector<float> medians(values.size());
+        running_medians(values, window, medians);
+        double sum = 0;
+        for (int first = 0; first <= 3000; ++first)
+            for (int lane = 0; lane < median_lanes; ++lane) {
+                sum += lane > 0 ? medians[first * median_lanes + lane] : 0;
+                if (first % 250 != 0) continue;
+                std::vector<float> sorted(window);
+                for (int offset = 0; offset < window; ++offset)
+                    sorted[offset] = values[(first + offset) * median_lanes + lane];
+                std::ranges::sort(sorted);
+                CHECK(medians[first * median_lanes + lane] == (sorted[(window - 1) / 2] + sorted[window / 2]) / 2);
+            }
+        CHECK_THAT(sum / (3001 * (median_lanes - 1)), WithinRel(median_bias(window), 0.02));
+    }
+}
+
+}  // namespace
+}  // namespace cwsearch::testing
