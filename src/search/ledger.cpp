@@ -66,7 +66,7 @@ double Ledger::fraction_done() const {
            (1 - share) * ratio(state_.recalculations.size(), recalculations_wanted_);
 }
 
-void Ledger::enter_chunks(std::size_t band, Findings& findings) {
+void Ledger::enter_chunks(std::size_t band, WorkerFindings& findings) {
     const CandidateLists lists = findings.toplists.members();
     const std::lock_guard lock(mutex_);
     bands_.try_emplace(band, plan_.ranking()).first->second.offer(lists);
@@ -75,7 +75,7 @@ void Ledger::enter_chunks(std::size_t band, Findings& findings) {
     ++revision_;
 }
 
-void Ledger::enter_recalculations(const Findings& findings) {
+void Ledger::enter_recalculations(const WorkerFindings& findings) {
     const std::lock_guard lock(mutex_);
     state_.recalculations.insert(state_.recalculations.end(), findings.recalculations.begin(),
                                  findings.recalculations.end());

@@ -8,8 +8,8 @@
 namespace cwsearch {
 
 /// Work that one worker has done and not yet entered in the ledger.
-struct Findings {
-    explicit Findings(const Ranking& ranking) : toplists(ranking) {}
+struct WorkerFindings {
+    explicit WorkerFindings(const Ranking& ranking) : toplists(ranking) {}
 
     std::vector<std::uint64_t> items;
     Toplists toplists;
@@ -31,8 +31,8 @@ public:
     std::vector<std::uint64_t> templates_to_recalculate();
     double fraction_done() const;
 
-    void enter_chunks(std::size_t band, Findings& findings);
-    void enter_recalculations(const Findings& findings);
+    void enter_chunks(std::size_t band, WorkerFindings& findings);
+    void enter_recalculations(const WorkerFindings& findings);
     /// Fails if the window's data differ from those that it had before.
     void enter_data(std::size_t window, std::uint64_t fingerprint);
     /// Returns false if the note is already there.

@@ -181,7 +181,7 @@ private:
             place_.ledger.enter_recalculations(findings_);
         const std::size_t count = findings_.items.size();
         held_.erase(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(count));
-        findings_ = Findings(plan_.ranking());
+        findings_ = WorkerFindings(plan_.ranking());
         place_.queue.settle(count);
     }
 
@@ -199,7 +199,7 @@ private:
     JobBuilder builder_;
     std::optional<DeviceCheck> check_;
     std::vector<int> offsets_;  ///< Of each segment in a template's direct result
-    Findings findings_;
+    WorkerFindings findings_;
     std::array<std::vector<Loud>, CW_MAX_LISTS> loudest_;
     std::vector<std::uint64_t> held_;  ///< Taken and not entered, oldest first
 };
