@@ -61,7 +61,10 @@ double natural_cluster_width(const RunFacts& facts) {
 }
 
 std::vector<Cluster> find_clusters(const CandidateTable& table, const RunFacts& facts, const Ephemeris& ephemeris,
-                                   double width) {
+                                   double width, std::optional<double> threshold) {
+    const auto stands_out = [&](std::size_t row) {
+        return threshold && table.at(row, table.two_f_column()) > *threshold;
+    };
     TrackSampler sampler(facts, ephemeris, track_intervals + 1);
     std::vector<Cluster> clusters;
     std::vector<ClusterTrack> heads;
@@ -72,7 +75,8 @@ std::vector<Cluster> find_clusters(const CandidateTable& table, const RunFacts& 
         std::optional<std::size_t> best;
         double most_explained = 0.5;
         const auto compare = [&](std::size_t cluster) {
-            if (const double explained = explained_fraction(heads[cluster], track); explained > most_explained) {
+            if (const double explained = explained_fraction(heads[cluster], track);
+                explained > most_explained && (!stands_out(row) || stands_out(clusters[cluster].row))) {
                 most_explained = explained;
                 best = cluster;
             }

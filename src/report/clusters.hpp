@@ -15,8 +15,9 @@ struct Cluster {
 /// How far apart two tracks can lie and still share a signal's power [Hz].
 double natural_cluster_width(const RunFacts& facts);
 
-/// Loudest first. Each row is in one cluster.
+/// Loudest first. Each row is in one cluster. A row with 2F above `threshold` never hides in a cluster led by one
+/// below it, as it could where rows rank by another statistic.
 std::vector<Cluster> find_clusters(const CandidateTable& table, const RunFacts& facts, const Ephemeris& ephemeris,
-                                   double width);
+                                   double width, std::optional<double> threshold);
 
 }  // namespace cwsearch

@@ -95,9 +95,12 @@ private:
     /// The frequencies of the loudest cluster, if the whole band's plot cannot resolve them.
     std::string close_up() const {
         const Cluster& loudest = findings_.clusters.front();
-        const auto [low, high] = loudest.frequencies;
+        const double low = loudest.frequencies.low - findings_.cluster_width;
+        const double high = loudest.frequencies.high + findings_.cluster_width;
         const PlotAxis band = axis(frequency_);
-        if (loudest.members < 10 || low == high || high - low > (band.most - band.least) / 10) return {};
+        if (loudest.members < 3 || (findings_.threshold && !findings_.stands_out(loudest.row)) ||
+            high - low > (band.most - band.least) / 10)
+            return {};
         SvgPlot plot({band.title, low, high}, axis(table_.ranking_column()));
         add_candidates(plot, at_columns(frequency_, table_.ranking_column()), false);
         return plot.figure("Near the loudest");

@@ -44,9 +44,9 @@ Findings::Findings(const ReportSettings& settings)
         for (std::size_t row = 0; row < table.rows(); ++row)
             crossed_[row] = lines.overlapping(sampler.range(table.point(row)));
     }
-    clusters = find_clusters(table, facts, ephemeris, cluster_width);
     if (facts.segments && facts.templates)
         threshold = two_f_at_false_alarm(notable_false_alarm, *facts.segments, *facts.templates);
+    clusters = find_clusters(table, facts, ephemeris, cluster_width, threshold);
 }
 
 std::optional<double> Findings::log10_false_alarm(std::size_t row) const {
@@ -59,7 +59,7 @@ std::pair<std::size_t, std::size_t> Findings::notable_clusters() const {
     for (const Cluster& cluster : clusters) {
         if (!stands_out(cluster.row)) continue;
         ++notable;
-        if (crossed_line(cluster.row) == nullptr && !table.louder_in_one_detector(cluster.row)) ++clean;
+        if (!resembles_line(cluster.row)) ++clean;
     }
     return {notable, clean};
 }

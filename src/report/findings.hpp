@@ -26,6 +26,9 @@ public:
     bool stands_out(std::size_t row) const { return threshold && table.at(row, table.two_f_column()) > *threshold; }
     /// A known line that the row's track crosses, or null.
     const KnownLines::Line* crossed_line(std::size_t row) const { return crossed_.empty() ? nullptr : crossed_[row]; }
+    bool resembles_line(std::size_t row) const {
+        return crossed_line(row) != nullptr || table.louder_in_one_detector(row);
+    }
     /// Whether the toplist is full, and of rows that all stand out.
     bool is_crowded() const;
     /// One or two sentences on what stands out.

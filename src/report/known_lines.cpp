@@ -40,6 +40,8 @@ LineRow split_line_row(std::string_view text) {
     return row;
 }
 
+bool starts_as_number(const std::string& word) { return resembles_number(word) || parse_real(word.substr(0, 1)); }
+
 /// As in "60,5": two whole numbers, or one with a decimal comma.
 bool starts_with_comma_pair(std::string_view text) {
     constexpr std::string_view digits = "0123456789";
@@ -60,6 +62,7 @@ public:
         for (const TextLine& line : read_lines(path_, "lines file", Comments::after_blank)) {
             line_number_ = line.number;
             const LineRow row = split_line_row(line.text);
+            check_empty_cells(line.text, !row.numbers.empty());
             if (row.numbers.empty() && known_.lines_.size() == before && is_title(line.text)) {
                 title_ = lower_case(line.text);
                 continue;
@@ -78,10 +81,20 @@ public:
     }
 
 private:
+    /// A title is mostly words, and does not start with a number.
     static bool is_title(std::string_view text) {
-        const std::vector<std::string> words = split(text, ",; \t\"");
-        return !resembles_number(words[0]) && !parse_real(text.substr(0, 1)) &&
-               (words.size() < 2 || !parse_real(words[1]));
+        std::vector<std::string> words = split(text, ",; \t\"");
+        std::erase(words, "");
+        return words.empty() ||
+               (!starts_as_number(words[0]) && 2 * std::ranges::count_if(words, resembles_number) < std::ssize(words));
+    }
+
+    /// A spreadsheet may start each row with empty cells, but one row's alone is a missing frequency.
+    void check_empty_cells(std::string_view text, bool is_data) {
+        const std::string_view start = text.substr(0, text.find_first_not_of(",; \t"));
+        const auto cells = std::ranges::count(start, ',') + std::ranges::count(start, ';');
+        if (is_data && empty_cells_.value_or(cells) != cells) reject("this row or the one before lacks its frequency.");
+        if (is_data || text.find_first_of(",;") != std::string_view::npos) empty_cells_ = cells;
     }
 
     void check_plain_row(const LineRow& row, std::string_view text) const {
@@ -90,13 +103,13 @@ private:
         if (starts_with_comma_pair(text) && title_.find(',') == std::string::npos)
             reject("the comma could be a decimal comma. Give the frequency a decimal point.");
         // What follows the numbers must not be a width that was mistyped or given a unit.
-        const bool in_cell = row.separator != ' ';
-        const std::vector<std::string> words = split(lower_case(row.comment), in_cell ? ",;" : " \t");
-        const std::string word(in_cell ? unquoted(words[0]) : words[0]);
-        const bool plain_unit =
-            word == "hz" && row.numbers.size() == 1 && (words.size() == 1 || !resembles_number(words[1]));
-        const bool unit = word.ends_with("hz") && (word.size() <= 3 || parse_real(word.substr(0, word.size() - 3)));
-        if (!plain_unit && (unit || (!word.starts_with('"') && resembles_number(word) && row.numbers.size() == 1)))
+        std::vector<std::string> words = split(lower_case(row.comment), ",; \t");
+        std::erase(words, "");
+        const bool frequency_alone = row.numbers.size() == 1;
+        if (frequency_alone && !words.empty() && words[0] == "hz") words.erase(words.begin());
+        if (words.empty() || words[0].starts_with('"')) return;
+        const std::string& word = words[0];
+        if ((word.ends_with("hz") && word.size() <= 4) || (frequency_alone && starts_as_number(word)))
             reject(
                 fmt::format("'{:.40}' is neither a plain number nor clearly a comment. Give Hz, with a decimal point "
                             "and no unit, and put comments in quotes.",
@@ -149,6 +162,7 @@ private:
     KnownLines& known_;
     const std::filesystem::path& path_;
     std::size_t line_number_ = 0;
+    std::optional<std::ptrdiff_t> empty_cells_;
     std::string title_;  ///< The last title row, in lower case
 };
 

@@ -67,9 +67,14 @@ std::string signs_of_a_line(const Findings& findings, std::size_t row) {
     return html;
 }
 
+/// Of the loudest cluster that stands out with no sign of a line, or else of the loudest.
 std::string loudest_cards(const Findings& findings) {
     const CandidateTable& table = findings.table;
-    const std::size_t row = findings.clusters.front().row;
+    const auto clean = std::ranges::find_if(findings.clusters, [&](const Cluster& cluster) {
+        return findings.stands_out(cluster.row) && !findings.resembles_line(cluster.row);
+    });
+    const std::size_t index = clean == findings.clusters.end() ? 0 : clean - findings.clusters.begin();
+    const std::size_t row = findings.clusters[index].row;
     const Template point = table.point(row);
     std::string html = "<dl class=\"cards\">";
     const auto card = [&](std::string_view title, std::string_view value) {
@@ -78,7 +83,8 @@ std::string loudest_cards(const Findings& findings) {
     const auto statistic_card = [&](std::size_t column) {
         card(column_title(table.result().columns[column]), fmt::format("{:.2f}", table.at(row, column)));
     };
-    card("Loudest candidate", fmt::format("{:.7f} Hz", point.spins[0]));
+    card(index == 0 ? "Loudest candidate" : fmt::format("Best candidate: cluster {}", index + 1),
+         fmt::format("{:.7f} Hz", point.spins[0]));
     card("Spin-down", fmt::format("{:.5g} Hz/s", point.spins[1]));
     card("Sky position", fmt::format("{:.4f}, {:.4f} rad", point.sky.alpha, point.sky.delta));
     if (table.ranking_column() != table.two_f_column()) statistic_card(table.ranking_column());
@@ -90,7 +96,8 @@ std::string loudest_cards(const Findings& findings) {
 struct ShownColumn {
     std::size_t column;
     std::string heading;  ///< Text
-    int digits;           ///< Significant ones, or 0 for a statistic
+    bool with_exponent = false;
+    int decimals = 2;
 };
 
 /// The parameters that differ between candidates, with the digits that tell them apart, and the main statistics.
@@ -101,16 +108,19 @@ std::vector<ShownColumn> shown_columns(const CandidateTable& table) {
         const auto column = result.column(parameter.column);
         if (!column || (!table.varies(*column) && parameter.column != "freq")) continue;
         const auto [least, most] = table.range(*column);
-        const double digits = parameter.column == "freq" ? 11 : 4 + std::log10(std::max(-least, most) / (most - least));
-        shown.push_back({*column, column_title(parameter.column), static_cast<int>(std::clamp(digits, 4.0, 15.0))});
+        const double size = std::max(-least, most);
+        const bool tiny = size < 1e-3 && size > 0;
+        const double decimals = parameter.column == "freq" ? 8 : 4 - std::log10((most - least) / (tiny ? size : 1));
+        shown.push_back(
+            {*column, column_title(parameter.column), tiny, static_cast<int>(std::clamp(decimals, 3.0, 14.0))});
     }
     const auto add = [&](std::optional<std::size_t> column) {
         if (column && std::ranges::count(shown, *column, &ShownColumn::column) == 0)
-            shown.push_back({*column, column_title(result.columns[*column]), 0});
+            shown.push_back({*column, column_title(result.columns[*column])});
     };
     add(table.ranking_column());
     add(table.two_f_column());
-    for (const auto& [name, column] : table.detectors()) shown.push_back({column, name, 0});
+    for (const auto& [name, column] : table.detectors()) shown.push_back({column, name});
     add(result.column("<2Fr>"));
     add(result.column("log10BSGL"));
     return shown;
@@ -134,8 +144,8 @@ std::string cluster_section(const Findings& findings, std::size_t most_clusters)
         std::vector<std::string>& cells = rows.emplace_back(1, std::to_string(index + 1));
         for (const ShownColumn& column : shown) {
             const double value = findings.table.at(cluster.row, column.column);
-            cells.push_back(column.digits > 0 ? fmt::format("{:#.{}g}", value, column.digits)
-                                              : fmt::format("{:.2f}", value));
+            cells.push_back(
+                fmt::format(fmt::runtime(column.with_exponent ? "{:.{}e}" : "{:.{}f}"), value, column.decimals));
         }
         if (const auto logarithm = findings.log10_false_alarm(cluster.row))
             cells.push_back(findings.stands_out(cluster.row) ? "<b>" + from_log10(*logarithm) + "</b>"

@@ -140,7 +140,7 @@ void SvgPlot::mark(PlotPoint point, std::string_view label, std::string_view too
 }
 
 std::string SvgPlot::figure(std::string_view caption) const {
-    const Ticks across = ticks_of(x_, wide_ ? 8 : 6, wide_ ? 7 : 4), up = ticks_of(y_, 6, 4);
+    const Ticks across = ticks_of(x_, wide_ ? 8 : 6, wide_ ? 8 : 4), up = ticks_of(y_, 6, 4);
     std::string axes;
     for (std::size_t index = 0; const auto& [fraction, label] : across.labels)
         axes += fmt::format(

@@ -8,4 +8,5 @@ endfunction()
 
 cwsearch_fuzzer(sft sft)
 cwsearch_fuzzer(ephemeris timing)
-cwsearch_fuzzer(result report)
+cwsearch_fuzzer(result results)
+cwsearch_fuzzer(report report)

@@ -1,27 +1,17 @@
-// Any bytes are either refused as bad input, or read as whole rows of finite numbers and shown in a harmless page.
-// The same bytes are tried as a list of lines.
+// Any bytes are either refused as bad input, or read as whole rows of finite numbers.
+#include "cwsearch/result.hpp"
 #include "cwsearch/error.hpp"
 #include "input_file.hpp"
-#include "report/report_page.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace cwsearch;
-    const std::filesystem::path file = testing::input_file(data, size);
     try {
-        KnownLines(std::span(&file, 1));
-    } catch (const Error& error) {
-        if (error.code() != ExitCode::input) throw;
-    }
-    try {
-        const Findings findings({.result = file});
-        const Result& result = findings.table.result();
+        const Result result = read_result(testing::input_file(data, size), EditedRows::accept);
         if (result.values.size() != result.rows() * result.columns.size() ||
-            !std::ranges::all_of(result.values, [](double value) { return std::isfinite(value); }) ||
-            (report_page(findings, 20).find("<script") != std::string::npos) ||
-            !cluster_file(findings).ends_with("%DONE\n"))
+            !std::ranges::all_of(result.values, [](double value) { return std::isfinite(value); }))
             std::abort();
     } catch (const Error& error) {
         if (error.code() != ExitCode::input) throw;

@@ -112,9 +112,11 @@ TEST_CASE("lines files are read as people write them") {
               "Frequency or frequency spacing [Hz],Type (0:line; 1:comb),Offset,First,Last,Left,Right,Comments\n"
               "16,0,0,1,1,0.1,0.2,calibration, X arm\n10,1,20.5,1,2,0.1,0.1,a\n100,2,0,2,3,0.1,0.2,2 b\n") ==
           "15.9-16.2 calibration, X arm;30.4-30.6 a;40.4-40.6 a;199.8-200.4 2 b;299.7-300.6 2 b;");
-    for (const std::string_view text : {"60,5\n", "60,5;0,1\n", "60 0,1\n", "60,5 0,1\n", "59.9 60.1\n", "60 10 mHz\n",
-                                        "60 0.1Hz\n", "120 60 Hz comb\n", "60 0.1 3\n", "6O.0 0.1\n61\n", "60\nsixty\n",
-                                        "60 nan\n", "# none\n", "1,1,0,1,1e15,0,0\n", "1,3,0,1,2,0,0\n"}) {
+    for (const std::string_view text :
+         {"60,5\n", "60,5;0,1\n", "60 0,1\n", "60,5 0,1\n", "59.9 60.1\n", "60 10 mHz\n", "60 0.1Hz\n",
+          "120 60 Hz comb\n", "60 0.1 3\n", "6O.0 0.1\n61\n", "60\nsixty\n", "60 nan\n", "f,width\n,0.1\n",
+          "60.0 Hz,0.1,a\n", "60.0,0.5 (about)\n", "mains line 60 0.1\n61\n", "# none\n", "1,1,0,1,1e15,0,0\n",
+          "1,3,0,1,2,0,0\n"}) {
         INFO(text);
         CHECK_THAT(error_message(ExitCode::input, [&] { lines_read_from(text); }), Mentions("the lines file"));
     }
@@ -142,6 +144,15 @@ TEST_CASE("a loud signal gathers its shadows, but not a second signal whose trac
     for (const Cluster& cluster : findings.clusters) found.emplace_back(cluster.row, cluster.members);
     CHECK(found == decltype(found){{1, 3}, {3, 1}, {4, 1}, {5, 1}});
     CHECK(findings.notable_clusters().first == 3);
+}
+
+TEST_CASE("a notable candidate does not hide behind a quieter one that ranks higher") {
+    const ScratchFolder folder;
+    const Findings findings(
+        {.result = folder.write("r", result_with("100 1 0.5 0 10 6 6\n100 1 0.5 0 12 5 8\n",
+                                                 "%% candidates selected by <2F_H1> as toplist statistic\n"))});
+    CHECK(findings.clusters.front().row == 0);
+    CHECK(findings.notable_clusters().first == 1);
 }
 
 TEST_CASE("report writes a page and a table of clusters") {
