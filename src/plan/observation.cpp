@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 namespace cwsearch {
 
@@ -18,15 +19,36 @@ std::size_t first_entry_from(const SftCatalog& catalog, GpsTime time) {
     return std::ranges::lower_bound(catalog.entries(), time, {}, &SftEntry::start) - catalog.entries().begin();
 }
 
+struct SegmentColumns {
+    std::size_t start = 0;
+    std::size_t end = 1;
+    std::optional<std::size_t> sfts;
+};
+
+/// Titles that name the start and the end decide. Otherwise the columns are LALPulsar's.
+SegmentColumns segment_columns(const NumberTable& table) {
+    const auto titled = [&](std::initializer_list<std::string_view> words) -> std::optional<std::size_t> {
+        for (std::size_t column = 0; column < table.titles().size(); ++column)
+            for (const std::string_view word : words)
+                if (table.titles()[column].find(word) != std::string::npos) return column;
+        return std::nullopt;
+    };
+    const auto start = titled({"start", "begin"});
+    const auto end = titled({"end", "stop"});
+    if (start && end) return {*start, *end, titled({"sft", "count"})};
+    return {0, 1, table.columns() > 2 ? std::optional(table.columns() - 1) : std::nullopt};
+}
+
 std::vector<EntryRun> listed_segments(const SftCatalog& catalog, const std::filesystem::path& path, double& longest) {
     const NumberTable table(path, "segment list", 2, 4, "start end [[hours] SFTs]");
     if (table.rows() > Observation::most_segments)
         table.reject(Observation::most_segments,
                      fmt::format("a search can have {} segments. Use longer ones.", Observation::most_segments));
+    const SegmentColumns columns = segment_columns(table);
     std::vector<EntryRun> runs;
     for (std::size_t row = 0; row < table.rows(); ++row) {
-        const GpsTime start = table.time(row, 0);
-        const GpsTime end = table.time(row, 1);
+        const GpsTime start = table.time(row, columns.start);
+        const GpsTime end = table.time(row, columns.end);
         if (end <= start) table.reject(row, "the segment does not end after it starts. Give GPS start, then GPS end.");
         const EntryRun run{first_entry_from(catalog, start), first_entry_from(catalog, end)};
         const auto found = static_cast<std::int64_t>(run.second - run.first);
@@ -35,9 +57,9 @@ std::vector<EntryRun> listed_segments(const SftCatalog& catalog, const std::file
                                           "segment or add its SFTs.",
                                           to_string(catalog.entries().front().start),
                                           to_string(catalog.entries().back().start)));
-        const std::int64_t expected = table.columns() > 2 ? table.integer(row, table.columns() - 1) : 0;
+        const std::int64_t expected = columns.sfts ? table.integer(row, *columns.sfts) : 0;
         if (expected != 0 && expected != found)
-            table.reject(row, fmt::format("the last column expects {} SFTs over all detectors, but the segment has {}. "
+            table.reject(row, fmt::format("the list expects {} SFTs over all detectors, but the segment has {}. "
                                           "Add the missing SFTs, or correct or remove that column.",
                                           expected, found));
         if (std::ranges::find(runs, run) != runs.end())

@@ -71,7 +71,10 @@ NumberTable::NumberTable(const std::filesystem::path& path, std::string_view wha
             if (titles_.size() != columns_) titles_.clear();
             continue;
         }
-        for (const std::string& field : fields) {
+        for (std::size_t column = 0; column < fields.size(); ++column) {
+            const std::string& field = fields[column];
+            // A further column with a title may hold names or notes. It is an error only if it is read.
+            if (column >= least_columns && column < titles_.size()) continue;
             if (field.empty())
                 reject_line(line->number, fmt::format("a value is missing. Write each row as: {}", layout));
             if (field.find(',') != std::string::npos && resembles_number(field))
