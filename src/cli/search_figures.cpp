@@ -31,7 +31,12 @@ double host_bytes(const Plan& plan, Share share, unsigned cpu_engines) {
     // Each candidate is held in its toplist, in the snapshot, as recalculated, and as text.
     const double toplists = most_candidates(plan, share) * (plan.settings().least_recalc_terms > 0 ? 700 : 400);
     const auto engines = static_cast<double>(std::min<std::uint64_t>(cpu_engines, plan.chunks()));
-    return program_bytes + data + headers + toplists + engines * static_cast<double>(cpu_engine_bytes(shape));
+    // A kept value is in the tally, in the snapshot and in a checkpoint's bytes.
+    const double values =
+        plan.settings().tally.every_value
+            ? 12 * plan.grid().size() * shape.segments * plan.ranking().channels / static_cast<double>(share.count)
+            : 0;
+    return program_bytes + data + headers + toplists + values + engines * static_cast<double>(cpu_engine_bytes(shape));
 }
 
 std::vector<std::string> describe_plan(const Plan& plan) {

@@ -37,7 +37,7 @@ std::string plan_header(const Invocation& invocation, const Plan& plan, std::uin
         line("steps", fmt::format("{} {} {} {}", grid.spins[0].step, grid.spins[1].step, grid.spins[2].step,
                                   grid.spins[3].step));
     }
-    line("toplist size", plan.ranking().capacity);
+    if (!plan.settings().tally.every_value) line("toplist size", plan.ranking().capacity);
     line("toplist bands", plan.toplist_bands());
     line("method",
          fmt::format("{}, {} SFT bins a side", plan.tiling().direct ? "direct" : "resampling", plan.tiling().guard));
