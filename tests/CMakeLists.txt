@@ -51,3 +51,5 @@ foreach(backend opencl cuda)
   set_tests_properties(engine_${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
     ENVIRONMENT "CWSEARCH_TEST_BACKEND=${backend};CWSEARCH_BACKEND_DIR=${PROJECT_BINARY_DIR}")
 endforeach()
+cwsearch_tests(coherent USES cli)
+cwsearch_tests(real_data USES cli reference)
