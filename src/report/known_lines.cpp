@@ -81,12 +81,12 @@ public:
     }
 
 private:
-    /// A title is mostly words, and does not start with a number.
+    /// A title is mostly words, and has no number where a frequency or width would stand.
     static bool is_title(std::string_view text) {
         std::vector<std::string> words = split(text, ",; \t\"");
         std::erase(words, "");
-        return words.empty() ||
-               (!starts_as_number(words[0]) && 2 * std::ranges::count_if(words, resembles_number) < std::ssize(words));
+        return words.empty() || (!starts_as_number(words[0]) && (words.size() < 2 || !parse_real(words[1])) &&
+                                 2 * std::ranges::count_if(words, resembles_number) < std::ssize(words));
     }
 
     /// A spreadsheet may start each row with empty cells, but one row's alone is a missing frequency.

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int plot_rows = 140;
 
-PlotAxis with_margin(PlotAxis axis) {
+PlotAxis with_margin(const PlotAxis& axis) {
     const double size = std::max(std::abs(axis.least), std::abs(axis.most));
     double margin = std::max(0.04 * (axis.most - axis.least), 1e-14 * size);
     if (axis.least == axis.most) margin = 0.01 * size;

@@ -112,11 +112,26 @@ TEST_CASE("lines files are read as people write them") {
               "Frequency or frequency spacing [Hz],Type (0:line; 1:comb),Offset,First,Last,Left,Right,Comments\n"
               "16,0,0,1,1,0.1,0.2,calibration, X arm\n10,1,20.5,1,2,0.1,0.1,a\n100,2,0,2,3,0.1,0.2,2 b\n") ==
           "15.9-16.2 calibration, X arm;30.4-30.6 a;40.4-40.6 a;199.8-200.4 2 b;299.7-300.6 2 b;");
-    for (const std::string_view text :
-         {"60,5\n", "60,5;0,1\n", "60 0,1\n", "60,5 0,1\n", "59.9 60.1\n", "60 10 mHz\n", "60 0.1Hz\n",
-          "120 60 Hz comb\n", "60 0.1 3\n", "6O.0 0.1\n61\n", "60\nsixty\n", "60 nan\n", "f,width\n,0.1\n",
-          "60.0 Hz,0.1,a\n", "60.0,0.5 (about)\n", "mains line 60 0.1\n61\n", "# none\n", "1,1,0,1,1e15,0,0\n",
-          "1,3,0,1,2,0,0\n"}) {
+    for (const std::string_view text : {"60,5\n",
+                                        "60,5;0,1\n",
+                                        "60 0,1\n",
+                                        "60,5 0,1\n",
+                                        "59.9 60.1\n",
+                                        "60 10 mHz\n",
+                                        "60 0.1Hz\n",
+                                        "120 60 Hz comb\n",
+                                        "60 0.1 3\n",
+                                        "6O.0 0.1\n61\n",
+                                        "60\nsixty\n",
+                                        "60 nan\n",
+                                        "n/a,0.1,fan\n61.0\n",
+                                        "f,width\n,0.1\n",
+                                        "60.0 Hz,0.1,a\n",
+                                        "60.0,0.5 (about)\n",
+                                        "mains line 60 0.1\n61\n",
+                                        "# none\n",
+                                        "1,1,0,1,1e15,0,0\n",
+                                        "1,3,0,1,2,0,0\n"}) {
         INFO(text);
         CHECK_THAT(error_message(ExitCode::input, [&] { lines_read_from(text); }), Mentions("the lines file"));
     }
