@@ -64,6 +64,7 @@ Snapshot decode_snapshot(std::string_view bytes) {
     Snapshot snapshot{in.get<std::uint64_t>(), in.get<std::uint64_t>(), in.get<std::uint64_t>()};
     in.get_pairs(snapshot.data_fingerprints);
     std::uint64_t least = snapshot.first_chunk;
+    Decoder::require(least <= snapshot.end_chunk);
     for (std::size_t runs = in.count(sizeof(Pair)); runs > 0; --runs) {
         const auto [first, end] = in.get<Pair>();
         Decoder::require(least <= first && first < end && end <= snapshot.end_chunk);

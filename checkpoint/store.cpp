@@ -3,6 +3,8 @@
 #include "support/fail.hpp"
 #include "support/files.hpp"
 
+#include <algorithm>
+
 namespace cwsearch {
 
 namespace {
@@ -26,17 +28,39 @@ void move_file(const std::filesystem::path& from, const std::filesystem::path& t
         fail(ExitCode::output, "cannot rename '{}' to '{}': {}.", from.string(), to.string(), error.message());
 }
 
+std::uint64_t work_in(const Snapshot& snapshot) { return snapshot.done.size() + snapshot.recalculations.size(); }
+
 }  // namespace
 
 CheckpointStore::CheckpointStore(const std::filesystem::path& path)
     : path_(link_target(writable_file(path))), lock_(sibling(".lock")) {}
 
-std::optional<Snapshot> CheckpointStore::load(std::uint64_t plan_fingerprint, const Objection& objection,
-                                              const Log& log) const {
-    const std::filesystem::path own_aside = sibling(aside_suffix(plan_fingerprint));
-    std::optional<Snapshot> found;
-    for (const std::filesystem::path& file : {path_, sibling(previous_suffix), own_aside}) {
-        if (!exists(file) || (found && file == own_aside)) continue;
+std::vector<std::filesystem::path> CheckpointStore::files_set_aside(std::uint64_t plan_fingerprint) const {
+    const std::string start = sibling(aside_suffix(plan_fingerprint)).filename();
+    std::vector<std::filesystem::path> files;
+    std::error_code unlisted;
+    for (const auto& entry : std::filesystem::directory_iterator(absolute(path_).parent_path(), unlisted))
+        if (entry.path().filename().string().starts_with(start))
+            files.push_back(path_.parent_path() / entry.path().filename());
+    std::ranges::sort(files);
+    return files;
+}
+
+std::filesystem::path CheckpointStore::set_aside(const std::filesystem::path& file, const std::string& suffix) const {
+    std::filesystem::path aside = sibling(suffix);
+    for (int copy = 2; exists(aside); ++copy) aside = sibling(fmt::format("{}-{}", suffix, copy));
+    move_file(file, aside);
+    return aside;
+}
+
+std::optional<CheckpointStore::Saved> CheckpointStore::load(std::uint64_t plan_fingerprint, const Objection& objection,
+                                                            const Log& log) {
+    std::vector<std::filesystem::path> files = files_set_aside(plan_fingerprint);
+    files.insert(files.begin(), {path_, sibling(previous_suffix)});
+    std::optional<Saved> best;
+    for (const std::filesystem::path& file : files) {
+        if (!exists(file)) continue;
+        const bool is_aside = &file - files.data() >= 2;
         const std::string bytes = read_file(file, "checkpoint");
         std::optional<Snapshot> snapshot;
         std::optional<std::string> problem;
@@ -47,17 +71,14 @@ std::optional<Snapshot> CheckpointStore::load(std::uint64_t plan_fingerprint, co
         }
         if (snapshot) problem = objection(*snapshot);
         if (!problem) {
-            if (file == own_aside) move_file(file, path_);
-            if (!found) found = std::move(snapshot);
-        } else if (file != own_aside) {
-            const std::string suffix = snapshot ? aside_suffix(snapshot->plan_fingerprint) : ".unusable";
-            std::filesystem::path aside = sibling(suffix);
-            for (int copy = 2; exists(aside); ++copy) aside = sibling(fmt::format("{}-{}", suffix, copy));
-            move_file(file, aside);
+            if (is_aside) own_asides_.push_back(file);
+            if (!best || work_in(*snapshot) > work_in(best->snapshot)) best = Saved{file, std::move(*snapshot)};
+        } else if (!is_aside) {
+            const auto aside = set_aside(file, snapshot ? aside_suffix(snapshot->plan_fingerprint) : ".unusable");
             log(fmt::format("Set '{}' aside as '{}', because {}.", file.string(), aside.string(), *problem));
         }
     }
-    return found;
+    return best;
 }
 
 void CheckpointStore::save(const Snapshot& snapshot) const {
@@ -70,6 +91,7 @@ void CheckpointStore::save(const Snapshot& snapshot) const {
 
 void CheckpointStore::remove() const {
     std::error_code ignored;
+    for (const std::filesystem::path& file : own_asides_) std::filesystem::remove(file, ignored);
     std::filesystem::remove(sibling(previous_suffix), ignored);
     std::filesystem::remove(path_, ignored);
 }

@@ -13,23 +13,31 @@ public:
     /// Says why a snapshot is not this search's, or returns nothing if it is.
     using Objection = std::function<std::optional<std::string>(const Snapshot&)>;
     using Log = std::function<void(const std::string&)>;
+    struct Saved {
+        std::filesystem::path file;
+        Snapshot snapshot;
+    };
 
     /// Fails if the checkpoint could not be written, or another search is using it.
     explicit CheckpointStore(const std::filesystem::path& path);
 
     const std::filesystem::path& path() const { return path_; }
-    /// The newest usable checkpoint. Files that are damaged or another search's are moved to names of their own, where
-    /// that search finds them again.
-    std::optional<Snapshot> load(std::uint64_t plan_fingerprint, const Objection& objection, const Log& log) const;
+    /// The usable checkpoint with the most work. Files that are damaged or another search's are moved to names of their
+    /// own, where that search finds them again.
+    std::optional<Saved> load(std::uint64_t plan_fingerprint, const Objection& objection, const Log& log);
     /// A failure leaves what was saved before as it is.
     void save(const Snapshot& snapshot) const;
     void remove() const;
 
 private:
     std::filesystem::path sibling(std::string_view suffix) const { return path_.string().append(suffix); }
+    /// Several, since searches of one plan may differ in their data or their shard.
+    std::vector<std::filesystem::path> files_set_aside(std::uint64_t plan_fingerprint) const;
+    std::filesystem::path set_aside(const std::filesystem::path& file, const std::string& suffix) const;
 
     std::filesystem::path path_;
     FileLock lock_;
+    std::vector<std::filesystem::path> own_asides_;
 };
 
 }  // namespace cwsearch

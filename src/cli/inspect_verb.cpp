@@ -21,6 +21,7 @@ std::vector<FileKind> file_kinds() {
     std::vector<FileKind> kinds;
     kinds.push_back(sft_file_kind());
     kinds.push_back(result_file_kind());
+    kinds.push_back(checkpoint_file_kind());
     return kinds;
 }
 

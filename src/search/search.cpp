@@ -38,7 +38,8 @@ std::shared_ptr<const SftData> Search::data_of(std::size_t window) {
 }
 
 std::optional<std::string> Search::objection_to(const Snapshot& snapshot) {
-    if (snapshot.plan_fingerprint != problem_->fingerprint()) return "it belongs to another search";
+    if (snapshot.plan_fingerprint != problem_->fingerprint())
+        return "it belongs to another search, or to a version of cwsearch that plans this one differently";
     if (std::pair(snapshot.first_chunk, snapshot.end_chunk) != chunks()) return "it belongs to another shard";
     for (const auto& [band, lists] : snapshot.bands) {
         bool fits = band < plan().toplist_bands() && std::ssize(lists) == plan().ranking().lists;
@@ -71,15 +72,15 @@ std::optional<std::string> Search::objection_to(const DataFingerprints& fingerpr
 Snapshot Search::starting_point() {
     const auto [first, end] = chunks();
     if (!store_) return {problem_->fingerprint(), first, end};
-    std::optional<Snapshot> saved = store_->load(
+    std::optional<CheckpointStore::Saved> saved = store_->load(
         problem_->fingerprint(), [&](const Snapshot& snapshot) { return objection_to(snapshot); },
         [&](const std::string& line) { supervisor_.log(line); });
     if (!saved) return {problem_->fingerprint(), first, end};
-    report_.resumed_chunks = saved->done.size();
+    report_.resumed_chunks = saved->snapshot.done.size();
     supervisor_.log(fmt::format("Resuming from '{}', with {} of {} chunks searched and {} candidates recalculated.",
-                                store_->path().string(), saved->done.size(), end - first,
-                                saved->recalculations.size()));
-    return std::move(*saved);
+                                saved->file.string(), report_.resumed_chunks, end - first,
+                                saved->snapshot.recalculations.size()));
+    return std::move(saved->snapshot);
 }
 
 void Search::work_through(Phase phase, Workplace& workplace, double& seconds) {
