@@ -19,6 +19,7 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/cuda.cmake)
 include(cmake/opencl.cmake)
+include(cmake/boinc.cmake)
 include(cmake/modules.cmake)
 
 if(CWSEARCH_FUZZ)

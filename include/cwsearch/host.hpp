@@ -23,12 +23,13 @@ enum class Request {
     stop,     ///< Write a checkpoint and return
 };
 
-/// The defaults run a search silently to its end. Every call comes from the thread that started the search.
+/// The defaults run a search silently to its end. Every call but `resolve` comes from the thread that started the
+/// search. docs/wrapper-api.md has an example.
 class Host {
 public:
     virtual ~Host() = default;
 
-    /// The file to open for a name in the options.
+    /// The file to open for a name in the options. Any thread may ask.
     virtual std::filesystem::path resolve(const std::filesystem::path& name) { return name; }
     /// One line for the user, without its line end.
     virtual void log(std::string_view /*line*/) {}

@@ -17,6 +17,7 @@ Verb simulate_verb();
 Verb inspect_verb();
 Verb devices_verb();
 Verb selftest_verb();
+Verb compare_verb();
 Verb merge_verb();
 Verb report_verb();
 
@@ -29,6 +30,7 @@ std::vector<Verb> all_verbs() {
     verbs.push_back(coherent_verb());
     verbs.push_back(simulate_verb());
     verbs.push_back(inspect_verb());
+    verbs.push_back(compare_verb());
     verbs.push_back(merge_verb());
     verbs.push_back(devices_verb());
     verbs.push_back(selftest_verb());
@@ -60,6 +62,13 @@ const Verb& verb_named(const std::vector<Verb>& verbs, const std::string& name) 
          suggestion(name, names));
 }
 
+ExitCode run_verb(const Verb& verb, std::span<const std::string> arguments, Host& host) {
+    const Options options(verb.usage, arguments, [&](const auto& name) { return host.resolve(name); });
+    if (!options.wants_help() && !options.wants_version()) return verb.run(options, host);
+    print_output(options.wants_help() ? help_text(verb.usage) : std::string(version_line));
+    return ExitCode::success;
+}
+
 }  // namespace
 
 ExitCode run_program(std::span<const std::string> arguments, Host& host) {
@@ -72,9 +81,13 @@ ExitCode run_program(std::span<const std::string> arguments, Host& host) {
         print_output(version_line);
     } else {
         const Verb& verb = verb_named(verbs, first);
-        const Options options(verb.usage, arguments.subspan(1), [&](const auto& name) { return host.resolve(name); });
-        if (!options.wants_help() && !options.wants_version()) return verb.run(options, host);
-        print_output(options.wants_help() ? help_text(verb.usage) : std::string(version_line));
+        try {
+            return run_verb(verb, arguments.subspan(1), host);
+        } catch (...) {
+            if (!verb.gives_verdict) throw;
+            report_exception(host);
+            return ExitCode::rejected;
+        }
     }
     return ExitCode::success;
 }

@@ -218,6 +218,7 @@ ExitCode run_simulate(const Options& options, Host& host) {
     const FileResolver resolve = [&](const std::filesystem::path& name) { return host.resolve(name); };
     Simulation simulation;
     simulation.threads = options.given("threads") ? unsigned(options.integer("threads", 1, 4096)) : available_cores();
+    if (const std::optional<Assignment> assigned = host.assignment()) simulation.threads = assigned->threads;
     choose_output(options, simulation);
     std::optional<SftCatalog> background;
     if (options.given("noiseSFTs")) {

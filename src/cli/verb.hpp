@@ -10,6 +10,8 @@ namespace cwsearch {
 struct Verb {
     Usage usage;
     ExitCode (*run)(const Options& options, Host& host);
+    /// Whether every failure exits as ExitCode::rejected, for callers that give other codes a meaning.
+    bool gives_verdict = false;
 };
 
 }  // namespace cwsearch

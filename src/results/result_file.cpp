@@ -8,6 +8,24 @@
 
 namespace cwsearch {
 
+namespace {
+
+/// The first band's lower edge and each band's width [Hz], and how long after the reference time they hold [s].
+std::string band_layout(const Plan& plan) {
+    const Grid& grid = plan.grid();
+    const Axis& frequency = grid.spins[0];
+    const std::int64_t bins = std::ranges::find(plan.windows(), 1U, &Window::toplist_band)->first;
+    double first = frequency.at(-0.5);
+    double width = static_cast<double>(bins) * frequency.step;
+    if (!grid.list.empty()) {
+        first = std::ranges::min(grid.list, {}, [](const Template& point) { return point.spins[0]; }).spins[0];
+        width = plan.settings().toplist_band;
+    }
+    return fmt::format("{} {} {}", first, width, grid.time - grid.reference_time);
+}
+
+}  // namespace
+
 std::string_view statistic_name(int kind) {
     constexpr std::array<std::string_view, 5> names{"<2F>", "nc", "BSGL", "BSGLtL", "BtSGLtL"};
     return names.at(kind);
@@ -39,6 +57,11 @@ std::string plan_header(const Invocation& invocation, const Plan& plan, std::uin
     }
     if (!plan.settings().tally.every_value) line("toplist size", plan.ranking().capacity);
     line("toplist bands", plan.toplist_bands());
+    if (plan.toplist_bands() > 1) line("toplist band layout", band_layout(plan));
+    if (const float least = plan.ranking().least_sum; least > 0)
+        line("least 2F", least / static_cast<double>(observation.segments.size()));
+    if (const float least = plan.ranking().least_bsgl; least > -infinity)
+        line("least log10BSGL", least * log10_per_statistic);
     line("method",
          fmt::format("{}, {} SFT bins a side", plan.tiling().direct ? "direct" : "resampling", plan.tiling().guard));
     return text;

@@ -26,11 +26,7 @@ DeviceCheck::DeviceCheck(const Plan& plan, std::shared_ptr<const SftData> data, 
     : plan_(plan), data_(std::move(data)), cpu_(cpu), builder_(plan, data_), random_(seed),
       amplitudes_(plan.observation().segments.size(), -1) {}
 
-/// Rounding errs in the amplitude, in proportion to the strongest thing nearby, such as a line.
-bool DeviceCheck::agree(std::size_t segment, float device, float cpu) {
-    const float error = std::abs(std::sqrt(device) - std::sqrt(cpu));
-    const float usual = 0.02F + 1e-3F * std::sqrt(cpu);
-    if (error <= usual) return true;
+float DeviceCheck::root_error(std::size_t segment) {
     float& amplitude = amplitudes_[segment];
     if (amplitude < 0) {
         double power = 0;
@@ -44,7 +40,13 @@ bool DeviceCheck::agree(std::size_t segment, float device, float cpu) {
         }
         amplitude = static_cast<float>(std::sqrt(power));
     }
-    return error <= usual + 2e-4F * amplitude;
+    return 2e-4F * amplitude;
+}
+
+bool DeviceCheck::agree(std::size_t segment, float device, float cpu) {
+    const float error = std::abs(std::sqrt(device) - std::sqrt(cpu));
+    const float usual = 0.02F + 1e-3F * std::sqrt(cpu);
+    return error <= usual || error <= usual + root_error(segment);
 }
 
 void DeviceCheck::require_agreement(std::size_t segment, float device, float cpu) {
@@ -148,22 +150,27 @@ bool DeviceCheck::plausible(const Candidate& candidate) {
     return true;
 }
 
-void DeviceCheck::check_candidate(const Chunk& chunk, const Candidate& candidate) {
-    if (plausible(candidate)) return;
+Candidate DeviceCheck::resampled(const Chunk& chunk, std::uint64_t index) {
     Job job = builder_.resampling_job(chunk);
     job.keep_only_cell(
-        static_cast<int>(std::ranges::upper_bound(job.first_indices, candidate.index) - job.first_indices.begin() - 1));
+        static_cast<int>(std::ranges::upper_bound(job.first_indices, index) - job.first_indices.begin() - 1));
     job.wants_rows = true;
     for (CwRank& threshold : job.thresholds) threshold.statistic = std::numeric_limits<float>::max();
     const std::vector<float> rows = cpu_.search(job).rows;
-    const Grid::Point point = plan_.grid().point_of(candidate.index);
+    const Grid::Point point = plan_.grid().point_of(index);
     const std::int64_t fine =
         (point.fine[0] - chunk.first.fine[0]) * chunk.fine[1] + point.fine[1] - chunk.first.fine[1];
-    Candidate expected{};
+    Candidate expected{index};
     cw_gather(&expected, &rows[point.bin - chunk.first.bin], &job.shifts[fine * job.segment_count()],
               job.segment_count(), job.ranking.channels, job.segment_count() * plan_.shape().geometry.row_stride,
-              infinity);
-    for (int channel = 0; channel < job.ranking.channels; ++channel)
+              job.ranking.statistics.count_threshold);
+    return expected;
+}
+
+void DeviceCheck::check_candidate(const Chunk& chunk, const Candidate& candidate) {
+    if (plausible(candidate)) return;
+    const Candidate expected = resampled(chunk, candidate.index);
+    for (int channel = 0; channel < plan_.ranking().channels; ++channel)
         require_agreement(expected.loudest_segment[channel], candidate.sum[channel], expected.sum[channel]);
 }
 

@@ -23,6 +23,11 @@ public:
     /// Recomputes a few of a direct job's templates.
     void check_direct(const DirectJob& job, std::span<const float> two_f);
 
+    /// A template of this chunk, as the CPU's search finds it.
+    Candidate resampled(const Chunk& chunk, std::uint64_t index);
+    /// What rounding may add to the root of a 2F. It is in proportion to the strongest thing nearby, such as a line.
+    float root_error(std::size_t segment);
+
 private:
     bool agree(std::size_t segment, float device, float cpu);
     void require_agreement(std::size_t segment, float device, float cpu);

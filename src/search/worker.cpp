@@ -23,16 +23,6 @@ struct Prepared {
     std::vector<DirectJob> direct_jobs;
 };
 
-/// Sums a template's 2F, given by segment and channel, over the segments.
-Recalculation gather(std::uint64_t index, const float* two_f, std::span<const int> offsets, int channels,
-                     float count_threshold) {
-    Recalculation sums{};
-    sums.sums.index = index;
-    cw_gather(&sums.sums, two_f, offsets.data(), static_cast<int>(offsets.size()), channels, 1, count_threshold);
-    std::copy_n(two_f + offsets[sums.sums.loudest_segment[0]] + 1, channels - 1, sums.in_loudest_segment.begin());
-    return sums;
-}
-
 /// When a device is next to be checked. It lasts from phase to phase.
 struct CheckTimer {
     Stopwatch since;
@@ -205,6 +195,15 @@ private:
 };
 
 }  // namespace
+
+Recalculation gather(std::uint64_t index, const float* two_f, std::span<const int> offsets, int channels,
+                     float count_threshold) {
+    Recalculation sums{};
+    sums.sums.index = index;
+    cw_gather(&sums.sums, two_f, offsets.data(), static_cast<int>(offsets.size()), channels, 1, count_threshold);
+    std::copy_n(two_f + offsets[sums.sums.loudest_segment[0]] + 1, channels - 1, sums.in_loudest_segment.begin());
+    return sums;
+}
 
 void work(Workplace& workplace, Engine& engine, bool trusted, const std::function<void()>& on_entry) {
     const std::unique_ptr<Engine> checker =

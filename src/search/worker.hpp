@@ -18,6 +18,10 @@ struct Workplace {
     std::atomic<double> check_seconds = 0;
 };
 
+/// Sums a template's 2F, given by segment and channel, over the segments.
+Recalculation gather(std::uint64_t index, const float* two_f, std::span<const int> offsets, int channels,
+                     float count_threshold);
+
 /// Works on the queue until it is closed. The findings of an engine that is not trusted enter the ledger only after a
 /// later check. If the engine fails, what it has not entered goes back to the queue. `on_entry` follows each entry.
 void work(Workplace& workplace, Engine& engine, bool trusted, const std::function<void()>& on_entry);

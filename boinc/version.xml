@@ -1,0 +1,4 @@
+<version>
+    <api_version>$api_version</api_version>
+$files
+</version>

@@ -1,0 +1,32 @@
+#include "boinc/gpu_files.hpp"
+
+#include "support/fail.hpp"
+
+#include <cstdlib>
+
+namespace cwsearch {
+
+void link_gpu_files(Host& host) {
+    constexpr std::string_view prefix = "gpu.";
+    // Relative, since the loader would split a full path at any colon in it.
+    const std::filesystem::path folder = "gpu";
+    bool linked = false;
+    for (const auto& entry : std::filesystem::directory_iterator(".")) {
+        const std::string name = entry.path().filename();
+        if (!name.starts_with(prefix)) continue;
+        const std::filesystem::path link = folder / name.substr(prefix.size());
+        std::error_code error;
+        create_directory(folder, error);
+        if (!error) std::filesystem::remove(link, error);
+        if (!error) create_symlink(absolute(host.resolve(name)), link, error);
+        if (error) fail(ExitCode::output, "cannot make the link '{}': {}.", link.string(), error.message());
+        linked = true;
+    }
+    if (!linked) return;
+    const char* libraries = std::getenv("LD_LIBRARY_PATH");
+    ::setenv("LD_LIBRARY_PATH", fmt::format("{}:{}", folder.string(), libraries != nullptr ? libraries : ".").c_str(),
+             1);
+    ::setenv("CWSEARCH_BACKEND_DIR", folder.c_str(), 1);
+}
+
+}  // namespace cwsearch
