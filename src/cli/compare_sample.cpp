@@ -3,6 +3,7 @@
 #include "cli/search_options.hpp"
 #include "compare/agreement.hpp"
 #include "compare/grid_lookup.hpp"
+#include "results/coherent_table.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -36,19 +37,18 @@ SampleCheck::SampleCheck(SearchCommand command, const Options& options, Host& ho
         if (const std::size_t colon = line.find(": "); colon != std::string::npos)
             expected_.fields.push_back({line.substr(3, colon - 3), line.substr(colon + 2)});
     for (const auto& [name, value] : options.given_values()) expected_.options.push_back({name, value});
-    for (const Output& output : command_.outputs)
-        if (output.part && table_of(output, {}).layout.kind == ShardPart::Kind::table) tables_.push_back(&output);
 }
 
-ShardPart SampleCheck::table_of(const Output& output, const Recomputer::Values& values) {
+ShardPart SampleCheck::table_of(std::size_t toplist, const Recomputer::Values& values) {
+    if (command_.settings.coherent) return table_part("", coherent_row(search_.plan(), values.candidate), 1);
     Snapshot snapshot;
     snapshot.bands[0].assign(search_.plan().ranking().lists, {values.candidate});
     snapshot.recalculations = {values.recalculation};
-    return output.part(search_, snapshot);
+    return command_.outputs[toplist].part(search_, snapshot);
 }
 
 void SampleCheck::check_frame(std::size_t toplist, const CheckedResult& file) {
-    const ShardPart::Layout layout = table_of(*tables_[toplist], {}).layout;
+    const ShardPart::Layout layout = table_of(toplist, {}).layout;
     expected_.columns = split(layout.columns, " ");
     require_same_search(file.result(), file.name(), expected_, "the given options and SFTs");
     if (file.result().statistic != layout.statistic)
@@ -88,7 +88,7 @@ std::size_t SampleCheck::check(std::size_t toplist, const CheckedResult& file, s
     for (const std::size_t row : rows) {
         const Recomputer::Values values = recompute_(indices[row]);
         std::vector<double> expected;
-        for (const std::string& word : split(trim(table_of(*tables_[toplist], values).row(0)), " "))
+        for (const std::string& word : split(trim(table_of(toplist, values).row(0)), " "))
             expected.push_back(parse_real(word).value());
         require_rows_agree(file, row, expected, "its recomputation", values.root_error);
     }

@@ -1,3 +1,4 @@
+#include "cli/coherent_verb.hpp"
 #include "cli/compare_sample.hpp"
 #include "cli/program.hpp"
 #include "cli/search_verb.hpp"
@@ -40,15 +41,23 @@ private:
 };
 
 std::unique_ptr<SampleCheck> open_sample_check(const Options& options, Host& host) {
-    if (!options.given("search")) return nullptr;
+    const bool coherent = options.given("coherent");
+    if (coherent && options.given("search")) options.reject("coherent", "Give either it or --search.");
+    if (!coherent && !options.given("search")) {
+        for (const std::string_view option : {"sample", "seed"})
+            if (options.given(option)) options.reject(option, "It needs --search or --coherent.");
+        return nullptr;
+    }
     std::vector<std::string> arguments;
-    for (const std::string& word : split_unbracketed(options.text("search"), " \t")) {
+    for (const std::string& word : split_unbracketed(options.text(coherent ? "coherent" : "search"), " \t")) {
         const std::size_t value = word.find('=') + 1;
         if (!word.empty()) arguments.push_back(word.substr(0, value).append(unquoted(word.substr(value))));
     }
-    const Options search(search_usage(), arguments, [&](const auto& name) { return host.resolve(name); });
+    const Options search(coherent ? coherent_usage() : search_usage(), arguments,
+                         [&](const auto& name) { return host.resolve(name); });
     const std::uint64_t seed = options.given("seed") ? options.integer("seed", 0, most_int32) : std::random_device()();
-    return std::make_unique<SampleCheck>(read_search_command(search, host), search, host, seed);
+    return std::make_unique<SampleCheck>((coherent ? read_coherent_command : read_search_command)(search, host), search,
+                                         host, seed);
 }
 
 std::string check_result(const Options& options, Host& host) {
@@ -70,7 +79,7 @@ std::string check_result(const Options& options, Host& host) {
 }
 
 std::string compare_results(const Options& options, Host& host) {
-    for (const std::string_view option : {"search", "sample", "seed"})
+    for (const std::string_view option : {"search", "coherent", "sample", "seed"})
         if (options.given(option)) options.reject(option, "It goes with --check.");
     const std::vector<std::string>& names = options.operands();
     if (names.empty() || names.size() % 2 != 0)
@@ -111,6 +120,7 @@ Verb compare_verb() {
                              {"check", "", "Check the files of one result", "false"},
                              {"search", "ARGUMENTS",
                               "With --check: what followed 'cwsearch search', in quotes. A sample is then recomputed"},
+                             {"coherent", "ARGUMENTS", "The same, for a result of 'cwsearch coherent'"},
                              {"sample", "N", "Rows to recompute in each file: the highest and random ones", "12"},
                              {"seed", "N", "Of that choice. By default it cannot be foreseen"},
                              {"size-limit", "SIZE", "A larger file is rejected unread", "256MiB"},

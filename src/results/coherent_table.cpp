@@ -198,6 +198,10 @@ ResultTable coherent_table(const Plan& plan, const Snapshot& snapshot, const Coh
                     [listed = std::move(listed)](std::size_t row) { return *listed[row].candidate; });
 }
 
+ResultTable coherent_row(const Plan& plan, const Candidate& candidate) {
+    return table_of(plan, {}, true, 1, 1, [candidate](std::size_t) { return candidate; });
+}
+
 ResultTable grid_table(const Plan& plan, const CoherentRows& choice, unsigned threads) {
     return table_of(plan, choice, false, plan.grid().templates(), threads,
                     [order = ScanOrder(plan.grid(), choice.orbits_fastest)](std::uint64_t place) {

@@ -16,6 +16,8 @@ struct CoherentRows {
 
 /// What --outputFstat holds.
 ResultTable coherent_table(const Plan& plan, const Snapshot& snapshot, const CoherentRows& choice, unsigned threads);
+/// The same, for one template alone.
+ResultTable coherent_row(const Plan& plan, const Candidate& candidate);
 /// What --outputGrid holds.
 ResultTable grid_table(const Plan& plan, const CoherentRows& choice, unsigned threads);
 

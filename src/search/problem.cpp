@@ -26,7 +26,7 @@ SftCatalog open_catalog(const SearchSettings& settings, CatalogOptions options, 
     return SftCatalog(settings.sft_patterns, options);
 }
 
-Grid lay_grid(const SearchSettings& settings, const Observation& observation) {
+Grid lay_grid(const SearchSettings& settings, const Observation& observation, const Pulse& pulse) {
     Grid grid =
         settings.coherent ? coherent_grid(settings.grid, observation) : semicoherent_grid(settings.grid, observation);
     grid.set_list(settings.templates);
@@ -48,7 +48,7 @@ Grid lay_grid(const SearchSettings& settings, const Observation& observation) {
                     std::max(metric.highest_frequency, box.extrapolated(time - grid.time).most[0]);
         }
     }
-    grid.sky = sky_grid(settings.sky, metric);
+    grid.sky = sky_grid(settings.sky, metric, pulse);
     if (settings.coherent)
         for (SkyPosition& position : grid.sky) position = normalised(position);
     return settings.coarse ? coarse_grid(std::move(grid), observation) : grid;
@@ -112,10 +112,10 @@ void require_room_for_results(const StatisticSettings& statistics, const Plan& p
              candidates, most_listed);
 }
 
-Plan make_plan(const SearchSettings& settings, const SftCatalog& catalog, const Ephemeris& ephemeris,
-               unsigned threads) {
+Plan make_plan(const SearchSettings& settings, const SftCatalog& catalog, const Ephemeris& ephemeris, unsigned threads,
+               const Pulse& pulse) {
     Observation observation = observe(catalog, settings.segments, ephemeris, settings.precision, threads);
-    Grid grid = lay_grid(settings, observation);
+    Grid grid = lay_grid(settings, observation, pulse);
     PlanSettings plan = settings.plan;
     plan.ranking = ranking_of(settings.statistics, observation, grid);
     std::vector<double>& assumed = plan.noise.assumed;
@@ -183,7 +183,8 @@ std::uint64_t fingerprint_of(const SearchSettings& settings, const Plan& plan) {
 
 Problem::Problem(const SearchSettings& settings, unsigned threads, const Pulse& pulse, Share share)
     : catalog_(open_catalog(settings, catalog_options(settings, threads, pulse), share)),
-      ephemeris_(settings.earth_file, settings.sun_file), plan_(make_plan(settings, catalog_, ephemeris_, threads)),
+      ephemeris_(settings.earth_file, settings.sun_file),
+      plan_(make_plan(settings, catalog_, ephemeris_, threads, pulse)),
       loader_(catalog_, plan_, signal_adder(settings, ephemeris_, catalog_.sft_seconds()), share),
       fingerprint_(fingerprint_of(settings, plan_)) {
     if (share.count > 1 && settings.catalog.verify_crc)

@@ -53,7 +53,8 @@ void require_few_enough(double points, std::string_view remedy) {
          static_cast<double>(most_sky_points), remedy);
 }
 
-std::vector<SkyPosition> sky_grid(const SkyGridSettings& settings, const SkyMetricInput& metric_input) {
+std::vector<SkyPosition> sky_grid(const SkyGridSettings& settings, const SkyMetricInput& metric_input,
+                                  const std::function<void()>& pulse) {
     require_partition(settings);
     std::vector<SkyPosition> listed;
     if (settings.type == SkyGridType::file) {
@@ -74,14 +75,17 @@ std::vector<SkyPosition> sky_grid(const SkyGridSettings& settings, const SkyMetr
     };
 
     std::int64_t total = 0;
-    lay([&](SkyPosition) { ++total; });
+    constexpr std::int64_t points_per_pulse = 1 << 14;
+    lay([&](SkyPosition) {
+        if (++total % points_per_pulse == 0) pulse();
+    });
     const PointRange range = selected_points(settings, total);
     std::vector<SkyPosition> points;
     points.reserve(range.end - range.first);
     std::int64_t index = 0;
     lay([&](SkyPosition point) {
         if (index >= range.first && index < range.end) points.push_back(point);
-        ++index;
+        if (++index % points_per_pulse == 0) pulse();
     });
     return points;
 }

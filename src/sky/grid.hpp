@@ -5,6 +5,7 @@
 #include "sky/region.hpp"
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 namespace cwsearch {
@@ -29,6 +30,9 @@ inline constexpr std::int64_t most_sky_points = 100'000'000;
 
 /// Returns at least one point. `metric_input` is used for a metric grid alone.
 /// Coordinates are as laid or read, as HierarchSearchGCT reports them; ComputeFstatistic_v2 reports them `normalised`.
-std::vector<SkyPosition> sky_grid(const SkyGridSettings& settings, const SkyMetricInput& metric_input = {});
+/// `pulse` is called often, and throws to abandon the work.
+std::vector<SkyPosition> sky_grid(
+    const SkyGridSettings& settings, const SkyMetricInput& metric_input = {},
+    const std::function<void()>& pulse = [] {});
 
 }  // namespace cwsearch

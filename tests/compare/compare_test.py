@@ -242,6 +242,44 @@ class CompareTest(unittest.TestCase):
                 self.make(f"search {SEARCH} {more} --fnameout=honest")
                 self.recomputed("", f"{SEARCH} {more}", "honest", sample=60)
 
+    def test_results_of_coherent(self) -> None:
+        coherent = (
+            "--DataFiles=noise/*.sft --Alpha=1 --Delta=0.5 --Freq=100 --FreqBand=0.002 --dFreq=4e-6 --f1dot=-1e-10 "
+            "--f1dotBand=1e-10 --df1dot=1e-10 --backend=cpu --outputFstat=rows"
+        )
+        orbit = f"--orbitasini=0.01 --orbitPeriod=70000 --orbitTp={START}.25"
+        for more in [
+            "--NumCandidatesToKeep=20 --computeBSGL --Fstar0=3 --RankingStatistic=2 --outputLoudest=loudest",
+            f"--FracCandidatesToKeep=0.01 {orbit}",
+            f"--NumCandidatesToKeep=20 {orbit} --orbitTpBand=100 --dorbitTp=100",
+            "--TwoFthreshold=0",
+            "--TwoFthreshold=5 --clusterOnScanline=2",
+            "--TwoFthreshold=10",
+        ]:
+            with self.subTest(more):
+                self.make(f"coherent {coherent} {more}")
+                check = ("--check", f"--coherent={coherent} {more}")
+                self.verdict("", *check, "rows")
+                self.both_ways("", "rows", self.forge("rows", [row | {"2F": row["2F"] + 5e-4} for row in self.rows("rows")]))
+                louder = self.forge("rows", [row | {"2F": row["2F"] + 0.5} for row in self.rows("rows")])
+                self.both_ways("has 2F = ", "rows", louder)
+                self.verdict("has 2F = ", *check, louder)
+        # A list that a threshold ends may gain a row only at that threshold.
+        for two_f, reason in [(10.001, ""), (10.01, "no near-tie")]:
+            rows = self.rows("rows")
+            self.both_ways(reason, "rows", self.forge("rows", [*rows, rows[0] | {"freq": 100.0000001, "2F": two_f}]))
+
+    def test_opencl_agrees_with_the_cpu_beside_a_strong_line(self) -> None:
+        search = f"{THREE_LISTS} --DataFiles1=line/*.sft --toplist-band=0.005"
+        done = self.cwsearch(*f"search {search} --backend=opencl --no-fallback --fnameout=opencl".split())
+        if done.returncode == 5 and "results" not in done.stderr:
+            self.skipTest(done.stderr)
+        self.assertIn("Searching on opencl", done.stderr)
+        self.make(f"search {search} --fnameout=cpu")
+        opencl = ["opencl" + suffix for suffix in SUFFIXES]
+        self.recomputed("", search, *opencl, sample=100)
+        self.verdict("", *opencl, *("cpu" + suffix for suffix in SUFFIXES))
+
 
 if __name__ == "__main__":
     unittest.main(argv=[sys.argv[0], *sys.argv[2:]])

@@ -49,6 +49,8 @@ body = b"".join(
         array(candidate(6) + struct.pack("<6f", 1.5, 2.5, 3.5, 4.5, 5.5, 6.5)),
         array(struct.pack("<f", 31.5), struct.pack("<f", 47.25)),
         array(words(5), words(0), words(2**35)),
+        array(words(2**34, 2), words(7, 1)),
+        array(*(struct.pack("<f", value) for value in (4.5, 0.125, 9.75))),
         array(text("device: cpu"), text("fallback: cuda failed. Trying opencl.")),
     ]
 )
