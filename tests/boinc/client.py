@@ -13,16 +13,14 @@ from pathlib import Path
 TEMPLATES = Path(__file__).resolve().parents[2] / "boinc"
 URL = "http://127.0.0.1/"
 ACCOUNT_KEY = "the-volunteers-secret"
-WORKUNIT = "band_100"
-TASK = f"{WORKUNIT}_0"
 
 
 def tags(name: str, text: str) -> list[str]:
     return re.findall(f"<{name}>(.*?)</{name}>", text, re.DOTALL)
 
 
-def wait_for(what: str, condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 90
+def wait_for(what: str, condition: Callable[[], object], seconds: float = 90) -> None:
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.05)
@@ -51,23 +49,23 @@ class Client:
 
     def __init__(self, folder: Path, application: Path, inputs: Path) -> None:
         self.folder, self.inputs = folder, inputs
+        self.task = f"{inputs.name}_0"
         self.project = folder / "projects/127.0.0.1"
         self.slot = folder / "slots/0"
         self.project.mkdir(parents=True)
         for file in application.iterdir():
             os.link(file, self.project / file.name)
         self.output_names = tags("open_name", (TEMPLATES / "cwsearch_out").read_text())
-        self.outputs = [self.project / f"{TASK}_r7_{number}" for number in range(len(self.output_names))]
+        self.outputs = [self.project / f"{self.task}_r7_{number}" for number in range(len(self.output_names))]
         self.environment = dict(os.environ)
         self.process: subprocess.Popen[bytes] | None = None
 
-    def configure(self, gpu: int | None = None, preferences: str = "", lost_input: str = "") -> None:
-        coproc = f"<coproc><type>NVIDIA</type><count>1</count><device_nums>{gpu}</device_nums></coproc>"
+    def configure(self, options: str = "", plan_class: str = "", preferences: str = "", lost_input: str = "") -> None:
         # Without no_priority_change, the task would starve on a busy test machine.
         (self.folder / "cc_config.xml").write_text(
             "<cc_config><options><dont_contact_ref_site>1</dont_contact_ref_site><no_info_fetch>1</no_info_fetch>\n"
             "<skip_cpu_benchmarks>1</skip_cpu_benchmarks><no_priority_change>1</no_priority_change>\n"
-            f"{'' if gpu is None else coproc}</options></cc_config>\n"
+            f"{options}</options></cc_config>\n"
         )
         (self.folder / "global_prefs_override.xml").write_text(
             f"<global_preferences><disk_interval>1</disk_interval>{preferences}</global_preferences>\n"
@@ -99,11 +97,11 @@ class Client:
         (self.folder / "client_state.xml").write_text(
             f"<client_state><project><master_url>{URL}</master_url><project_name>test</project_name>"
             f"<dont_request_more_work/></project>\n{files}"
-            f"<workunit><name>{WORKUNIT}</name><app_name>cwsearch</app_name>{version}\n"
+            f"<workunit><name>{self.inputs.name}</name><app_name>cwsearch</app_name>{version}\n"
             f"<command_line>{tags('command_line', template)[0]}</command_line>\n{limits}\n{inputs}</workunit>\n"
-            f"<result><name>{TASK}</name><wu_name>{WORKUNIT}</wu_name>{version}\n"
+            f"<result><name>{self.task}</name><wu_name>{self.inputs.name}</wu_name>{version}\n"
             f"<platform>{tags('platform', app_info)[0]}</platform>"
-            f"{'' if gpu is None else '<plan_class>nvidia</plan_class>'}\n"
+            f"<plan_class>{plan_class}</plan_class>\n"
             f"<state>2</state><report_deadline>4000000000</report_deadline>\n{outputs}</result>\n"
             "<user_run_request>1</user_run_request><user_gpu_request>1</user_gpu_request>\n"
             "<user_network_request>3</user_network_request></client_state>\n"
@@ -118,7 +116,7 @@ class Client:
         return subprocess.run(["boinccmd", *words], cwd=self.folder, check=True, capture_output=True, text=True).stdout
 
     def tell_task(self, operation: str) -> None:
-        self.command("--task", URL, TASK, operation)
+        self.command("--task", URL, self.task, operation)
 
     def shown(self, name: str) -> float:
         """A figure that the client shows for the running task."""

@@ -13,10 +13,13 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
-from client import ACCOUNT_KEY, TEMPLATES, WORKUNIT, Client, process_fields, tags, wait_for
+from client import ACCOUNT_KEY, TEMPLATES, Client, process_fields, tags, wait_for
 
 SKIPPED = 77
+FAULTY_DRIVER = "tests/libfaulty_driver.so"
+POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 START = 1368975618
+SKY_POINTS = {"band_100": 300, "short": 6}
 SEARCH = """
 DataFiles1 = *.sft
 segmentList = segments.txt
@@ -168,7 +171,7 @@ def missing_input(client: Client) -> None:
 
 
 def absent_gpu(client: Client) -> None:
-    client.configure(gpu=3)
+    client.configure("<coproc><type>NVIDIA</type><count>1</count><device_nums>3</device_nums></coproc>", "nvidia")
     for wait in (1, 2, 3):
         # A new client does not sit out the delay.
         client.start()
@@ -180,6 +183,28 @@ def absent_gpu(client: Client) -> None:
     # The GPU program ran from under its versioned name, and took no device in place of the assigned one.
     assert "opencl failed: the assigned GPU was not found" in stderr and "Searching on opencl" not in stderr, stderr
     assert "%% fallback: " in client.outputs[0].read_text()
+
+
+def assigned_gpu(client: Client) -> None:
+    """The client itself finds two GPUs, as which the tests' OpenCL driver poses, and may use only the second."""
+    build = (client.inputs.parents[1] / "bin/cwsearch").resolve().parent
+    client.environment |= {
+        "OCL_ICD_VENDORS": str(build / FAULTY_DRIVER),
+        "FAULTY_LIBRARY": POCL.read_text().strip(),
+        "FAULTY_GPUS": "2",
+        "FAULTY_VENDOR": "Advanced Micro Devices, Inc.",
+        "POCL_CACHE_DIR": str(build / "tests/cache/pocl"),
+    }
+    client.environment.pop("XDG_CACHE_HOME", None)
+    client.configure("<use_all_gpus>1</use_all_gpus><ignore_ati_dev>0</ignore_ati_dev>", "opencl_ati")
+    client.start()
+    wait_for("the results", lambda: "called boinc_finish" in client.stderr(), seconds=400)
+    own_seconds = sum(map(int, process_fields(client.task_processes()[0])[11:13])) / os.sysconf("SC_CLK_TCK")
+    stderr = require_valid_result(client, exact=False)
+    assert "and ATI GPU 1." in stderr and "Searching on opencl 1 " in stderr and "on the CPU" not in stderr, stderr
+    # The driver's process did most of the work.
+    assert float(tags("final_cpu_time", client.report())[0]) > 1.5 * own_seconds
+    assert any((client.project / "cwsearch-cache").iterdir())
 
 
 SCENARIOS = {
@@ -194,28 +219,33 @@ SCENARIOS = {
         abort,
         missing_input,
         absent_gpu,
+        assigned_gpu,
     )
 }
 
 
-def prepare(build: Path, root: Path) -> None:
-    """Lays out a project's folder: the validator, a workunit's inputs and unbroken result, and the application."""
-    inputs = root / "cwsearch_workunits" / WORKUNIT
+def prepare_workunit(build: Path, inputs: Path) -> None:
+    """Its inputs, and its unbroken result."""
     inputs.mkdir(parents=True)
-    (root / "bin").mkdir()
-    for program in (build / "cwsearch", TEMPLATES / "cwsearch_check", TEMPLATES / "cwsearch_compare"):
-        (root / "bin" / program.name).symlink_to(program)
     noise = f"--IFOs=H1,L1 --sqrtSX=1e-23 --startTime={START} --duration=172800 --fmin=99.8 --Band=0.5 --randSeed=1"
     run(build / "cwsearch", "simulate", *noise.split(), "--outSFTdir=.", folder=inputs)
     for file in list(inputs.iterdir()):
         file.rename(inputs / f"{file.name[0]}1.sft")
     (inputs / "search.cfg").write_text(SEARCH)
     (inputs / "segments.txt").write_text("".join(f"{START + 43200 * n} {START + 43200 * (n + 1)}\n" for n in range(4)))
-    (inputs / "sky.txt").write_text("".join(f"{1 + 0.001 * n:.3f} 0.5\n" for n in range(300)))
+    (inputs / "sky.txt").write_text("".join(f"{1 + 0.001 * n:.3f} 0.5\n" for n in range(SKY_POINTS[inputs.name])))
     # Outside a slot it is plain cwsearch.
     arguments = tags("command_line", (TEMPLATES / "cwsearch_in").read_text())[0].split()
     run(build / "cwsearch-boinc", *arguments, "--backend=cpu", folder=inputs)
     assert not (inputs / "stderr.txt").exists()
+
+
+def prepare_project(build: Path, root: Path) -> None:
+    for name in SKY_POINTS:
+        prepare_workunit(build, root / "cwsearch_workunits" / name)
+    (root / "bin").mkdir()
+    for program in (build / "cwsearch", TEMPLATES / "cwsearch_check", TEMPLATES / "cwsearch_compare"):
+        (root / "bin" / program.name).symlink_to(program)
 
     # CUDA's libraries are hundreds of megabytes.
     gather = (sys.executable, TEMPLATES / "gather.py", build, "--without=cuda")
@@ -230,7 +260,8 @@ def prepare(build: Path, root: Path) -> None:
 
 def run_scenario(root: Path, name: str) -> None:
     run("ip", "link", "set", "lo", "up")
-    client = Client(root / name, root / "application", root / "cwsearch_workunits" / WORKUNIT)
+    workunit = "short" if name.endswith("_gpu") else "band_100"
+    client = Client(root / name, root / "application", root / "cwsearch_workunits" / workunit)
     try:
         SCENARIOS[name](client)
     except BaseException:
@@ -245,12 +276,12 @@ def main(build: Path, names: list[str]) -> int:
     if lacking or subprocess.run(["unshare", "-rn", "ip", "link", "set", "lo", "up"], check=False).returncode != 0:
         print(f"Skipped: this needs {', '.join(lacking) or 'user and network namespaces'}.")
         return SKIPPED
-    if not (build / "cwsearch-opencl").exists() and not names:
-        print("There is no OpenCL back end, so the GPU scenarios are left out.")
+    if not names and not ((build / FAULTY_DRIVER).exists() and POCL.exists()):
+        print("OpenCL or PoCL is missing, so the GPU scenarios are left out.")
         names = [name for name in SCENARIOS if not name.endswith("_gpu")]
     with tempfile.TemporaryDirectory(prefix="cwsearch-test-") as scratch:
         root = Path(scratch).resolve()
-        prepare(build, root)
+        prepare_project(build, root)
         command = ["unshare", "-rn", sys.executable, "-B", __file__, "--inside", str(root)]
         started = {
             name: subprocess.Popen([*command, name], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)

@@ -249,7 +249,7 @@ class CompareTest(unittest.TestCase):
         )
         orbit = f"--orbitasini=0.01 --orbitPeriod=70000 --orbitTp={START}.25"
         for more in [
-            "--NumCandidatesToKeep=20 --computeBSGL --Fstar0=3 --RankingStatistic=2 --outputLoudest=loudest",
+            "--NumCandidatesToKeep=20 --computeBSGL --Fstar0=3 --RankingStatistic=BSGL --outputLoudest=loudest",
             f"--FracCandidatesToKeep=0.01 {orbit}",
             f"--NumCandidatesToKeep=20 {orbit} --orbitTpBand=100 --dorbitTp=100",
             "--TwoFthreshold=0",
@@ -260,7 +260,9 @@ class CompareTest(unittest.TestCase):
                 self.make(f"coherent {coherent} {more}")
                 check = ("--check", f"--coherent={coherent} {more}")
                 self.verdict("", *check, "rows")
-                self.both_ways("", "rows", self.forge("rows", [row | {"2F": row["2F"] + 5e-4} for row in self.rows("rows")]))
+                self.both_ways(
+                    "", "rows", self.forge("rows", [row | {"2F": row["2F"] + 5e-4} for row in self.rows("rows")])
+                )
                 louder = self.forge("rows", [row | {"2F": row["2F"] + 0.5} for row in self.rows("rows")])
                 self.both_ways("has 2F = ", "rows", louder)
                 self.verdict("has 2F = ", *check, louder)
