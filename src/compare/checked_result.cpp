@@ -78,7 +78,7 @@ void CheckedResult::read_header() {
     for (const std::string_view field : {"plan fingerprint", "data fingerprint"})
         if (result_.field(field).value_or("").size() != 16) reject(fmt::format("has no {}", field));
     segments_ = whole_field("segments");
-    capacity_ = whole_field(is_ranked(result_) ? "toplist size" : "templates");
+    capacity_ = whole_field(is_ranked(result_) && result_.field("toplist size") ? "toplist size" : "templates");
     local_maxima_ = cluster_reach(result_) > 0;
 
     for (const std::string& column : result_.columns) {
