@@ -17,6 +17,12 @@ void Supervisor::run(const std::function<void()>& task, const std::function<void
     bool finished = false;
     std::exception_ptr task_failure;
     std::exception_ptr host_failure;
+    const auto ask_host = [&] {
+        // A stop is final, also one that another thread makes at this moment.
+        if (Request old = request_; old != Request::stop) request_.compare_exchange_strong(old, host_.request());
+    };
+    // Before any work, since a host may begin to catch signals only when it is first asked.
+    ask_host();
     std::jthread thread([&] {
         try {
             task();
@@ -35,9 +41,7 @@ void Supervisor::run(const std::function<void()>& task, const std::function<void
         if (Clock::now() >= next_tick) {
             next_tick = Clock::now() + tick_interval;
             calls.emplace_back([&] {
-                // A stop is final, also one that another thread makes at this moment.
-                if (Request old = request_; old != Request::stop)
-                    request_.compare_exchange_strong(old, host_.request());
+                ask_host();
                 if (tick) tick();
             });
         }
