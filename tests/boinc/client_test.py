@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
-from client import ACCOUNT_KEY, TEMPLATES, Client, process_fields, tags, wait_for
+from client import ACCOUNT_KEY, TEMPLATES, URL, Client, process_fields, tags, wait_for
 
 SKIPPED = 77
 FAULTY_DRIVER = "tests/libfaulty_driver.so"
@@ -192,16 +192,19 @@ def assigned_gpu(client: Client) -> None:
         "OCL_ICD_VENDORS": str(build / FAULTY_DRIVER),
         "FAULTY_LIBRARY": POCL.read_text().strip(),
         "FAULTY_GPUS": "2",
-        "FAULTY_VENDOR": "Advanced Micro Devices, Inc.",
         "POCL_CACHE_DIR": str(build / "tests/cache/pocl"),
     }
     client.environment.pop("XDG_CACHE_HOME", None)
-    client.configure("<use_all_gpus>1</use_all_gpus><ignore_ati_dev>0</ignore_ati_dev>", "opencl_ati")
+    # They have the maker of the CPU.
+    vendor = "intel_gpu" if "GenuineIntel" in Path("/proc/cpuinfo").read_text() else "ATI"
+    first_excluded = f"<exclude_gpu><url>{URL}</url><device_num>0</device_num></exclude_gpu>"
+    client.configure(f"<use_all_gpus>1</use_all_gpus>{first_excluded}", f"opencl_{vendor.lower()}")
     client.start()
     wait_for("the results", lambda: "called boinc_finish" in client.stderr(), seconds=400)
     own_seconds = sum(map(int, process_fields(client.task_processes()[0])[11:13])) / os.sysconf("SC_CLK_TCK")
     stderr = require_valid_result(client, exact=False)
-    assert "and ATI GPU 1." in stderr and "Searching on opencl 1 " in stderr and "on the CPU" not in stderr, stderr
+    assert f"and {vendor} GPU 1." in stderr and "Searching on opencl 1 " in stderr, stderr
+    assert "on the CPU" not in stderr, stderr
     # The driver's process did most of the work.
     assert float(tags("final_cpu_time", client.report())[0]) > 1.5 * own_seconds
     assert any((client.project / "cwsearch-cache").iterdir())
@@ -276,8 +279,8 @@ def main(build: Path, names: list[str]) -> int:
     if lacking or subprocess.run(["unshare", "-rn", "ip", "link", "set", "lo", "up"], check=False).returncode != 0:
         print(f"Skipped: this needs {', '.join(lacking) or 'user and network namespaces'}.")
         return SKIPPED
-    if not names and not ((build / FAULTY_DRIVER).exists() and POCL.exists()):
-        print("OpenCL or PoCL is missing, so the GPU scenarios are left out.")
+    if not names and not ((build / FAULTY_DRIVER).exists() and POCL.exists() and os.uname().machine == "x86_64"):
+        print("The GPU scenarios are left out. They need x86-64, PoCL and the tests' OpenCL driver.")
         names = [name for name in SCENARIOS if not name.endswith("_gpu")]
     with tempfile.TemporaryDirectory(prefix="cwsearch-test-") as scratch:
         root = Path(scratch).resolve()
