@@ -174,7 +174,7 @@ void BoincHost::leave_for_later(const std::string& reason) {
 void BoincHost::conclude(ExitCode code) {
     if (code == ExitCode::success) {
         // The checkpoint is gone, and boinc_finish takes two seconds in which the task may yet be ended.
-        std::ofstream{finished_marker};
+        const std::ofstream marker(finished_marker);
         fraction_ = 1;
     }
     if (code == ExitCode::success || code == ExitCode::interrupted) checkpoint_cpu_seconds_ = cpu_seconds();
