@@ -30,6 +30,7 @@ endif()
 
 add_subdirectory(src)
 add_subdirectory(data)
+include(cmake/install.cmake)
 if(CWSEARCH_TESTS)
   enable_testing()
   add_subdirectory(tests)

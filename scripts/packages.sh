@@ -12,6 +12,7 @@ test=(
     catch2 python3
     pocl-opencl-icd oclgrind
     boinc-client iproute2
+    mpich qemu-user
 )
 lint=(git clang-format clang-tidy python3-venv)
 

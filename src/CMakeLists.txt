@@ -6,7 +6,7 @@ cwsearch_embed(cwsearch_timing cwsearch_de405_sun ${PROJECT_SOURCE_DIR}/data/de4
 cwsearch_module(sft USES support)
 cwsearch_module(sky USES support timing LIBRARIES PkgConfig::gsl)
 cwsearch_module(simulate USES support sft timing LIBRARIES PkgConfig::fftw)
-cwsearch_module(process USES support)
+cwsearch_module(process USES support LIBRARIES ${CMAKE_DL_LIBS})
 cwsearch_module(toplist)
 cwsearch_module(checkpoint FOLDER ${PROJECT_SOURCE_DIR}/checkpoint USES toplist process)
 cwsearch_module(backend USES toplist)
@@ -15,7 +15,9 @@ cwsearch_vector_loops(cwsearch_cpu backend/cpu/fstat_loops.cpp backend/cpu/selec
 cwsearch_module(gpu FOLDER backend/gpu USES backend process)
 cwsearch_module(remote FOLDER backend/remote USES backend process)
 file(RELATIVE_PATH backends_from_bin /${CMAKE_INSTALL_BINDIR} /${CWSEARCH_BACKEND_DIR})
+file(RELATIVE_PATH backends_from_lib /${CMAKE_INSTALL_LIBDIR} /${CWSEARCH_BACKEND_DIR})
 target_compile_definitions(cwsearch_remote PRIVATE CWSEARCH_BACKENDS_FROM_BIN="${backends_from_bin}"
+  CWSEARCH_BACKENDS_FROM_LIB="${backends_from_lib}"
   CWSEARCH_INSTALLED_BACKENDS="${CMAKE_INSTALL_FULL_LIBEXECDIR}/cwsearch")
 cwsearch_module(plan USES backend sft timing)
 # Without fused arithmetic, every kind of processor lays the same grid and makes the same plan.
@@ -28,19 +30,35 @@ cwsearch_module(shard USES results)
 cwsearch_module(report USES results timing)
 cwsearch_embed(cwsearch_report cwsearch_page_css ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
 target_compile_options(cwsearch_report PRIVATE -fopenmp-simd -fno-trapping-math)
-cwsearch_module(compare USES search results)
-cwsearch_module(cli USES compare search shard report LIBRARIES nlohmann_json::nlohmann_json)
+cwsearch_module(compare USES search shard)
+cwsearch_module(campaign USES search)
+cwsearch_module(cli USES campaign compare search shard report LIBRARIES nlohmann_json::nlohmann_json)
 
 add_executable(cwsearch cli/main.cpp)
 target_link_libraries(cwsearch PRIVATE cwsearch_cli)
-install(TARGETS cwsearch)
+
+add_executable(cwsearch_manual manual/main.cpp)
+target_link_libraries(cwsearch_manual PRIVATE cwsearch_cli)
+
+# libcwsearch.so. It takes the objects of two modules whole, for their public functions that nothing here calls.
+file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)
+add_library(cwsearch_library SHARED ${library_sources}
+  $<TARGET_OBJECTS:cwsearch_search> $<TARGET_OBJECTS:cwsearch_results>)
+add_library(cwsearch::cwsearch ALIAS cwsearch_library)
+set(library_exports ${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
+set_target_properties(cwsearch_library PROPERTIES OUTPUT_NAME cwsearch EXPORT_NAME cwsearch
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${library_exports})
+target_link_libraries(cwsearch_library PRIVATE cwsearch_cli)
+target_link_options(cwsearch_library PRIVATE LINKER:--version-script=${library_exports} LINKER:--gc-sections)
+target_include_directories(cwsearch_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(cwsearch_library INTERFACE cxx_std_20)
 
 if(TARGET BOINC::api)
   cwsearch_module(boinc USES cli LIBRARIES BOINC::api)
   add_executable(cwsearch-boinc boinc/main.cpp)
   target_link_libraries(cwsearch-boinc PRIVATE cwsearch_boinc)
   add_dependencies(cwsearch-boinc cwsearch)
-  install(TARGETS cwsearch-boinc)
 endif()
 
 if(CWSEARCH_HAS_CUDA)

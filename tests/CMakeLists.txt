@@ -66,3 +66,12 @@ if(TARGET cwsearch-boinc)
   add_test(NAME boinc COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/boinc/client_test.py ${PROJECT_BINARY_DIR})
   set_tests_properties(boinc PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endif()
+
+cwsearch_tests(cluster USES cli library reference)
+add_test(NAME mpi COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cluster/mpi.sh $<TARGET_FILE:cwsearch>)
+set_tests_properties(mpi PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+# Packages are not made of sanitized code, which neither qemu nor a plain program can load.
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+  add_test(NAME installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/installed.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(installed PROPERTIES TIMEOUT 600)
+endif()

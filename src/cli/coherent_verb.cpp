@@ -200,17 +200,16 @@ SearchCommand read_coherent_command(const Options& options, Host& host) {
     }
 
     if (options.given("outputFstat")) command.outputs.push_back(rows_output(options.text("outputFstat"), rows));
-    // A merge names the further files after the first, with these suffixes.
-    const auto add = [&](std::string_view option, const std::string& suffix, const decltype(Output::part)& part) {
-        if (options.given(option))
-            command.outputs.emplace_back(part_output({}, suffix, part)).name = options.text(option);
+    const auto add = [&](NamedOutput output, const decltype(Output::part)& part) {
+        if (options.given(output.option))
+            command.outputs.emplace_back(part_output({}, output.suffix, part)).name = options.text(output.option);
     };
-    add("outputLoudest", "-loudest", loudest_part);
-    add("outputFstatHist", "-histogram", [](Search& search, const Snapshot&) {
+    add(loudest_output, loudest_part);
+    add(histogram_output, [](Search& search, const Snapshot&) {
         return ShardPart{
             {.kind = ShardPart::Kind::histogram, .histogram_step = search.plan().settings().tally.histogram_step}};
     });
-    add("outputLogfile", ".log", [](Search&, const Snapshot&) { return ShardPart{{ShardPart::Kind::headed_text}}; });
+    add(log_output, [](Search&, const Snapshot&) { return ShardPart{{ShardPart::Kind::headed_text}}; });
     return command;
 }
 

@@ -4,6 +4,16 @@
 
 namespace cwsearch {
 
+/// A further file with an option of its own. Without that option, a merge adds the suffix to the first file's name.
+struct NamedOutput {
+    const char* option;
+    const char* suffix;
+};
+inline constexpr NamedOutput loudest_output{"outputLoudest", "-loudest"};
+inline constexpr NamedOutput histogram_output{"outputFstatHist", "-histogram"};
+inline constexpr NamedOutput log_output{"outputLogfile", ".log"};
+inline constexpr std::array named_outputs{loudest_output, histogram_output, log_output};
+
 Usage coherent_usage();
 SearchCommand read_coherent_command(const Options& options, Host& host);
 

@@ -3,7 +3,7 @@
 #include "cli/program.hpp"
 #include "cli/search_verb.hpp"
 #include "cli/verb.hpp"
-#include "compare/agreement.hpp"
+#include "compare/shard_agreement.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -71,6 +71,12 @@ std::string check_result(const Options& options, Host& host) {
     ResultFiles files(options, host);
     std::size_t rows = 0, recomputed = 0;
     for (std::size_t index = 0; index < names.size(); ++index) {
+        if (const std::filesystem::path path = host.resolve(names[index]); is_shard_file(path)) {
+            if (search) fail(ExitCode::usage, "a shard's rows cannot be recomputed. Check the merged result instead.");
+            const CheckedShard shard(path, options.size("size-limit"));
+            for (const auto& [part, toplist] : shard.toplists) rows += toplist.rows();
+            continue;
+        }
         const CheckedResult file = files.read(names[index]);
         rows += file.rows();
         if (search) recomputed += search->check(index, file, sample);
@@ -88,11 +94,14 @@ std::string compare_results(const Options& options, Host& host) {
     ResultFiles first(options, host), second(options, host);
     Agreement all;
     for (std::size_t index = 0, files = names.size() / 2; index < files; ++index) {
+        if (const std::filesystem::path path = host.resolve(names[index]); is_shard_file(path)) {
+            const std::uint64_t limit = options.size("size-limit");
+            all.add(
+                require_agreement(CheckedShard(path, limit), CheckedShard(host.resolve(names[files + index]), limit)));
+            continue;
+        }
         const CheckedResult one = first.read(names[index]);
-        const Agreement agreement = require_agreement(one, second.read(names[files + index]));
-        all.shared_rows += agreement.shared_rows;
-        all.near_ties += agreement.near_ties;
-        all.greatest_two_f_difference = std::max(all.greatest_two_f_difference, agreement.greatest_two_f_difference);
+        all.add(require_agreement(one, second.read(names[files + index])));
     }
     return fmt::format(
         "The results agree: they share {} rows, whose mean 2F differs by {:.2g} at most, and {} rows are "

@@ -1,4 +1,4 @@
-#include "cli/search_command.hpp"
+#include "cli/coherent_verb.hpp"
 #include "cli/verb.hpp"
 #include "shard/merge.hpp"
 #include "support/fail.hpp"
@@ -22,18 +22,29 @@ std::vector<std::filesystem::path> shard_files(const Options& options, Host& hos
     return files;
 }
 
+std::vector<std::string> output_names(const Options& options, const Shard& whole) {
+    std::vector<std::string> names;
+    names.reserve(whole.parts.size());
+    for (const ShardPart& part : whole.parts) names.push_back(options.text("fnameout") + part.layout.suffix);
+    for (const NamedOutput& output : named_outputs) {
+        if (!options.given(output.option)) continue;
+        const auto found = std::ranges::find(names, options.text("fnameout") + output.suffix);
+        if (found == names.end()) options.reject(output.option, "The shards hold no such further file. Drop it.");
+        *found = options.text(output.option);
+    }
+    return names;
+}
+
 ExitCode run_merge(const Options& options, Host& host) {
     if (options.operands().empty())
         fail(ExitCode::usage, "name the shards, as in: cwsearch merge -o toplist.dat toplist.dat.shard-*");
-    const std::string name = options.text("fnameout");
-    require_outputs({host.resolve(name)});
+    require_outputs({host.resolve(options.text("fnameout"))});
     const std::vector<std::filesystem::path> files = shard_files(options, host);
     const Shard whole = merge_shards(files, [&](const std::string& line) { host.log(line); });
 
     std::vector<std::filesystem::path> paths;
     std::string names;
-    for (const ShardPart& part : whole.parts) {
-        const std::string own = name + part.layout.suffix;
+    for (const std::string& own : output_names(options, whole)) {
         paths.push_back(host.resolve(own));
         names += fmt::format("{}'{}'", names.empty() ? "" : ", ", own);
         for (const std::filesystem::path& file : files)
@@ -52,14 +63,19 @@ ExitCode run_merge(const Options& options, Host& host) {
 }  // namespace
 
 Verb merge_verb() {
+    OptionGroup outputs{
+        "Output",
+        {{"fnameout", "FILE", "The first file. Further ones add to its name, as in a whole search", "", 'o'}}};
+    for (const NamedOutput& output : named_outputs)
+        outputs.options.push_back(
+            {output.option, "FILE",
+             fmt::format("That file of coherent. By default, the first's name with {} added", output.suffix)});
     return {{.verb = "merge",
              .summary = "Joins the shards of a search into its result files. It needs no SFTs. Each SHARD is a name, "
                         "a pattern or list:FILE.",
              .operands = "SHARD...",
              .example = "cwsearch merge -o toplist.dat 'toplist.dat.shard-*'",
-             .groups = {{"Output",
-                         {{"fnameout", "FILE", "The first result. Others add to its name, as they do in a whole search",
-                           "", 'o'}}}}},
+             .groups = {outputs}},
             run_merge};
 }
 

@@ -18,12 +18,10 @@ Verb inspect_verb();
 Verb devices_verb();
 Verb selftest_verb();
 Verb compare_verb();
+Verb split_verb();
 Verb merge_verb();
 Verb report_verb();
 
-namespace {
-
-/// In the order of the help text.
 std::vector<Verb> all_verbs() {
     std::vector<Verb> verbs;
     verbs.push_back(search_verb());
@@ -31,12 +29,15 @@ std::vector<Verb> all_verbs() {
     verbs.push_back(simulate_verb());
     verbs.push_back(inspect_verb());
     verbs.push_back(compare_verb());
+    verbs.push_back(split_verb());
     verbs.push_back(merge_verb());
     verbs.push_back(devices_verb());
     verbs.push_back(selftest_verb());
     verbs.push_back(report_verb());
     return verbs;
 }
+
+namespace {
 
 constexpr std::string_view version_line = "cwsearch " CWSEARCH_VERSION "\n";
 

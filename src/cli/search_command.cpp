@@ -1,7 +1,9 @@
 #include "cli/search_command.hpp"
 
+#include "cli/coherent_verb.hpp"
 #include "cli/program.hpp"
 #include "cli/search_options.hpp"
+#include "cli/search_verb.hpp"
 #include "cli/sharding.hpp"
 #include "results/search_table.hpp"
 #include "shard/launcher.hpp"
@@ -16,15 +18,6 @@ bool is_stream(const std::filesystem::path& path) {
     return (exists(path, ignored) && !is_regular_file(path, ignored)) || path.parent_path() == "/dev";
 }
 
-RunSettings read_run_options(const Options& options) {
-    RunSettings run = read_device_options(options);
-    run.exhaustive = options.flag("exhaustive");
-    run.checkpoint_interval = options.real("checkpoint-interval");
-    if (run.checkpoint_interval < 0) options.reject("checkpoint-interval", "Give seconds, 0 or more.");
-    read_shard_options(options, run);
-    return run;
-}
-
 /// The shards of a search have the same options, and so each adds its suffix to the files that they name.
 std::filesystem::path own_file(const Options& options, std::string_view option, Share share, Host& host) {
     if (!options.given(option) || !options.given("shard") || is_stream(options.path(option)))
@@ -33,6 +26,21 @@ std::filesystem::path own_file(const Options& options, std::string_view option, 
 }
 
 }  // namespace
+
+SearchVerb search_verb_named(std::string_view name) {
+    if (name == "search") return {search_usage(), read_search_command, "fnameout"};
+    if (name == "coherent") return {coherent_usage(), read_coherent_command, "outputFstat"};
+    fail(ExitCode::usage, "'{}' is no kind of search. Start with search or coherent.", name);
+}
+
+RunSettings read_run_options(const Options& options) {
+    RunSettings run = read_device_options(options);
+    run.exhaustive = options.flag("exhaustive");
+    run.checkpoint_interval = options.real("checkpoint-interval");
+    if (run.checkpoint_interval < 0) options.reject("checkpoint-interval", "Give seconds, 0 or more.");
+    read_shard_options(options, run);
+    return run;
+}
 
 Output table_output(const std::string& name, const std::string& suffix,
                     const std::function<ResultTable(Search&, const Snapshot&)>& table) {
@@ -85,7 +93,8 @@ void write_together(const std::vector<std::filesystem::path>& paths,
     for (auto file = files.rbegin(); file != files.rend(); ++file) file->commit();
 }
 
-ExitCode run_search_command(const SearchCommand& command, const Options& options, Host& host) {
+ExitCode run_search_command(const SearchCommand& command, const Options& options, Host& host,
+                            const SearchObserver& observe) {
     const Stopwatch clock;
     RunSettings run = read_run_options(options);
     if (options.flag("dry-run")) {
@@ -133,6 +142,7 @@ ExitCode run_search_command(const SearchCommand& command, const Options& options
         const std::string header =
             plan_header({command.verb, search_values(options)}, search.plan(), snapshot.plan_fingerprint) +
             run_header(snapshot.data_fingerprints, snapshot.notes);
+        if (observe) observe(search, snapshot, header);
         write_together(
             paths, [&](std::size_t index, AtomicFile& file) { outputs[index].write(file, search, snapshot, header); });
         loudest = describe_loudest(search.plan(), snapshot);

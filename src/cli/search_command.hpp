@@ -38,7 +38,21 @@ struct SearchCommand {
     std::vector<TimingFile> timing_files;
 };
 
-ExitCode run_search_command(const SearchCommand& command, const Options& options, Host& host);
+/// `search` or `coherent`.
+struct SearchVerb {
+    Usage usage;
+    SearchCommand (*read)(const Options& options, Host& host);
+    std::string result_option;  ///< It names the toplist
+};
+
+SearchVerb search_verb_named(std::string_view name);
+
+/// Sees the finished search before its files are written.
+using SearchObserver = std::function<void(Search& search, const Snapshot& snapshot, std::string_view header)>;
+
+RunSettings read_run_options(const Options& options);
+ExitCode run_search_command(const SearchCommand& command, const Options& options, Host& host,
+                            const SearchObserver& observe = {});
 
 /// The given options, without those that say which shard this is.
 std::vector<std::pair<std::string, std::string>> search_values(const Options& options);

@@ -20,23 +20,32 @@ constexpr double program_bytes = 12 << 20;
 double most_candidates(const Plan& plan, Share share) {
     const std::span<const Window> windows = plan.windows_of(share);
     const std::size_t bands = windows.empty() ? 0 : windows.back().toplist_band - windows.front().toplist_band + 1;
-    return std::min(static_cast<double>(plan.ranking().capacity) * static_cast<double>(bands), plan.grid().size()) *
-           plan.ranking().lists;
+    const Ranking& ranking = plan.ranking();
+    // Chunks differ in size, by less than twice their mean.
+    const double templates =
+        plan.grid().size() *
+        std::min(2.0 * static_cast<double>(parts_of(plan.chunks(), share.count)) / static_cast<double>(plan.chunks()),
+                 1.0);
+    if (plan.settings().tally.every_value) return templates;
+    // A list of all above a threshold is taken to hold twice what noise gives, and the signals' templates.
+    const double listed = static_cast<double>(ranking.capacity) == most_listed
+                              ? std::min(2 * templates * share_above(ranking.least_sum) + 1e5, most_listed)
+                              : static_cast<double>(ranking.capacity) * static_cast<double>(bands);
+    return std::min(listed, templates) * ranking.lists;
 }
 
 double host_bytes(const Plan& plan, Share share, unsigned cpu_engines) {
     const Shape& shape = plan.shape();
     const double data = 1.0 * sizeof(CwComplex) * shape.sfts * shape.bins_per_sft;
     const double headers = (sizeof(DetectorState) + sizeof(SftEntry) + sizeof(SftPiece) + 64.0) * shape.sfts;
-    // Each candidate is held in its toplist, in the snapshot, as recalculated, and as text.
-    const double toplists = most_candidates(plan, share) * (plan.settings().least_recalc_terms > 0 ? 700 : 400);
+    // Each candidate is held in its toplist, in the snapshot, as recalculated, and as text. A kept value is in the
+    // tally, in the snapshot and in a checkpoint's bytes.
+    const double each = plan.settings().tally.every_value        ? 12.0 * shape.segments * plan.ranking().channels
+                        : plan.settings().least_recalc_terms > 0 ? 700
+                                                                 : 400;
+    const double toplists = most_candidates(plan, share) * each;
     const auto engines = static_cast<double>(std::min<std::uint64_t>(cpu_engines, plan.chunks()));
-    // A kept value is in the tally, in the snapshot and in a checkpoint's bytes.
-    const double values =
-        plan.settings().tally.every_value
-            ? 12 * plan.grid().size() * shape.segments * plan.ranking().channels / static_cast<double>(share.count)
-            : 0;
-    return program_bytes + data + headers + toplists + values + engines * static_cast<double>(cpu_engine_bytes(shape));
+    return program_bytes + data + headers + toplists + engines * static_cast<double>(cpu_engine_bytes(shape));
 }
 
 std::vector<std::string> describe_plan(const Plan& plan) {

@@ -14,4 +14,7 @@ struct Verb {
     bool gives_verdict = false;
 };
 
+/// In the order of the help text.
+std::vector<Verb> all_verbs();
+
 }  // namespace cwsearch

@@ -3,6 +3,8 @@
 
 #include "compare/checked_result.hpp"
 
+#include <algorithm>
+
 namespace cwsearch {
 
 /// Sky positions come from a mathematical library, whose last bits differ between machines [rad].
@@ -17,6 +19,12 @@ struct Agreement {
     std::size_t shared_rows = 0;
     std::size_t near_ties = 0;  ///< Rows that only one has
     double greatest_two_f_difference = 0;
+
+    void add(const Agreement& other) {
+        shared_rows += other.shared_rows;
+        near_ties += other.near_ties;
+        greatest_two_f_difference = std::max(greatest_two_f_difference, other.greatest_two_f_difference);
+    }
 };
 
 /// Fails unless they are the same toplist of the same search, their shared rows agree, and each other row lies within

@@ -44,13 +44,23 @@ double cluster_reach(const Result& result) { return number_option(result, "clust
 
 }  // namespace
 
-CheckedResult::CheckedResult(const std::filesystem::path& path, std::uint64_t most_bytes)
-    : name_(fmt::format("'{}'", path.string())) {
+const std::filesystem::path& require_size_within(const std::filesystem::path& path, std::uint64_t most_bytes) {
     std::error_code error;
     const std::uintmax_t bytes = file_size(path, error);
-    if (error) reject(fmt::format("cannot be read as an ordinary file: {}", error.message()));
-    if (bytes > most_bytes) reject(fmt::format("has {} bytes, and --size-limit is {}", bytes, most_bytes));
-    result_ = read_result(path);
+    if (error)
+        fail(ExitCode::rejected, "the result '{}' cannot be read as an ordinary file: {}.", path.string(),
+             error.message());
+    if (bytes > most_bytes)
+        fail(ExitCode::rejected, "the result '{}' has {} bytes, and --size-limit is {}.", path.string(), bytes,
+             most_bytes);
+    return path;
+}
+
+CheckedResult::CheckedResult(const std::filesystem::path& path, std::uint64_t most_bytes)
+    : CheckedResult(read_result(require_size_within(path, most_bytes)), path.string(), true) {}
+
+CheckedResult::CheckedResult(Result result, const std::string& file, bool whole_search)
+    : name_(fmt::format("'{}'", file)), result_(std::move(result)), whole_search_(whole_search) {
     if (result_.integrity != Integrity::verified || !result_.program.starts_with("cwsearch "))
         reject("was not written by cwsearch");
     read_header();

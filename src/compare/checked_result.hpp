@@ -23,6 +23,8 @@ class CheckedResult {
 public:
     /// Fails with the reason if it is not. A file over `most_bytes` is not read.
     CheckedResult(const std::filesystem::path& path, std::uint64_t most_bytes);
+    /// A shard's toplist is not of the whole search, and may be short.
+    CheckedResult(Result result, const std::string& file, bool whole_search);
 
     /// In quotes, for a message.
     const std::string& name() const { return name_; }
@@ -34,7 +36,7 @@ public:
     std::uint64_t capacity() const { return capacity_; }
     bool keeps_only_local_maxima() const { return local_maxima_; }
     /// Whether each band must have all the rows that it can hold.
-    bool is_full() const { return thresholds_.empty() && !local_maxima_; }
+    bool is_full() const { return whole_search_ && thresholds_.empty() && !local_maxima_; }
     /// The columns of the multi-detector 2F, and of the statistic that selected the rows.
     std::size_t two_f_column() const { return two_f_column_; }
     std::size_t statistic_column() const { return statistic_column_; }
@@ -63,6 +65,7 @@ private:
 
     std::string name_;
     Result result_;
+    bool whole_search_;
     std::vector<ColumnRole> roles_;
     std::vector<std::optional<std::size_t>> parameter_columns_;
     std::int64_t segments_ = 0;
@@ -74,6 +77,9 @@ private:
     /// Bands start at this frequency and have this width, so many seconds after the reference time.
     double first_band_hertz_ = 0, band_hertz_ = 0, band_seconds_ = 0;
 };
+
+/// Fails unless `path` is an ordinary file of at most this size.
+const std::filesystem::path& require_size_within(const std::filesystem::path& path, std::uint64_t most_bytes);
 
 /// Fails unless the headers are of one search over the same data. They may be of different toplists.
 void require_same_search(const Result& one, std::string_view one_name, const Result& other,

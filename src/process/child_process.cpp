@@ -3,8 +3,10 @@
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -163,6 +165,15 @@ std::uint64_t peak_resident_bytes() {
 
 std::uint64_t physical_memory_bytes() { return ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE); }
 bool errors_go_to_terminal() { return ::isatty(STDERR_FILENO) != 0; }
+std::filesystem::path module_path() {
+    Dl_info ignored;
+    link_map* module = nullptr;
+    ::dladdr1(reinterpret_cast<void*>(module_path), &ignored, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+    // The executable's own entry has no name.
+    return module != nullptr && module->l_name[0] != 0 ? std::filesystem::weakly_canonical(module->l_name)
+                                                       : executable_path();
+}
+
 std::filesystem::path executable_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 }  // namespace cwsearch

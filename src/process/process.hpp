@@ -73,6 +73,8 @@ double own_cpu_seconds();
 std::uint64_t peak_resident_bytes();
 std::uint64_t physical_memory_bytes();
 std::filesystem::path executable_path();
+/// Of the file that holds this code: the shared library, or else the executable.
+std::filesystem::path module_path();
 bool errors_go_to_terminal();
 
 /// From now on SIGINT, SIGTERM, SIGHUP and SIGXCPU only set a flag, and a write past the file size limit only fails.

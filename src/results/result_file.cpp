@@ -108,15 +108,17 @@ std::string histogram_text(const Tally& tally, double step) {
     return text + "%DONE\n";
 }
 
+std::string result_head(std::string_view header, const ResultTable& table, std::uint64_t checksum) {
+    return fmt::format(
+        "{}%% rows: {}\n%% rows checksum: {:016x}\n{}%% columns:\n%% {}\n", header, table.rows, checksum,
+        table.statistic.empty() ? "" : "%% candidates selected by " + table.statistic + " as toplist statistic\n",
+        table.columns);
+}
+
 void write_result(AtomicFile& file, std::string_view header, const ResultTable& table) {
     std::uint64_t checksum = 0;
     const auto add = [&](std::string_view text) { checksum = crc64(std::as_bytes(std::span(text)), checksum); };
-    const auto head = [&] {
-        return fmt::format(
-            "{}%% rows: {}\n%% rows checksum: {:016x}\n{}%% columns:\n%% {}\n", header, table.rows, checksum,
-            table.statistic.empty() ? "" : "%% candidates selected by " + table.statistic + " as toplist statistic\n",
-            table.columns);
-    };
+    const auto head = [&] { return result_head(header, table, checksum); };
     // The checksum precedes the rows, which may not fit in memory. A file gets it afterwards.
     if (file.is_stream()) format_rows(table.rows, table.threads, table.format, add);
     file.write(head());

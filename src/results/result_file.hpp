@@ -51,6 +51,8 @@ struct ResultTable {
     std::function<RowKey(std::size_t row)> key;
 };
 
+/// All that precedes the rows, whose CRC-64 is `checksum`.
+std::string result_head(std::string_view header, const ResultTable& table, std::uint64_t checksum);
 /// Starts the file.
 void write_result(AtomicFile& file, std::string_view header, const ResultTable& table);
 

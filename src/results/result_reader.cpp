@@ -11,6 +11,7 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <sstream>
 
 namespace cwsearch {
 
@@ -66,10 +67,9 @@ bool separates_values(char letter) { return letter == ' ' || letter == '\t' || l
 
 class ResultParser {
 public:
-    explicit ResultParser(const std::filesystem::path& path) : name_(path.string()), file_(path, std::ios::binary) {
+    ResultParser(std::istream& file, std::string name, std::uint64_t bytes)
+        : name_(std::move(name)), file_(file), file_bytes_(bytes) {
         if (!file_) fail_to_read();
-        std::error_code no_size;
-        if (const std::uintmax_t size = file_size(path, no_size); !no_size) file_bytes_ = size;
         if (file_bytes_ > most_result_bytes) reject_size();
     }
 
@@ -209,7 +209,7 @@ private:
     }
 
     std::string name_;
-    std::ifstream file_;
+    std::istream& file_;
     std::string buffer_ = std::string(most_result_line_bytes + 1, '\0');
     std::uint64_t file_bytes_ = 0;  ///< 0 for a pipe
     std::uint64_t bytes_read_ = 0;
@@ -231,7 +231,18 @@ std::optional<std::string> Result::field(std::string_view name) const { return l
 
 std::optional<std::string> Result::option(std::string_view name) const { return last_value(options, name); }
 
-Result read_result(const std::filesystem::path& path, EditedRows edited) { return ResultParser(path).parse(edited); }
+Result read_result(const std::filesystem::path& path, EditedRows edited) {
+    std::error_code no_size;
+    const std::uintmax_t size = file_size(path, no_size);
+    std::ifstream file(path, std::ios::binary);
+    return ResultParser(file, path.string(), no_size ? 0 : size).parse(edited);
+}
+
+Result parse_result(std::string text, const std::string& name) {
+    const std::size_t size = text.size();
+    std::istringstream stream(std::move(text));
+    return ResultParser(stream, name, size).parse(EditedRows::refuse);
+}
 
 bool starts_like_result(std::string_view head) { return trim(without_byte_order_mark(head)).starts_with("%%"); }
 

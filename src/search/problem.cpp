@@ -22,6 +22,7 @@ CatalogOptions catalog_options(const SearchSettings& settings, unsigned threads,
 
 /// A shard leaves the checksums until it knows its band.
 SftCatalog open_catalog(const SearchSettings& settings, CatalogOptions options, Share share) {
+    if (settings.open_sfts) return *settings.open_sfts;
     if (share.count > 1) options.verify_crc = false;
     return SftCatalog(settings.sft_patterns, options);
 }

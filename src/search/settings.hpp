@@ -39,6 +39,8 @@ struct StatisticSettings {
 
 struct SearchSettings {
     std::string sft_patterns;
+    /// If set, these are taken in place of opening the files.
+    std::shared_ptr<const SftCatalog> open_sfts;
     CatalogOptions catalog;
     std::filesystem::path earth_file, sun_file;
     TimingPrecision precision = TimingPrecision::relativistic;

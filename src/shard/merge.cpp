@@ -109,8 +109,10 @@ public:
     /// The search with the most shards is taken to be the one that was meant.
     void finish() {
         if (groups_.empty()) {
-            for (const std::string& suffix : begun)
-                faults.push_back(fmt::format("The {} is unfinished.", suffix.substr(1)));
+            for (std::string suffix : begun) {
+                std::ranges::replace(suffix, '-', ' ');
+                faults.push_back(fmt::format("Shard{} is unfinished.", suffix.substr(suffix.find(' '))));
+            }
             return;
         }
         const Group& meant = *std::ranges::max_element(groups_, {}, [](auto& group) { return group.members.size(); });

@@ -1,6 +1,7 @@
 #include "shard/shard.hpp"
 
 #include "checkpoint/codec.hpp"
+#include "results/result_reader.hpp"
 #include "shard/launcher.hpp"
 #include "support/crc64.hpp"
 
@@ -83,6 +84,12 @@ void ShardPart::write(AtomicFile& file, std::string_view header, const Tally& ta
     case Kind::histogram:
         return file.write(std::string(header) + histogram_text(tally, layout.histogram_step));
     }
+}
+
+Result ShardPart::result(std::string_view header, const std::string& name) const {
+    const std::uint64_t checksum = crc64(std::as_bytes(std::span(text)));
+    return parse_result(
+        result_head(header, {layout.statistic, layout.columns, keys.size()}, checksum) + text + "%DONE\n", name);
 }
 
 ShardPart table_part(std::string suffix, const ResultTable& table, std::uint64_t capacity) {

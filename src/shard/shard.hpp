@@ -2,6 +2,7 @@
 // arithmetic. docs/shard-format.md describes the file.
 #pragma once
 
+#include "cwsearch/result.hpp"
 #include "results/result_file.hpp"
 
 namespace cwsearch {
@@ -39,6 +40,8 @@ struct ShardPart {
     std::string_view row(std::size_t index) const;
     /// The rows that are there, or for a tally's kinds `tally`, as a whole file.
     void write(AtomicFile& file, std::string_view header, const Tally& tally) const;
+    /// A table, as it would be read from that file. `name` stands for it in an error.
+    Result result(std::string_view header, const std::string& name) const;
 };
 
 ShardPart table_part(std::string suffix, const ResultTable& table, std::uint64_t capacity);

@@ -1,0 +1,71 @@
+// Searches and the F-statistic, as a library. docs/library.md has an example. Every failure is an Error.
+#pragma once
+
+#include "cwsearch/error.hpp"
+#include "cwsearch/host.hpp"
+#include "cwsearch/result.hpp"
+#include "cwsearch/source.hpp"
+
+#include <limits>
+#include <memory>
+#include <span>
+
+namespace cwsearch {
+
+class SftCatalog;
+
+/// A set of SFTs, checked and indexed. Bins are read from the files when they are needed. Copies are cheap, and any
+/// thread may use one.
+class Sfts {
+public:
+    /// `patterns` is `a*.sft;b*.sft` or `list:FILE`. Only SFTs that start in [min_start, max_start) are taken.
+    explicit Sfts(const std::string& patterns, GpsTime min_start = {},
+                  GpsTime max_start = {std::numeric_limits<std::int64_t>::max()});
+
+    std::size_t count() const;
+    /// As "H1", in the order of all per-detector values.
+    std::vector<std::string> detectors() const;
+    /// From the start of the first SFT to the end of the last.
+    GpsTime start() const;
+    GpsTime end() const;
+
+private:
+    friend struct SftsAccess;
+    std::string patterns_;
+    std::shared_ptr<const SftCatalog> catalog_;
+};
+
+/// One search, planned and ready to run.
+class SearchPlan {
+public:
+    /// `arguments` are those of the program: "search" or "coherent", then its options and option files. `sfts` stands
+    /// for the options that name the SFTs and their range of times.
+    SearchPlan(const Sfts& sfts, const std::vector<std::string>& arguments);
+
+    std::uint64_t templates() const;
+    /// The most shards that can have work.
+    std::uint64_t chunks() const;
+
+    /// Gives each toplist, as `read_result` would from its file. Files and a checkpoint are written only if the options
+    /// name them. If `host` asks to stop, it throws an Error with ExitCode::interrupted, and may be called again.
+    std::vector<Result> run(Host& host) const;
+    std::vector<Result> run() const;
+
+private:
+    struct Parts;
+    std::shared_ptr<const Parts> parts_;
+};
+
+struct TwoF {
+    double network = 0;  ///< Of all detectors together
+    std::vector<double> detectors;
+};
+
+/// The coherent 2F over all of `sfts` for each template, whose spins hold at `reference_time`. `options` are the
+/// program's for noise, timing and devices, such as "--assumeSqrtSX=1e-23" or "--backend=cpu".
+std::vector<TwoF> two_f(const Sfts& sfts, std::span<const Template> templates, GpsTime reference_time,
+                        const std::vector<std::string>& options, Host& host);
+std::vector<TwoF> two_f(const Sfts& sfts, std::span<const Template> templates, GpsTime reference_time,
+                        const std::vector<std::string>& options = {});
+
+}  // namespace cwsearch

@@ -1,0 +1,71 @@
+#include "cli/travelling_files.hpp"
+
+#include "campaign/sft_bands.hpp"
+#include "cli/coherent_verb.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+namespace cwsearch {
+
+namespace {
+
+std::string kind_of_value(const Usage& usage, const std::string& name) {
+    for (const OptionGroup& group : usage.groups)
+        for (const OptionSpec& spec : group.options)
+            if (spec.name == name) return spec.value;
+    return {};
+}
+
+std::string travelling_injections(const Options& options, TravellingFiles& files) {
+    std::string sources;
+    const auto add = [&](std::string source) {
+        std::ranges::replace(source, '\n', ';');
+        sources += (sources.empty() ? "" : ",") + source;
+    };
+    for (const std::string& item : options.list("injectionSources")) {
+        if (item.starts_with('{')) {
+            add(item);
+            continue;
+        }
+        for (const std::filesystem::path& file : find_files(item, "injection file")) {
+            const std::string name = fmt::format("injection{}.txt", files.size());
+            files[name] = read_file(file, "injection file");
+            add(name);
+        }
+    }
+    return sources;
+}
+
+}  // namespace
+
+TravellingFiles travelling_files(const SearchVerb& verb, const Options& options,
+                                 std::vector<std::pair<std::string, std::string>> values,
+                                 std::span<const Detector> detectors) {
+    TravellingFiles files;
+    std::string text;
+    for (auto& [name, value] : values) {
+        const std::string kind = kind_of_value(verb.usage, name);
+        if (kind == "PATTERNS") {
+            value.clear();
+            for (const Detector detector : detectors)
+                value.append(value.empty() ? "" : ";").append(sft_file_name(detector));
+        } else if (name == verb.result_option || std::ranges::count(named_outputs, name, &NamedOutput::option) > 0) {
+            value = name;
+        } else if (kind == "FILE" && !value.empty()) {
+            value = name + ".dat";
+            files[value] = read_file(options.path(name), "file");
+        } else if (name == "injectionSources") {
+            value = travelling_injections(options, files);
+        }
+        std::ranges::replace_if(
+            value, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+        if (value.find('"') != std::string::npos) options.reject(name, "Write the value without quotes inside it.");
+        text += fmt::format("{} = \"{}\"\n", name, value);
+    }
+    files["search.cfg"] = text;
+    return files;
+}
+
+}  // namespace cwsearch

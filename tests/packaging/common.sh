@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# What the tests of an installed cwsearch share.
+set -euo pipefail
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# finds_the_pulsar DEMO_FOLDER CWSEARCH [SEARCH_OPTIONS...]: leaves the demo's files in the working folder.
+finds_the_pulsar() {
+    cp "$1"/* .
+    "$2" simulate @data.cfg
+    "$2" search @search.cfg "${@:3}" 2>&1 | tee search.log
+    grep -q 'Loudest candidate: 150\.031[67]' search.log
+}
+
+# build_example SOURCE_FOLDER CMAKE_OPTIONS...
+build_example() {
+    cmake -S "$1" -B "$scratch/example" -G Ninja --log-level=WARNING "${@:2}"
+    cmake --build "$scratch/example" --parallel "$(nproc)"
+}
+
+# In the folder of the demo's files.
+example_finds_the_pulsar() {
+    "$scratch/example/follow_up" 2>/dev/null | tee example.log
+    grep -q 'Candidate: 150\.031[67] Hz' example.log
+    awk '/^Coherent 2F/ { found = $NF > 100 } END { exit !found }' example.log
+}
