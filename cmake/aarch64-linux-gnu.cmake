@@ -1,0 +1,20 @@
+# Cross-builds for 64-bit Arm with Debian's g++-aarch64-linux-gnu. The environment's CWSEARCH_SYSROOT names a folder with
+# the arm64 libraries, as scripts/arm_sysroot.sh makes it. Programs run under qemu-user.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
+set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
+
+set(CWSEARCH_SYSROOT $ENV{CWSEARCH_SYSROOT} CACHE PATH "The folder with the arm64 libraries")
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CWSEARCH_SYSROOT)
+if(NOT IS_DIRECTORY "${CWSEARCH_SYSROOT}")
+  message(FATAL_ERROR "Set CWSEARCH_SYSROOT to the folder that scripts/arm_sysroot.sh made.")
+endif()
+set(CMAKE_SYSROOT ${CWSEARCH_SYSROOT})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+set(ENV{PKG_CONFIG_LIBDIR} ${CMAKE_SYSROOT}/usr/lib/aarch64-linux-gnu/pkgconfig:${CMAKE_SYSROOT}/usr/share/pkgconfig)
+set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L ${CMAKE_SYSROOT})
