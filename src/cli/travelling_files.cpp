@@ -41,11 +41,12 @@ std::string travelling_injections(const Options& options, TravellingFiles& files
 }  // namespace
 
 TravellingFiles travelling_files(const SearchVerb& verb, const Options& options,
-                                 std::vector<std::pair<std::string, std::string>> values,
+                                 const std::vector<std::pair<std::string, std::string>>& values,
                                  std::span<const Detector> detectors) {
     TravellingFiles files;
     std::string text;
-    for (auto& [name, value] : values) {
+    for (const auto& [name, given] : values) {
+        std::string value = given;
         const std::string kind = kind_of_value(verb.usage, name);
         if (kind == "PATTERNS") {
             value.clear();

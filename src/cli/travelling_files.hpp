@@ -8,7 +8,7 @@ namespace cwsearch {
 /// The option file search.cfg for these values of `options`, and a copy of each input file that it names, under a plain
 /// name. It names the SFTs of each detector as `sft_file_name` does.
 TravellingFiles travelling_files(const SearchVerb& verb, const Options& options,
-                                 std::vector<std::pair<std::string, std::string>> values,
+                                 const std::vector<std::pair<std::string, std::string>>& values,
                                  std::span<const Detector> detectors);
 
 }  // namespace cwsearch
