@@ -58,6 +58,14 @@ Plan::Plan(Observation observation, Grid grid, PlanSettings settings)
     if (settings_.toplist_band > 0 && frequency.count > 1)
         band_bins = std::llround(std::clamp(settings_.toplist_band / frequency.step, 1.0, double(frequency.count)));
     tiling_ = choose_tiling(grid_, observation_, ranking().channels > 1, band_bins, settings_.least_terms);
+    // A device reserves memory for the direct method's largest job, so that must be no larger than the search needs.
+    Shape& limits = tiling_.shape;
+    const double recalculated = most_recalculated(parts_of(frequency.count, band_bins));
+    const double templates = tiling_.direct ? grid_.size() : std::max<double>(recalculated, limits.segments);
+    const double tracks = grid_.list.empty() ? static_cast<double>(grid_.tracks()) : templates;
+    if (!tiling_.direct)
+        limits.direct_templates = static_cast<int>(std::min<double>(limits.direct_templates, templates));
+    limits.direct_tracks = static_cast<int>(std::min<double>(limits.direct_tracks, std::min(tracks, templates)));
     lay_windows(band_bins);
     find_doppler_shifts();
 
@@ -86,11 +94,14 @@ Plan::Plan(Observation observation, Grid grid, PlanSettings settings)
     }
 }
 
-double Plan::recalc_seconds() const {
+double Plan::most_recalculated(std::size_t bands) const {
     if (settings_.least_recalc_terms == 0) return 0;
-    const double candidates =
-        static_cast<double>(ranking().capacity) * ranking().lists * static_cast<double>(toplist_bands());
-    return direct_seconds(std::min(candidates, grid_.size()), observation_.sfts(), recalc_half_width());
+    const double candidates = static_cast<double>(ranking().capacity) * ranking().lists * static_cast<double>(bands);
+    return std::min(candidates, grid_.size());
+}
+
+double Plan::recalc_seconds() const {
+    return direct_seconds(most_recalculated(toplist_bands()), observation_.sfts(), recalc_half_width());
 }
 
 std::int64_t Plan::direct_chunk_size() const {

@@ -95,6 +95,7 @@ public:
 private:
     void lay_windows(std::int64_t band_bins);
     void find_doppler_shifts();
+    double most_recalculated(std::size_t bands) const;
     SpinBox spins_of(const Window& window) const;
     std::int64_t direct_chunk_size() const;
 
