@@ -37,7 +37,9 @@ DeviceLayout layout_with(const Shape& shape, const DeviceLimits& limits, int res
         bytes[shifts] = sizeof(int) * shape.fine_points * segment_count;
         bytes[tables] = sizeof(int) * (shape.fine_points + 1) * segment_count;
         bytes[long_batch] = point * shape.segments_per_transform * geometry.long_length;
-        bytes[short_batch] = point * shape.blocks_per_transform * geometry.block_length;
+        // It is also the long FFTs' scratch, which keeps the total the same for nearly every FFT library.
+        bytes[short_batch] = std::max(
+            {point * shape.blocks_per_transform * geometry.block_length, bytes[long_batch], limits.long_fft_scratch});
         bytes[fft_scratch] = limits.fft_scratch;
         bytes[series] = point * shape.blocks * geometry.support;
         bytes[powers] = sizeof(float) * shape.blocks;

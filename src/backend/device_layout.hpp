@@ -60,8 +60,9 @@ struct DeviceLayout {
 struct DeviceLimits {
     std::uint64_t budget = default_memory_budget;
     std::uint64_t largest_allocation = ~std::uint64_t{0};
-    std::uint64_t fft_scratch = 0;
+    std::uint64_t fft_scratch = 0;  ///< Of the short FFTs
     std::uint64_t fft_tables = 0;
+    std::uint64_t long_fft_scratch = 0;
 };
 
 /// The fastest layout within the limits, or else the smallest, whose peak then exceeds the budget.

@@ -17,7 +17,8 @@ Workspace::Workspace(std::unique_ptr<Device> device, const Shape& shape, MemoryR
     DeviceLimits limits{budget, device_->largest_allocation()};
     if (geometry.long_length > 0) {
         plan_ffts();
-        limits.fft_scratch = std::max(long_fft_->scratch_bytes(), short_fft_->scratch_bytes());
+        limits.fft_scratch = short_fft_->scratch_bytes();
+        limits.long_fft_scratch = long_fft_->scratch_bytes();
         limits.fft_tables = long_fft_->own_bytes() + short_fft_->own_bytes();
     }
     // Leave some of the free memory to the driver, which rounds allocations up.

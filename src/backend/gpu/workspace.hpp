@@ -36,8 +36,8 @@ public:
         const std::array memory{&(*this)[buffers].memory()...};
         if (groups > 0) device_->launch(kernel, groups, std::as_bytes(std::span(&arguments, 1)), memory);
     }
-    void transform_long() { long_fft_->run((*this)[Buffer::long_batch].memory(), scratch()); }
-    void transform_short() { short_fft_->run((*this)[Buffer::short_batch].memory(), scratch()); }
+    void transform_long() { long_fft_->run(memory_of(Buffer::long_batch), memory_of(Buffer::short_batch)); }
+    void transform_short() { short_fft_->run(memory_of(Buffer::short_batch), memory_of(Buffer::fft_scratch)); }
 
     /// The work that follows counts towards this stage.
     void begin(EngineUsage::Stage stage);
@@ -55,7 +55,7 @@ public:
 private:
     void plan_ffts();
     void hold(Buffer first, Buffer end);
-    DeviceMemory& scratch() { return (*this)[Buffer::fft_scratch].memory(); }
+    DeviceMemory& memory_of(Buffer buffer) { return (*this)[buffer].memory(); }
 
     std::unique_ptr<Device> device_;
     Shape shape_;
