@@ -22,6 +22,7 @@ std::string status_name(cl_int status) {
         CW_NAME(CL_INVALID_DEVICE)
         CW_NAME(CL_INVALID_CONTEXT)
         CW_NAME(CL_INVALID_COMMAND_QUEUE)
+        CW_NAME(CL_INVALID_PROGRAM)
         CW_NAME(CL_INVALID_WORK_GROUP_SIZE)
         CW_NAME(CL_INVALID_BUFFER_SIZE)
     default:

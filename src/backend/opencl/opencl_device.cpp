@@ -73,12 +73,18 @@ public:
         if (const auto known = planners_.find({length, batch}); known != planners_.end())
             return known->second(session_, length, batch);
         if (options_.fft_library == "clfft") return checked_plan(plan_clfft, length, batch);
+        std::string cause;
         try {
             return checked_plan(plan_vkfft, length, batch);
         } catch (const DeviceFailure& failure) {
             if (!options_.fft_library.empty() || failure.kind() == DeviceFailure::Kind::out_of_memory) throw;
-            log_(fmt::format("VkFFT is unusable for {} points: {}. Trying clFFT.", length, failure.what()));
+            cause = failure.what();
+        }
+        log_(fmt::format("VkFFT is unusable for {} points: {}. Trying clFFT.", length, cause));
+        try {
             return checked_plan(plan_clfft, length, batch);
+        } catch (const DeviceFailure& failure) {
+            throw DeviceFailure(fmt::format("with VkFFT, {}; with clFFT, {}", cause, failure.what()), failure.kind());
         }
     }
 
