@@ -13,10 +13,11 @@ namespace {
 /// Beside the executable or library, as in a build folder; or where an installation puts it.
 std::filesystem::path backend_program(Backend backend) {
     const std::string name = fmt::format("cwsearch-{}", name_of(backend));
-    if (const char* folder = std::getenv("CWSEARCH_BACKEND_DIR")) return std::filesystem::path(folder) / name;
     const std::filesystem::path own = module_path().parent_path();
-    for (const std::filesystem::path& folder : {own, own / CWSEARCH_BACKENDS_FROM_BIN, own / CWSEARCH_BACKENDS_FROM_LIB,
-                                                std::filesystem::path(CWSEARCH_INSTALLED_BACKENDS)})
+    std::vector<std::filesystem::path> folders{own, own / CWSEARCH_BACKENDS_FROM_BIN, own / CWSEARCH_BACKENDS_FROM_LIB,
+                                               CWSEARCH_INSTALLED_BACKENDS};
+    if (const char* folder = std::getenv("CWSEARCH_BACKEND_DIR")) folders = {folder};
+    for (const std::filesystem::path& folder : folders)
         if (std::error_code ignored; exists(folder / name, ignored)) return folder / name;
     throw DeviceFailure(fmt::format("this build has no {} back end", name_of(backend)), DeviceFailure::Kind::absent);
 }
