@@ -77,7 +77,7 @@ public:
         }
         if (found_.empty() && failure) std::rethrow_exception(failure);
         if (found_.empty()) throw DeviceFailure("no OpenCL driver has a device", DeviceFailure::Kind::absent);
-        std::ranges::stable_partition(found_, [](const Found& device) { return device.info.is_gpu; });
+        std::stable_partition(found_.begin(), found_.end(), [](const Found& device) { return device.info.is_gpu; });
         std::vector<DeviceInfo> infos(found_.size());
         std::ranges::transform(found_, infos.begin(), &Found::info);
         return infos;
