@@ -74,6 +74,8 @@ set_tests_properties(mpi PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
   add_test(NAME installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/installed.sh ${PROJECT_BINARY_DIR})
   set_tests_properties(installed PROPERTIES TIMEOUT 600)
+endif()
+
 if(CWSEARCH_HAS_OPENCL)
   add_library(faulty_driver MODULE faults/driver/faulty_driver.cpp)
   target_link_libraries(faulty_driver PRIVATE cwsearch_settings ${CMAKE_DL_LIBS})
