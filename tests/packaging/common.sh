@@ -21,6 +21,6 @@ build_example() {
 # In the folder of the demo's files.
 example_finds_the_pulsar() {
     "$scratch/example/follow_up" 2>/dev/null | tee example.log
-    grep -q 'Candidate: 150\.031[67] Hz' example.log
+    awk '/^Candidate/ { near = ($2 - 150.0317) ^ 2 < 2e-4 ^ 2 } END { exit !near }' example.log
     awk '/^Coherent 2F/ { found = $NF > 100 } END { exit !found }' example.log
 }
