@@ -3,9 +3,9 @@
 command -v mpiexec.mpich >/dev/null || exit 77
 # shellcheck source-path=SCRIPTDIR source=common.sh
 source "$(dirname "$0")/common.sh"
-prepare 1e-8
+prepare 3e-8
 
-ranks=(mpiexec.mpich -launcher fork -n 3 "$cwsearch" search @search.cfg --shard=auto -o part)
+ranks=(mpiexec.mpich -launcher fork -n 3 "$cwsearch" search @search.cfg --shard=auto --threads=1 -o part)
 "${ranks[@]}" &
 wait_for 120 kill_shard 1
 wait $! && fail "mpiexec did not report the killed rank"
