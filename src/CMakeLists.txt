@@ -12,7 +12,7 @@ cwsearch_module(checkpoint FOLDER ${PROJECT_SOURCE_DIR}/checkpoint USES toplist 
 cwsearch_module(backend USES toplist)
 cwsearch_module(cpu FOLDER backend/cpu USES backend LIBRARIES PkgConfig::fftw)
 cwsearch_vector_loops(cwsearch_cpu backend/cpu/fstat_loops.cpp backend/cpu/select_loops.cpp)
-cwsearch_module(gpu FOLDER backend/gpu USES backend process)
+cwsearch_module(gpu FOLDER backend/gpu USES backend process LIBRARIES ${CMAKE_DL_LIBS})
 cwsearch_module(remote FOLDER backend/remote USES backend process)
 file(RELATIVE_PATH backends_from_bin /${CMAKE_INSTALL_BINDIR} /${CWSEARCH_BACKEND_DIR})
 file(RELATIVE_PATH backends_from_lib /${CMAKE_INSTALL_LIBDIR} /${CWSEARCH_BACKEND_DIR})
@@ -32,7 +32,8 @@ cwsearch_embed(cwsearch_report cwsearch_page_css ${CMAKE_CURRENT_SOURCE_DIR}/rep
 target_compile_options(cwsearch_report PRIVATE -fopenmp-simd -fno-trapping-math)
 cwsearch_module(compare USES search shard)
 cwsearch_module(campaign USES search)
-cwsearch_module(cli USES campaign compare search shard report LIBRARIES nlohmann_json::nlohmann_json)
+cwsearch_module(bench USES cpu remote report LIBRARIES nlohmann_json::nlohmann_json)
+cwsearch_module(cli USES bench campaign compare search shard report LIBRARIES nlohmann_json::nlohmann_json)
 
 add_executable(cwsearch cli/main.cpp)
 target_link_libraries(cwsearch PRIVATE cwsearch_cli)

@@ -40,6 +40,7 @@ cwsearch_tests(cli USES cli)
 cwsearch_tests(simulate USES simulate cli)
 cwsearch_tests(report USES report cli)
 target_link_libraries(test_report PRIVATE PkgConfig::gsl)
+cwsearch_tests(bench USES cli)
 cwsearch_tests(plan USES load simulate)
 cwsearch_tests(search USES cli)
 

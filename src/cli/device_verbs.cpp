@@ -1,4 +1,6 @@
 // The verbs devices and selftest.
+#include "cli/device_verbs.hpp"
+
 #include "cli/program.hpp"
 #include "cli/search_options.hpp"
 #include "cli/verb.hpp"
@@ -11,17 +13,6 @@
 
 namespace cwsearch {
 
-namespace {
-
-constexpr std::array gpu_backends{Backend::cuda, Backend::opencl};
-
-/// A back end's devices, or why it has none.
-struct Discovery {
-    std::vector<DeviceInfo> devices;
-    std::string obstacle;
-    bool broken = false;  ///< Rather than absent
-};
-
 Discovery discover(Backend backend, double timeout, const Pulse& pulse) {
     try {
         return {RemoteEngine(backend, timeout, pulse, [](const std::string&) {}).devices()};
@@ -29,6 +20,20 @@ Discovery discover(Backend backend, double timeout, const Pulse& pulse) {
         return {{}, printable(failure.what()), failure.kind() != DeviceFailure::Kind::absent};
     }
 }
+
+OptionGroup device_options_for_all(std::string_view action) {
+    OptionGroup group = device_options();
+    for (OptionSpec& option : group.options) {
+        if (option.name == "backend")
+            option.help = fmt::format("The back end to {}: cuda, opencl, cpu, or auto for all", action);
+        if (option.name == "device")
+            option.help = fmt::format("The devices to {}, as 'cwsearch devices' numbers them. By default all", action);
+        if (option.name == "no-fallback") option.help = "Has no effect: no other back end ever takes over here";
+    }
+    return group;
+}
+
+namespace {
 
 /// Those of the search's device options that have these names.
 OptionGroup device_options_named(std::initializer_list<std::string_view> names) {
@@ -103,18 +108,11 @@ Verb devices_verb() {
 }
 
 Verb selftest_verb() {
-    OptionGroup group = device_options();
-    for (OptionSpec& option : group.options) {
-        if (option.name == "backend") option.help = "The back end to test: cuda, opencl, cpu, or auto for all";
-        if (option.name == "device")
-            option.help = "The devices to test, as 'cwsearch devices' numbers them. By default all";
-        if (option.name == "no-fallback") option.help = "Has no effect: a test never goes on with another back end";
-    }
     return {{.verb = "selftest",
              .summary = "Checks each device with a small simulated search. It needs no input, and exits with 1 if a "
                         "device fails.",
              .example = "cwsearch selftest --backend=opencl --device=0",
-             .groups = {group}},
+             .groups = {device_options_for_all("test")}},
             run_selftest};
 }
 

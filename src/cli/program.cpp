@@ -19,6 +19,7 @@ Verb devices_verb();
 Verb selftest_verb();
 Verb compare_verb();
 Verb split_verb();
+Verb bench_verb();
 Verb merge_verb();
 Verb report_verb();
 
@@ -33,6 +34,7 @@ std::vector<Verb> all_verbs() {
     verbs.push_back(merge_verb());
     verbs.push_back(devices_verb());
     verbs.push_back(selftest_verb());
+    verbs.push_back(bench_verb());
     verbs.push_back(report_verb());
     return verbs;
 }

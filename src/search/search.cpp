@@ -138,6 +138,7 @@ void Search::search_and_recalculate(Ledger& ledger) {
     }
     report_.devices = pool.finish();
     report_.check_seconds = workplace.check_seconds;
+    report_.work = {workplace.resample_points, workplace.fft_points, workplace.select_bytes};
 }
 
 void Search::save(Ledger& ledger) {

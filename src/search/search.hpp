@@ -20,6 +20,7 @@ struct RunReport {
     /// From the start to the first data being ready.
     double start_seconds = 0;
     std::uint64_t resumed_chunks = 0;
+    StageWork work;
 };
 
 /// One search, from its options to its toplists. Every member throws Error; ExitCode::interrupted if the host stops it.

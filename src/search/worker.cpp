@@ -23,6 +23,23 @@ struct Prepared {
     std::vector<DirectJob> direct_jobs;
 };
 
+void count_work(const Job& job, Workplace& workplace) {
+    const CwGeometry& geometry = workplace.plan.shape().geometry;
+    const double series = 2.0 * geometry.streams;
+    double points = 0, values = 0, tasks = 0;
+    for (const CwSegment& segment : job.segments) {
+        points += geometry.long_length + 1.0 * segment.blocks * geometry.block_length;
+        values += segment.row_length;
+    }
+    for (const CwSpectrum& spectrum : job.spectra) {
+        const auto [first, end] = blocks_of(geometry, spectrum);
+        tasks += end - first;
+    }
+    workplace.resample_points += series * points;
+    workplace.fft_points += series * tasks * geometry.block_length;
+    workplace.select_bytes += values * job.cells() * geometry.channels * sizeof(float);
+}
+
 /// When a device is next to be checked. It lasts from phase to phase.
 struct CheckTimer {
     Stopwatch since;
@@ -96,6 +113,7 @@ private:
         findings_.toplists.raise(place_.ledger.thresholds(phase_.window->toplist_band));
         prepared.job.thresholds = findings_.toplists.thresholds();
         const JobResult result = engine_.search(prepared.job);
+        count_work(prepared.job, place_);
         if (check_) {
             DeviceCheck::check_form(prepared.job, result);
             for (int list = 0; list < plan_.ranking().lists; ++list)

@@ -7,6 +7,13 @@
 
 namespace cwsearch {
 
+/// What the stages of resampling had to do, however an engine does it.
+struct StageWork {
+    double resample_points = 0;  ///< Of its long and short FFTs
+    double fft_points = 0;
+    double select_bytes = 0;  ///< Of the rows of 2F, each counted once
+};
+
 /// What all workers of a search share.
 struct Workplace {
     const Plan& plan;
@@ -16,6 +23,8 @@ struct Workplace {
     bool exhaustive = false;
     /// Spent on checking devices against the CPU.
     std::atomic<double> check_seconds = 0;
+    /// The sums of StageWork.
+    std::atomic<double> resample_points = 0, fft_points = 0, select_bytes = 0;
 };
 
 /// Sums a template's 2F, given by segment and channel, over the segments.

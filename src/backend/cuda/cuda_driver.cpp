@@ -108,6 +108,10 @@ public:
         }
     }
 
+    void copy(DeviceMemory& from, DeviceMemory& to, std::size_t bytes) override {
+        check(cudaMemcpyAsync(address_of(to), address_of(from), bytes, cudaMemcpyDeviceToDevice), "a copy");
+    }
+
     void launch(Kernel kernel, std::size_t groups, std::span<const std::byte> arguments,
                 std::span<DeviceMemory* const> buffers) override {
         std::vector<void*> parameters{const_cast<std::byte*>(arguments.data())};

@@ -60,6 +60,7 @@ public:
     virtual void write(DeviceMemory& to, std::span<const std::byte> from) = 0;
     /// Waits, asleep, for all earlier work.
     virtual void read(DeviceMemory& from, std::span<std::byte> to) = 0;
+    virtual void copy(DeviceMemory& from, DeviceMemory& to, std::size_t bytes) = 0;
     /// Runs `groups` groups in one dimension. `arguments` is the kernel's first parameter, and the buffers follow it.
     virtual void launch(Kernel kernel, std::size_t groups, std::span<const std::byte> arguments,
                         std::span<DeviceMemory* const> buffers) = 0;

@@ -79,6 +79,8 @@ private:
             return answer(engine_->search(job_));
         case Message::evaluate:
             return answer(engine_->evaluate(receive<DirectJob>()));
+        case Message::measure:
+            return answer(take_readings(*driver_, receive<Probe>()));
         default:
             throw DeviceFailure("an unknown request");
         }

@@ -54,6 +54,7 @@ public:
     std::unique_ptr<DeviceMemory> allocate(std::size_t bytes) override { return queue_.allocate(bytes); }
     void write(DeviceMemory& to, std::span<const std::byte> from) override { queue_.write(to, 0, from); }
     void read(DeviceMemory& from, std::span<std::byte> to) override { queue_.read(from, 0, to); }
+    void copy(DeviceMemory& from, DeviceMemory& to, std::size_t bytes) override { queue_.copy(from, to, bytes); }
     void stamp() override { queue_.stamp(); }
     std::vector<double> take_intervals() override { return queue_.take_intervals(); }
 

@@ -89,6 +89,12 @@ void Queue::read(DeviceMemory& from, std::size_t offset, std::span<std::byte> to
     }
 }
 
+void Queue::copy(DeviceMemory& from, DeviceMemory& to, std::size_t bytes) {
+    enqueue("a copy", false, [&](cl_event* event) {
+        return clEnqueueCopyBuffer(queue_, handle_of(from), handle_of(to), 0, 0, bytes, 0, nullptr, event);
+    });
+}
+
 void Queue::run(cl_kernel kernel, std::size_t groups, std::size_t group_size) {
     const std::size_t lanes = groups * group_size;
     enqueue("a kernel launch", false, [&](cl_event* event) {

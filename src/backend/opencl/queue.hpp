@@ -13,10 +13,11 @@ public:
     Queue& operator=(const Queue&) = delete;
     ~Queue();
 
-    /// These four are as in Device.
+    /// These five are as in Device.
     std::unique_ptr<DeviceMemory> allocate(std::size_t bytes);
     void write(DeviceMemory& to, std::size_t offset, std::span<const std::byte> from);
     void read(DeviceMemory& from, std::size_t offset, std::span<std::byte> to);
+    void copy(DeviceMemory& from, DeviceMemory& to, std::size_t bytes);
     std::vector<double> take_intervals();
 
     void run(cl_kernel kernel, std::size_t groups, std::size_t group_size);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backend/device_layout.hpp"
-#include "backend/gpu/device.hpp"
+#include "backend/gpu/probe.hpp"
 #include "process/process.hpp"
 #include "support/archive.hpp"
 
@@ -11,7 +11,7 @@
 
 namespace cwsearch {
 
-enum class Message : std::uint8_t { devices, open, load, search, evaluate, pulse, log, answer, failure };
+enum class Message : std::uint8_t { devices, open, load, search, evaluate, measure, pulse, log, answer, failure };
 
 /// Both ends must come from one build.
 inline std::string protocol_stamp() {

@@ -82,6 +82,8 @@ void RemoteEngine::open(int device, const DeviceOptions& options, const Shape& s
     ask<bool>(Message::open, device, options, shape, memory);
 }
 
+ProbeReadings RemoteEngine::measure(const Probe& probe) { return ask<ProbeReadings>(Message::measure, probe); }
+
 void RemoteEngine::load(std::shared_ptr<const SftData> data) { ask<bool>(Message::load, *data); }
 JobResult RemoteEngine::search(const Job& job) { return ask<JobResult>(Message::search, job); }
 std::vector<float> RemoteEngine::evaluate(const DirectJob& job) {

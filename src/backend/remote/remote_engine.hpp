@@ -26,6 +26,8 @@ public:
 
     std::vector<DeviceInfo> devices();
     void open(int device, const DeviceOptions& options, const Shape& shape, MemoryRequest memory);
+    /// It needs no `open`.
+    ProbeReadings measure(const Probe& probe);
 
     void load(std::shared_ptr<const SftData> data) override;
     JobResult search(const Job& job) override;

@@ -1,0 +1,40 @@
+// The searches that `bench` times, in seeded Gaussian noise. They hold no signal, since a loud one would raise the
+// toplists' thresholds and so flatter the screens.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace cwsearch::bench {
+
+/// Both sizes have the same data. A quick one has fewer cells and shorter toplists.
+enum class Size : std::uint8_t { quick, full };
+
+inline const std::vector<std::string> size_names{"quick", "full"};
+
+struct Workload {
+    std::string name;
+    std::string verb;
+    std::string output_option;
+    std::vector<std::string> suffixes;  ///< Of the result's files
+
+    /// Segments of this length lie on some of `slots` evenly spaced places, the first and the last included.
+    struct Schedule {
+        std::int64_t start, span, segment_seconds;
+        int segments, slots;
+    } schedule;
+    int hanford_sfts, livingston_sfts;
+    int sky_points;  ///< Drawn at random, or 0 if `search` names the position
+
+    std::string data;  ///< Lines of data.cfg
+    std::string search;
+};
+
+std::vector<Workload> workloads(Size size);
+
+/// Writes data.cfg, search.cfg and the lists that they name into an existing folder.
+void write_workload(const Workload& workload, const std::filesystem::path& folder);
+
+}  // namespace cwsearch::bench
