@@ -7,14 +7,14 @@ LALPulsar's programs must be on PATH. docs/sensitivity.md gives the method.
 import argparse
 import gzip
 import math
-import os
 import random
 import statistics
-import subprocess
 import tempfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from programs import content_lines, run
 
 START = 1_238_166_018
 SEGMENTS = 5
@@ -25,14 +25,6 @@ H0 = 3.2e-25
 FREQUENCY_STEP, FREQUENCIES = 1e-5, 200
 F1DOT_STEP, F1DOT_CELLS, REFINEMENT = 5e-10, 3, 9
 FALSE_ALARM = 0.01
-
-
-def run(program: list[str], options: Mapping[str, object], folder: Path) -> None:
-    command = program + [f"--{name}={value}" for name, value in options.items()]
-    environment = os.environ | {"LAL_FSTAT_FFT_PLAN_MODE": "ESTIMATE"}
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        raise SystemExit(f"{program[0]} failed:\n{done.stderr}")
 
 
 def shorten_ephemeris(table: Path, short: Path) -> Path:
@@ -58,7 +50,7 @@ def threshold() -> float:
 
 
 def loudest(path: Path) -> float:
-    return max(float(line.split()[6]) for line in path.read_text().splitlines() if not line.startswith("%"))
+    return max(float(line.split()[6]) for line in content_lines(path))
 
 
 def trial(seed: int, cwsearch: list[str], ephemeris: Mapping[str, Path]) -> tuple[float, float]:
