@@ -62,12 +62,12 @@ TEST_CASE("the kernels are clean under Oclgrind", "[oclgrind]") {
     job.thresholds[0].statistic -= 0.01F;
 
     const ScratchFolder folder;
-    const std::unique_ptr<RemoteEngine> engine =
-        engine_with(faulty_environment(folder / "trace") +
-                    Words{"FAULTY_LIBRARY=/usr/lib/oclgrind/liboclgrind-rt-icd.so", "FAULTY_SMALL=1",
-                          "FAULTY_IDLE=" + (folder / "idle").string(), "CWSEARCH_BACKEND_DIR=" CWSEARCH_BINARY_DIR,
-                          "XDG_CACHE_HOME=" + folder.path().string(), "OCLGRIND_DATA_RACES=1", "OCLGRIND_CHECK_API=1",
-                          "OCLGRIND_NUM_THREADS=1", "OCLGRIND_LOG=" + (folder / "log").string()});
+    const std::unique_ptr<RemoteEngine> engine = engine_with(
+        faulty_environment(folder / "trace") +
+        Words{"FAULTY_LIBRARY=/usr/lib/oclgrind/liboclgrind-rt-icd.so", "FAULTY_SMALL=1",
+              "FAULTY_IDLE=" + (folder / "idle").string(), std::string("CWSEARCH_BACKEND_DIR=") + CWSEARCH_BINARY_DIR,
+              "XDG_CACHE_HOME=" + folder.path().string(), "OCLGRIND_DATA_RACES=1", "OCLGRIND_CHECK_API=1",
+              "OCLGRIND_NUM_THREADS=1", "OCLGRIND_LOG=" + (folder / "log").string()});
     REQUIRE(engine->devices().size() == 1);
     engine->open(0, {}, plan.shape(), {});
     engine->load(data);

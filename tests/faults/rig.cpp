@@ -51,12 +51,13 @@ const std::filesystem::path& noise_folder() {
 
 Words faulty_environment(const std::filesystem::path& trace) {
     const std::string pocl(trim(read_file("/etc/OpenCL/vendors/pocl.icd", "name of PoCL's library")));
-    return {"OCL_ICD_VENDORS=" CWSEARCH_FAULTY_DRIVER,
+    const std::string cache = CWSEARCH_BINARY_DIR "/tests/cache";
+    return {std::string("OCL_ICD_VENDORS=") + CWSEARCH_FAULTY_DRIVER,
             "FAULTY_LIBRARY=" + pocl,
             "FAULTY_TRACE=" + trace.string(),
             "CUDA_VISIBLE_DEVICES=",
-            "XDG_CACHE_HOME=" CWSEARCH_BINARY_DIR "/tests/cache",
-            "POCL_CACHE_DIR=" CWSEARCH_BINARY_DIR "/tests/cache/pocl"};
+            "XDG_CACHE_HOME=" + cache,
+            "POCL_CACHE_DIR=" + cache + "/pocl"};
 }
 
 Words fault_at(const std::string& fault, const std::string& call, std::size_t at) {
