@@ -80,8 +80,11 @@ def gct_cost(options: Options, work: Work, folder: Path) -> Cost:
     few = {name: value for name, value in options.items() if name != "skyRegion"} | {
         "gridType1": 3,
         "skyGridFile": "one-point",
-        "f1dotBand": min(number(options, "f1dotBand"), 0.99 * number(options, "df1dot")),
-        "f2dotBand": min(number(options, "f2dotBand"), 0.99 * number(options, "df2dot")),
+        **{
+            f"{name}Band": min(number(options, f"{name}Band"), 0.99 * number(options, f"d{name}"))
+            for name in ("f1dot", "f2dot")
+            if f"d{name}" in options
+        },
         "nCand1": min(int(number(options, "nCand1")) or 10, PEER_CANDIDATES),
     }
     files = {"fnameout": "theirs", "outputTiming": "timing", "outputTimingDetails": "details"}

@@ -41,6 +41,7 @@ typedef struct {
     int bound_count;
     int segments, channels, row_stride;
     int step1, step2, bin_shift;
+    int first_pooled_cell;  ///< Among those whose rows are on the device
 } CwScreenArguments;
 
 typedef struct {

@@ -22,8 +22,8 @@ CW_KERNEL void cw_pool(CwScreenArguments screen, CW_GLOBAL const CwSegment* CW_R
     const int length = segments[segment].row_length - first;
     const int window = tables[segment];
     const CwBound weights = screen.bounds[bound];
-    CW_GLOBAL const float* from =
-        rows + (CwInt64)cell * screen.channels * channel_stride + segment * screen.row_stride + first;
+    CW_GLOBAL const float* from = rows + (CwInt64)(screen.first_pooled_cell + cell) * screen.channels * channel_stride +
+                                  segment * screen.row_stride + first;
     CW_GLOBAL CwCode* to =
         pooled + 2 * ((CwInt64)(cell * screen.bound_count + bound) * channel_stride + segment * screen.row_stride);
 
@@ -108,10 +108,10 @@ CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwUint64* 
     const int channel_stride = segments * arguments.screen.row_stride;
     const int members = (arguments.screen.step1 * arguments.screen.step2) << arguments.screen.bin_shift;
     const CwUint64 first_index = first_indices[cell];
-    const CwInt64 cell_offset = (CwInt64)(cell - arguments.first_resident_cell) * channel_stride;
-    CW_GLOBAL const float* rows = all_rows + cell_offset * arguments.screen.channels;
-    CW_GLOBAL const CwCode* pooled =
-        all_pooled + 2 * cell_offset * arguments.screen.bound_count + first_position + CW_LANE;
+    const CwInt64 resident = cell - arguments.first_resident_cell;
+    const CwInt64 first_set = (resident - arguments.screen.first_pooled_cell) * arguments.screen.bound_count;
+    CW_GLOBAL const float* rows = all_rows + resident * arguments.screen.channels * channel_stride;
+    CW_GLOBAL const CwCode* pooled = all_pooled + 2 * first_set * channel_stride + first_position + CW_LANE;
 
     if (CW_LANE == 0) {
         passes = 0;

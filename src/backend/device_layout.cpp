@@ -17,17 +17,18 @@ std::uint64_t DeviceLayout::peak() const {
 
 namespace {
 
-DeviceLayout layout_with(const Shape& shape, const DeviceLimits& limits, int resident_cells, int resident_sfts) {
+DeviceLayout layout_with(const Shape& shape, const DeviceLimits& limits, int resident_cells, int resident_sfts,
+                         int least_bounds) {
     using enum DeviceLayout::Buffer;
     const CwGeometry& geometry = shape.geometry;
     const std::uint64_t segment_count = shape.segments;
-    DeviceLayout layout{{}, limits.fft_tables, resident_cells, resident_sfts};
+    DeviceLayout layout{{}, limits.fft_tables, resident_cells, resident_sfts, std::max(resident_cells, least_bounds)};
     auto& bytes = layout.bytes;
     bytes[sfts] = sizeof(CwComplex) * resident_sfts * shape.bins_per_sft;
     bytes[counters] = sizeof(int) * CW_COUNTERS;
     if (geometry.long_length > 0) {
         const std::uint64_t point = sizeof(CwComplex) * 2 * geometry.streams;
-        const std::uint64_t cell_rows = sizeof(float) * resident_cells * segment_count * geometry.row_stride;
+        const std::uint64_t cell_rows = sizeof(float) * segment_count * geometry.row_stride;
         bytes[segments] = sizeof(CwSegment) * segment_count;
         bytes[spans] = sizeof(CwSpan) * shape.sfts;
         bytes[spectra] = sizeof(CwSpectrum) * shape.cells * segment_count * geometry.interleave;
@@ -43,9 +44,9 @@ DeviceLayout layout_with(const Shape& shape, const DeviceLimits& limits, int res
         bytes[fft_scratch] = limits.fft_scratch;
         bytes[series] = point * shape.blocks * geometry.support;
         bytes[powers] = sizeof(float) * shape.blocks;
-        bytes[rows] = cell_rows * geometry.channels;
+        bytes[rows] = cell_rows * geometry.channels * resident_cells;
         // Lanes past the end of a tile still load, and their results are dropped.
-        bytes[pooled] = cell_rows * Sweep::most_bounds(geometry.channels) + sizeof(float) * 256 * CW_LANE_VALUES;
+        bytes[pooled] = cell_rows * layout.pooled_sets + sizeof(CwCode) * 256 * CW_LANE_VALUES;
         bytes[survivors] = sizeof(Candidate) * DeviceLayout::survivor_capacity;
     }
     const std::uint64_t channels = 1 + geometry.detectors;
@@ -61,19 +62,22 @@ DeviceLayout layout_with(const Shape& shape, const DeviceLimits& limits, int res
 }  // namespace
 
 DeviceLayout device_layout(const Shape& shape, const DeviceLimits& limits) {
+    int bounds = 1;
     const auto fits = [&](int cells, int sfts) {
-        const DeviceLayout layout = layout_with(shape, limits, cells, sfts);
+        const DeviceLayout layout = layout_with(shape, limits, cells, sfts, bounds);
         return layout.peak() <= limits.budget && std::ranges::max(layout.bytes) <= limits.largest_allocation;
     };
     // Holding all SFTs saves most, because it spares a transfer for every job.
     int sfts = shape.sfts;
     while (sfts > shape.sfts_in_a_segment && !fits(1, sfts)) sfts = std::max(shape.sfts_in_a_segment, sfts / 2);
+    bounds = Sweep::most_bounds(shape.geometry.channels);
+    while (bounds > 1 && !fits(1, sfts)) --bounds;
     int cells = std::max(shape.cells, 1);
     while (cells > 1 && !fits(cells, sfts)) --cells;
     // Equal batches need no more launches, and less memory.
     const int batches = (shape.cells + cells - 1) / cells;
     if (batches > 0) cells = (shape.cells + batches - 1) / batches;
-    return layout_with(shape, limits, cells, sfts);
+    return layout_with(shape, limits, cells, sfts, bounds);
 }
 
 }  // namespace cwsearch

@@ -53,6 +53,8 @@ struct DeviceLayout {
     int resident_cells = 1;
     /// If fewer than all, SFTs are sent a few segments at a time for each job.
     int resident_sfts = 0;
+    /// Room for so many bounds of one cell, or for one bound of so many cells.
+    int pooled_sets = 1;
 
     std::uint64_t peak() const;
 };

@@ -17,7 +17,7 @@ constexpr int wide_guard = 64;
 constexpr double fullest_period = 0.92;
 constexpr double longest_taper = 0.1;
 /// A chunk's series and one cell's rows. It lets a search run in 96 MiB, and in the cache of a CPU.
-constexpr double chunk_bytes = 44 << 20;
+constexpr double chunk_bytes = 58 << 20;
 constexpr double most_tasks = 1 << 18;
 constexpr double most_long_length = 1 << 26;
 /// Points in one call of an FFT library: enough to fill a large GPU, and few enough for its cache.
@@ -182,7 +182,7 @@ private:
         geometry.support = std::min(length, static_cast<int>(std::ceil(spread.reach * length / 8 + 0.1)) * 16);
         const double series = 2.0 * geometry.streams;
         const double bytes = sizeof(CwComplex) * series * blocks * geometry.support +
-                             sizeof(float) * segments * row_stride * (3 * geometry.channels - 1);
+                             sizeof(float) * segments * row_stride * (geometry.channels + 1);
         if (long_length > most_long_length || bytes > 2e9 || (cells > 1 && cells * most_cell_tasks > most_tasks))
             return;
 

@@ -15,8 +15,8 @@ namespace cwsearch {
 
 unsigned available_cores() {
     cpu_set_t mask;
-    double cores = ::sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask)
-                                                                   : int(std::thread::hardware_concurrency());
+    double cores =
+        ::sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : int(std::thread::hardware_concurrency());
     std::ifstream groups("/proc/self/cgroup");
     for (std::string line; std::getline(groups, line);) {
         if (!line.starts_with("0::/")) continue;

@@ -24,10 +24,13 @@ void GpuSelector::begin(const Job& job) {
 }
 
 void GpuSelector::select(int first_cell, int end_cell, Toplists& toplists) {
-    for (Sweep& sweep : Sweep::for_job(*job_, toplists.thresholds())) run(sweep, first_cell, end_cell, toplists);
+    first_resident_cell_ = first_cell;
+    for (Sweep& sweep : Sweep::for_job(*job_, toplists.thresholds()))
+        for (int cell = first_cell; cell < end_cell;) cell = run(sweep, cell, end_cell, toplists);
 }
 
-CwScreenArguments GpuSelector::screen_for(const Sweep& sweep, std::size_t level_index, std::size_t bounds) {
+CwScreenArguments GpuSelector::screen_for(const Sweep& sweep, std::size_t level_index, std::size_t bounds,
+                                          int first_cell) {
     const BlockLevel& level = (*ladder_)[level_index];
     const int row_stride = workspace_.shape().geometry.row_stride;
     if (std::exchange(uploaded_level_, level_index) != level_index) {
@@ -42,13 +45,14 @@ CwScreenArguments GpuSelector::screen_for(const Sweep& sweep, std::size_t level_
                              .row_stride = row_stride,
                              .step1 = level.step1,
                              .step2 = level.step2,
-                             .bin_shift = level.bin_shift};
+                             .bin_shift = level.bin_shift,
+                             .first_pooled_cell = first_cell - first_resident_cell_};
     std::ranges::copy(sweep.bounds(), screen.bounds);
     return screen;
 }
 
-Workspace::Outcome GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, int first_resident_cell,
-                                       const Range& range, const Thresholds& thresholds) {
+Workspace::Outcome GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, const Range& range,
+                                       const Thresholds& thresholds) {
     using enum DeviceLayout::Buffer;
     const auto& [cells, blocks, positions] = range;
     const int tiles = length_of(cells) * groups_for(length_of(positions), workspace_.group_size() * CW_LANE_VALUES);
@@ -62,7 +66,7 @@ Workspace::Outcome GpuSelector::launch(const Sweep& sweep, const CwScreenArgumen
         .bins = job_->fine.bins,
         .fine1 = job_->fine.count1,
         .fine2 = job_->fine.count2,
-        .first_resident_cell = first_resident_cell,
+        .first_resident_cell = first_resident_cell_,
         .first_cell = cells.first,
         .first_block = blocks.first,
         .end_block = blocks.second,
@@ -78,15 +82,17 @@ Workspace::Outcome GpuSelector::launch(const Sweep& sweep, const CwScreenArgumen
     return workspace_.finish();
 }
 
-void GpuSelector::run(Sweep& sweep, int first_cell, int end_cell, Toplists& toplists) {
+int GpuSelector::run(Sweep& sweep, int first_cell, int end_cell, Toplists& toplists) {
     using enum DeviceLayout::Buffer;
     // A sample says nothing about the search's own jobs, so it must not steer them.
     ScreenTuner copy = tuners_[sweep.slot()];
     ScreenTuner& tuner = job_->wants_rows ? copy : tuners_[sweep.slot()];
     const std::size_t level_index = tuner.level(*ladder_);
     const BlockLevel& level = (*ladder_)[level_index];
-    const std::size_t bounds = tuner.bounds(sweep);
-    CwScreenArguments screen = screen_for(sweep, level_index, bounds);
+    const int sets = workspace_.layout().pooled_sets;
+    const int bounds = std::min(static_cast<int>(tuner.bounds(sweep)), sets);
+    if (bounds > 0) end_cell = std::min(end_cell, first_cell + sets / bounds);
+    CwScreenArguments screen = screen_for(sweep, level_index, bounds, first_cell);
     const std::size_t row_count = std::size_t(end_cell - first_cell) * screen.segments;
     workspace_.begin(EngineUsage::select);
     workspace_.launch(Kernel::pool,
@@ -104,8 +110,8 @@ void GpuSelector::run(Sweep& sweep, int first_cell, int end_cell, Toplists& topl
         const double size = double(length_of(range[0])) * length_of(range[1]) * length_of(range[2]);
         if (size <= blocks_per_launch_) {
             sweep.tighten(toplists.thresholds());
-            screen = screen_for(sweep, level_index, bounds);
-            const auto [counts, seconds] = launch(sweep, screen, first_cell, range, toplists.thresholds());
+            screen = screen_for(sweep, level_index, bounds, first_cell);
+            const auto [counts, seconds] = launch(sweep, screen, range, toplists.thresholds());
             const int found = counts[CW_SURVIVORS];
             const bool complete = found <= DeviceLayout::survivor_capacity;
             if (found < 0 || found > size * level.members())
@@ -139,6 +145,7 @@ void GpuSelector::run(Sweep& sweep, int first_cell, int end_cell, Toplists& topl
         waiting.insert(waiting.end(), {upper, lower});
     }
     tuner.observe(work);
+    return end_cell;
 }
 
 }  // namespace cwsearch
