@@ -154,6 +154,7 @@ std::string stats_json(const Search& search, double output_seconds, double total
                        {"device_checks", report.check_seconds},
                        {"checkpoints", report.checkpoint_seconds},
                        {"host_cpu", own_cpu_seconds() + child_cpu_seconds()}}},
+                     {"cores_while_searching", {{"own", report.own_cores}, {"drivers", report.driver_cores}}},
                      {"peak_host_bytes", peak_resident_bytes()},
                      {"peak_driver_host_bytes", driver_bytes},
                      {"peak_device_bytes", device_bytes}};

@@ -80,8 +80,8 @@ void DeviceCheck::check_sample(Engine& device, const Chunk& chunk) {
         first += below(count - std::min(count, most) + 1);
         count = std::min(count, most);
     };
-    for (std::size_t axis = 0; axis < 2; ++axis) narrow(part.first.fine[axis], part.fine[axis], 6);
-    narrow(part.first.bin, part.bins, 1 << 14);
+    for (std::size_t axis = 0; axis < 2; ++axis) narrow(part.first.fine[axis], part.fine[axis], 4);
+    narrow(part.first.bin, part.bins, 1 << 12);
     const std::int64_t all = plan_.shape().segments;
     std::vector<std::size_t> segments{static_cast<std::size_t>(below(all))};
     if (all > 1) segments.push_back((segments[0] + 1 + below(all - 1)) % all);

@@ -152,7 +152,15 @@ void Search::save(Ledger& ledger) {
 }
 
 void Search::tick(Ledger& ledger) {
-    host_.progress(ledger.fraction_done(), child_cpu_seconds());
+    const std::array now{since_start_.seconds(), own_cpu_seconds(), child_cpu_seconds()};
+    host_.progress(ledger.fraction_done(), now[2]);
+    if (first_results_ && ledger.fraction_done() < 1) {
+        const std::array<double, 3>& first = *first_results_;
+        report_.own_cores = (now[1] - first[1]) / (now[0] - first[0]);
+        report_.driver_cores = (now[2] - first[2]) / (now[0] - first[0]);
+    } else if (!first_results_ && ledger.revision() > 0) {
+        first_results_ = now;
+    }
     if (!store_ || ledger.revision() == saved_revision_ ||
         !host_.checkpoint_due(since_save_.seconds() >= run_.checkpoint_interval))
         return;
