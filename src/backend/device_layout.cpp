@@ -55,7 +55,7 @@ DeviceLayout layout_with(const Shape& shape, const DeviceLimits& limits, int res
     bytes[responses] = sizeof(CwResponse) * shape.direct_tracks * segment_count * channels;
     bytes[first_sfts] = sizeof(int) * (segment_count * geometry.detectors + 1);
     bytes[first_bins] = sizeof(int) * shape.sfts;
-    bytes[direct_two_f] = sizeof(float) * shape.direct_templates * segment_count * channels;
+    bytes[direct_results] = sizeof(float) * shape.direct_templates * segment_count * channels;
     return layout;
 }
 

@@ -42,7 +42,7 @@ struct DeviceLayout {
         responses,
         first_sfts,
         first_bins,
-        direct_two_f,
+        direct_results,
         buffers
     };
     static constexpr int survivor_capacity = 1 << 16;

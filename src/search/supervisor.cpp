@@ -31,7 +31,8 @@ void Supervisor::run(const std::function<void()>& task, const std::function<void
         }
         post([&] { finished = true; });
     });
-    for (Clock::time_point next_tick = Clock::now(); !finished;) {
+    Clock::time_point next_tick = Clock::now();
+    while (!finished) {
         std::vector<std::function<void()>> calls;
         {
             std::unique_lock lock(mutex_);

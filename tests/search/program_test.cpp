@@ -86,6 +86,12 @@ TEST_CASE("a search gives HierarchSearchGCT's columns, grid, order and statistic
     }
 }
 
+TEST_CASE("a search has the plan that released versions gave it, so that their checkpoints resume") {
+    const SmallSearch search;
+    REQUIRE(search.run({"--FreqBand=0.1", "--f1dotBand=1e-9", "--nCand1=1"}).exit_code == 0);
+    CHECK(read_result(search.folder / "out").field("plan fingerprint") == "94d77722e664e509");
+}
+
 TEST_CASE("each SortToplist mode writes its files, which hold the head of the full list") {
     const SmallSearch search;
     using Files = std::vector<std::pair<std::string, std::string>>;

@@ -93,7 +93,7 @@ void two_f_of(const CwResponse* response_in, const CwComplex* amplitudes, std::p
     std::copy_n(response_in, 1 + detectors, response);
     // Whole vectors, the last one overlapping, spare a scalar loop over the rest.
     const auto run = [&](std::ptrdiff_t first, int width) HWY_ATTR {
-#pragma GCC ivdep
+        CW_INDEPENDENT_ITERATIONS
         for (std::ptrdiff_t bin = first; bin < first + width; ++bin) {
             CwComplex fa{};
             CwComplex fb{};

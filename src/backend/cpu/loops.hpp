@@ -3,6 +3,12 @@
 
 #include "backend/screen.hpp"
 
+#ifdef __clang__
+#define CW_INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define CW_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#endif
+
 namespace cwsearch::cpu {
 
 /// Loops may read this many values past the end of a buffer of 2F or of codes.

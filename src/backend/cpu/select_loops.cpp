@@ -62,7 +62,7 @@ void fill_terms(const CwBound& bound_in, const Ranking& ranking, const float* tw
 
 template <int runs>
 void deal(const CwCode* values, int positions, std::ptrdiff_t run_stride, CwCode* __restrict dealt) {
-#pragma GCC ivdep
+    CW_INDEPENDENT_ITERATIONS
     for (int position = 0; position < positions; ++position)
 #pragma GCC unroll 16
         for (int run = 0; run < runs; ++run) dealt[run * run_stride + position] = values[position * runs + run];

@@ -62,7 +62,7 @@ public:
                 workspace_.launch(Kernel::direct, std::size_t(tiles) * run,
                                   CwDirectArguments{geometry_.detectors, shape_.segments, shape_.sfts, first, count,
                                                     first_resident, data.bins_per_sft, job.half_width},
-                                  templates, arrivals, responses, first_sfts, first_bins, sfts, direct_two_f);
+                                  templates, arrivals, responses, first_sfts, first_bins, sfts, direct_results);
                 constexpr double seconds_per_direct_launch = 0.03;
                 const double seconds = workspace_.finish().last_stage_seconds;
                 direct_lanes_per_launch_ = double(count) * run * seconds_per_direct_launch / (seconds + 1e-4);
@@ -70,7 +70,7 @@ public:
             }
         });
         std::vector<float> two_f(job.templates.size() * shape_.segments * (1 + geometry_.detectors));
-        workspace_[direct_two_f].read(two_f);
+        workspace_[direct_results].read(two_f);
         return two_f;
     }
 

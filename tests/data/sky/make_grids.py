@@ -29,7 +29,9 @@ def polygon(draw: random.Random, size: float) -> str:
     corners = draw.randint(3, 7)
     angles = [(corner + draw.random() / 2) * math.tau / corners for corner in range(corners)]
     radii = [size * draw.uniform(0.6, 1) for _ in angles]
-    return ",".join(f"({alpha + r * math.cos(a):.1f},{delta + r * math.sin(a):.1f})" for a, r in zip(angles, radii))
+    return ",".join(
+        f"({alpha + r * math.cos(a):.1f},{delta + r * math.sin(a):.1f})" for a, r in zip(angles, radii, strict=True)
+    )
 
 
 def case(index: int, draw: random.Random) -> str:
