@@ -31,6 +31,8 @@ if ! command -v apt-get >/dev/null; then
 fi
 as_root=()
 ((EUID == 0)) || as_root=(sudo)
-echo "Installing ${missing[*]}"
 "${as_root[@]}" apt-get update -qq
+# Debian 13 has no Oclgrind. Its test then reports a skip.
+apt-cache show oclgrind >/dev/null 2>&1 || mapfile -t missing < <(printf '%s\n' "${missing[@]}" | grep -vx oclgrind)
+echo "Installing ${missing[*]}"
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
