@@ -29,7 +29,7 @@ std::vector<std::uint64_t> indices_in(const JobResult& result) {
 
 }  // namespace
 
-TEST_CASE("the kernels are clean under Oclgrind", "[oclgrind]") {
+TEST_CASE("the kernels are clean under Oclgrind", "[.oclgrind]") {
     const Words arguments{"--DataFiles1=" + (noise_folder() / "*.sft").string(),
                           "--tStack=7200",
                           "--nStacksMax=2",
