@@ -56,9 +56,10 @@ Workspace::Outcome GpuSelector::launch(const Sweep& sweep, const CwScreenArgumen
     using enum DeviceLayout::Buffer;
     const auto& [cells, blocks, positions] = range;
     const int tiles = length_of(cells) * groups_for(length_of(positions), workspace_.group_size() * CW_LANE_VALUES);
-    // Enough groups to fill a large card, each with enough blocks to reuse its cached rows.
+    // Enough groups to fill a large card, each with enough blocks to reuse its cached rows. Passes come in
+    // clusters, so with more blocks a launch waits for the few groups that hold one.
     constexpr int enough_groups = 2048;
-    constexpr int most_blocks_per_group = 32;
+    constexpr int most_blocks_per_group = 8;
     CwSelectArguments arguments{
         .index_stride1 = job_->fine.stride1,
         .index_stride2 = job_->fine.stride2,
