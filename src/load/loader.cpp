@@ -96,6 +96,9 @@ std::uint64_t Loader::whiten(const WindowBins& bins, std::size_t first, SftCatal
     std::vector<float> medians(powers.size());
     if (!powers.empty()) running_medians(powers, noise.median_bins, medians);
     const double bias = median_bias(noise.median_bins);
+    std::vector<float> inverse_roots(medians.size());
+    std::ranges::transform(medians, inverse_roots.begin(),
+                           [](float median) { return median > 0 ? 1 / std::sqrt(median) : 0; });
 
     for (std::size_t lane = 0; lane < count; ++lane) {
         const std::size_t sft = first + lane;
@@ -119,13 +122,9 @@ std::uint64_t Loader::whiten(const WindowBins& bins, std::size_t first, SftCatal
         const BinRange stored = overlap(range, {first_bin, first_bin + bins.bins_per_sft});
         float largest = 0;
         for (std::int64_t bin = stored.first; bin < stored.end; ++bin) {
-            double whitening = factor;
-            if (!powers.empty()) {
-                const float median =
-                    medians[std::clamp<std::int64_t>(bin - range.first - half_median_, 0, last_median) * median_lanes +
-                            lane];
-                whitening = median > 0 ? factor / std::sqrt(median) : 0;
-            }
+            const std::int64_t nearest =
+                std::min(std::max<std::int64_t>(bin - range.first - half_median_, 0), last_median);
+            const double whitening = powers.empty() ? factor : factor * inverse_roots[nearest * median_lanes + lane];
             const std::complex<float> value = raw[lane * longest + bin - range.first];
             CwComplex& to = data.bins[sft * bins.bins_per_sft + bin - first_bin];
             to = {static_cast<float>(value.real() * whitening), static_cast<float>(value.imag() * whitening)};

@@ -19,7 +19,7 @@ std::vector<std::string> fields_of_row(std::string_view row) {
             return cell.find_first_of(" \t") != std::string::npos &&
                    std::ranges::all_of(split(cell, " \t"), [](auto& word) { return word.empty() || parse_real(word); });
         };
-        if (std::ranges::any_of(cells, has_two_numbers)) cells = {std::string(row)};
+        if (cells.size() > 1 && std::ranges::any_of(cells, has_two_numbers)) cells = {std::string(row)};
     }
     std::vector<std::string> fields;
     for (const std::string& cell : cells) {

@@ -4,6 +4,7 @@
 #include "support/files.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <charconv>
 #include <cmath>
 #include <numbers>
@@ -15,9 +16,9 @@ namespace {
 constexpr std::string_view blank_characters = " \t\r\n\f\v";
 
 /// The position of the quote that closes one opened at `at`, or else `at`. An apostrophe within a word opens none.
-std::size_t skip_quotation(std::string_view text, std::size_t at) {
-    const bool in_word = at > 0 && std::isalnum(static_cast<unsigned char>(text[at - 1])) != 0;
-    if (text[at] != '"' && (text[at] != '\'' || in_word)) return at;
+inline std::size_t skip_quotation(std::string_view text, std::size_t at) {
+    const auto in_word = [&] { return at > 0 && std::isalnum(static_cast<unsigned char>(text[at - 1])) != 0; };
+    if (text[at] != '"' && (text[at] != '\'' || in_word())) return at;
     const std::size_t close = text.find(text[at], at + 1);
     return close == std::string_view::npos ? at : close;
 }
@@ -88,9 +89,11 @@ std::vector<std::string> split_unbracketed(std::string_view text, std::string_vi
     std::vector<std::string> parts;
     std::size_t start = 0;
     int depth = 0;
+    std::bitset<256> separates;
+    for (const unsigned char letter : separators) separates.set(letter);
     for (std::size_t at = 0; at < text.size(); at = skip_quotation(text, at) + 1) {
         depth += int(text[at] == '{') - int(text[at] == '}' && depth > 0);
-        if (depth > 0 || separators.find(text[at]) == std::string_view::npos) continue;
+        if (depth > 0 || !separates[static_cast<unsigned char>(text[at])]) continue;
         parts.emplace_back(trim(text.substr(start, at - start)));
         start = at + 1;
     }

@@ -144,7 +144,9 @@ void place_sun(DetectorState& state, const Motion& earth, const Motion& sun) {
 std::vector<DetectorState> detector_states(const Ephemeris& ephemeris, Detector detector,
                                            std::span<const GpsTime> times, TimingPrecision precision) {
     const Site& site = sites[static_cast<int>(detector)];
-    SlowTermsTable slow_terms(precision);
+    // Kept from call to call, since a simulation asks for one SFT's times at a time.
+    thread_local std::map<TimingPrecision, SlowTermsTable> tables;
+    SlowTermsTable& slow_terms = tables.try_emplace(precision, precision).first->second;
     std::vector<DetectorState> states;
     states.reserve(times.size());
     for (const GpsTime time : times) {
