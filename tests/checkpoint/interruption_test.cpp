@@ -35,6 +35,10 @@ std::string sfts_of_seed(int seed) {
     return folder->second / "*.sft";
 }
 
+Words with_fault(const std::string& setting) {
+    return {"LD_PRELOAD=" CWSEARCH_SIGNAL_AT_CALL, "ASAN_OPTIONS=verify_asan_link_order=0", setting};
+}
+
 /// A search in a folder of its own, with two toplist bands. Its search and its recalc each outlast a few of the
 /// program's 0.1 s ticks.
 class Trial {
@@ -55,7 +59,7 @@ public:
         return Process(command(more), folder.path(), environment).wait();
     }
     Outcome stop_when(const std::function<bool(const Snapshot&)>& reached, int signal, const Words& more = {}) const {
-        Process process(command(more), folder.path());
+        Process process(command(more), folder.path(), with_fault("SLOW=1"));
         const bool other_search = !more.empty() && has("out.checkpoint");
         REQUIRE(process.wait_until([&] {
             return (!other_search || process.errors().find("Searching on") != std::string::npos) && reached(saved());
@@ -117,10 +121,6 @@ void require_unbroken_results(const Trial& trial, const Outcome& outcome) {
     REQUIRE(same);
     CHECK_FALSE(trial.has("out.checkpoint"));
     CHECK_FALSE(trial.has("out.checkpoint.previous"));
-}
-
-Words with_fault(const std::string& setting) {
-    return {"LD_PRELOAD=" CWSEARCH_SIGNAL_AT_CALL, "ASAN_OPTIONS=verify_asan_link_order=0", setting};
 }
 
 bool has_begun(const Snapshot& snapshot) { return snapshot.done.size() > 0; }
@@ -250,7 +250,7 @@ TEST_CASE("the checkpoint goes only once every result is on disk") {
 
 TEST_CASE("a second run on the same output is refused, and the first is unharmed") {
     const Trial trial;
-    Process first(trial.command(), trial.folder.path());
+    Process first(trial.command(), trial.folder.path(), with_fault("SLOW=1"));
     REQUIRE(first.wait_until([&] { return has_begun(trial.saved()); }));
     first.signal(SIGSTOP);
     for (const Words& more : {Words{}, {"--fnameChkPoint=other"}, {"--fnameout=b", "--fnameChkPoint=out.checkpoint"}}) {

@@ -1,16 +1,34 @@
 // Preloaded into a program, it signals the program from inside a chosen file call, which it names on standard error.
 //   KILL_AT_CALL=n  SIGKILL in the n-th call that changes a file: half-way through a write, or before any other
 //   SIGNAL_AT_READ="signal n"  that signal at the n-th pread; it and all later ones are slow
+//   SLOW=1  its threads compute at an eighth of their speed, so that a test has time to act
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+
+enum { work_microseconds = 4000 };
+
+static void rest(int number) {
+    (void)number;
+    const int error = errno;
+    usleep(7 * work_microseconds);
+    errno = error;
+}
+
+__attribute__((constructor)) static void slow_down(void) {
+    if (getenv("SLOW") == NULL) return;
+    sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = rest, .sa_flags = SA_RESTART}, NULL);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, work_microseconds}, {0, work_microseconds}}, NULL);
+}
 
 static int is_fatal_call(void) {
     static atomic_int calls;
