@@ -57,16 +57,18 @@ class Sweep:
         if case.verb not in OUTPUT_OPTION:
             timing = self.time_tool(case, folder)
             return {"wall": timing.wall, "cpu": timing.cpu}
-        program = self.program
-        if case.through_boinc:
-            program = program.with_name("cwsearch-boinc")
+        program = self.program.with_name(case.through) if case.through else self.program
+        options = dict(case.options)
+        if case.through == "through_library":
+            del options["DataFiles1"]
+        if case.through == "cwsearch-boinc":
             gpu = {"gpu_type": "NVIDIA", "gpu_device_num": 0, "gpu_opencl_dev_index": 0} if backend != "cpu" else {}
             tags = "".join(f"<{name}>{value}</{name}>\n" for name, value in gpu.items())
             (folder / "init_data.xml").write_text(f"<app_init_data>\n{tags}</app_init_data>\n")
         elif backend == "opencl":
             # This fills the kernel cache for the case's FFT lengths.
-            run_search(program, case.verb, case.options, folder, backend)
-        timing, stats = run_search(program, case.verb, case.options, folder, backend)
+            run_search(program, case.verb, options, folder, backend)
+        timing, stats = run_search(program, case.verb, options, folder, backend)
         stages = stats["seconds"] | stats["devices"][0]["seconds"]
         return {"wall": timing.wall, "cpu": timing.cpu, "stages": stages} | {
             name: stats[name] for name in ("device", "cells", "templates")
@@ -103,10 +105,10 @@ def own_seconds(row: Row) -> float:
 def backends_for(case: Case, asked: list[str], program: Path) -> list[str]:
     if case.verb not in OUTPUT_OPTION:
         return ["cpu"]
-    if not case.through_boinc:
-        return asked
+    if case.through and not program.with_name(case.through).exists():
+        return []
     # A BOINC task is told its GPU's maker, which is certain only for CUDA.
-    return [name for name in asked if name != "opencl" and program.with_name("cwsearch-boinc").exists()]
+    return [name for name in asked if name != "opencl" or case.through != "cwsearch-boinc"]
 
 
 def describe(row: Row, limit: float) -> str:

@@ -70,7 +70,8 @@ class Case:
     clean: str = ""
     # Whether Weave does the same job: a short toplist by mean 2F, of isolated sources.
     suits_weave: bool = False
-    through_boinc: bool = False
+    # Another program of the build folder that runs it.
+    through: str = ""
 
 
 def random_sky(draw: random.Random) -> str:
@@ -106,8 +107,8 @@ def search(name: str, data: Data, sky: int = 1, spin_downs: int = 0, **more: obj
     }
     points = [f"{ALPHA} {DELTA}", *(random_sky(draw) for _ in range(sky - 1))]
     files = {"sky.txt": "\n".join(points) + "\n", "segments.txt": "\n".join(data.segment_rows()) + "\n"}
-    # Weave's set-up takes long for many segments, and is not timed.
-    suits_weave = data.segments <= 50 and set(more) <= {"gammaRefine"}
+    # Weave's set-up takes long for many segments, and is not timed. It refuses segments under a day.
+    suits_weave = data.segments <= 50 and data.seconds >= DAY and set(more) <= {"gammaRefine"}
     return Case(name, "search", data, options | more, files, suits_weave=suits_weave)
 
 
@@ -178,7 +179,8 @@ def all_cases() -> list[Case]:
         *cases,
         search("sky-300", Data(10, DAY, band=0.02), sky=300, spin_downs=2),
         search("tiny", Data(3, DAY, band=0.01), spin_downs=3),
-        replace(search("boinc", usual), through_boinc=True),
+        replace(search("boinc", usual), through="cwsearch-boinc"),
+        replace(search("library", usual), through="through_library"),
         coherent("coherent", single, 800),
         replace(coherent("coherent-signal", replace(single, loud="signal"), 800), clean="coherent"),
         coherent("binary", replace(single, margin=0.4, sft_seconds=600), 2, **orbits),
