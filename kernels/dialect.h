@@ -18,6 +18,7 @@ typedef float2 CwComplex;
 #define CW_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define CW_ATOMIC_ADD(counter, amount) atomic_add(counter, amount)
 #define CW_MULTIPLY_HIGH(a, b) mul_hi(a, b)
+#define CW_ABS(x) ((long)abs(x))
 #define CW_ROUND(x) rint(x)
 #define CW_DIVIDE(a, b) ((a) / (b))
 
@@ -40,6 +41,7 @@ typedef float2 CwComplex;
 #define CW_BARRIER() __syncthreads()
 #define CW_ATOMIC_ADD(counter, amount) atomicAdd(counter, amount)
 #define CW_MULTIPLY_HIGH(a, b) __mul64hi(a, b)
+#define CW_ABS(x) llabs(x)
 #define CW_ROUND(x) rintf(x)
 #define CW_DIVIDE(a, b) __fdividef(a, b)
 
@@ -55,6 +57,7 @@ struct CwComplex {
 #define CW_FORMULA [[gnu::always_inline]] inline
 #define CW_GLOBAL
 #define CW_MULTIPLY_HIGH(a, b) static_cast<CwInt64>(static_cast<__int128>(a) * (b) >> 64)
+#define CW_ABS(x) std::abs(x)
 // Adding 1.5 * 2^23 rounds to an integer in every vector instruction set.
 #define CW_ROUND(x) (((x) + 12582912.0f) - 12582912.0f)
 

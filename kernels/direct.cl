@@ -2,16 +2,30 @@
 #include "kernels/arguments.h"
 #include "kernels/fstat.h"
 
-/// One lane a template in one segment. Writes two_f[template][segment][channel].
+/// The sum of `value` over the lanes that are `stride` apart, in the first of them.
+CW_FORMULA CwComplex cw_sum_parts(CW_LOCAL_POINTER CwComplex* scratch, CwComplex value, int stride) {
+    CW_BARRIER();
+    scratch[CW_LANE] = value;
+    CW_BARRIER();
+    for (int lane = CW_LANE + stride; lane < CW_GROUP_SIZE && CW_LANE < stride; lane += stride)
+        value = cw_add_scaled(value, 1.0f, scratch[lane]);
+    return value;
+}
+
+/// `parts` lanes share the SFTs of a template in one segment. Writes two_f[template][segment][channel].
 CW_KERNEL void cw_direct(CwDirectArguments arguments, CW_GLOBAL const CwTemplate* CW_RESTRICT templates,
                          CW_GLOBAL const CwArrival* CW_RESTRICT all_arrivals,
                          CW_GLOBAL const CwResponse* CW_RESTRICT responses, CW_GLOBAL const int* CW_RESTRICT first_sfts,
                          CW_GLOBAL const int* CW_RESTRICT first_bins, CW_GLOBAL const CwComplex* CW_RESTRICT sfts,
                          CW_GLOBAL float* CW_RESTRICT all_two_f) {
-    const int tiles = (arguments.templates + CW_GROUP_SIZE - 1) / CW_GROUP_SIZE;
-    const int index = CW_GROUP % tiles * CW_GROUP_SIZE + CW_LANE;
+    CW_LOCAL CwComplex scratch[CW_GROUP_SIZE];
+    const int per_group = CW_GROUP_SIZE / arguments.parts;
+    const int tiles = (arguments.templates + per_group - 1) / per_group;
+    const int wanted = CW_GROUP % tiles * per_group + CW_LANE % per_group;
+    const int index = cw_min_int(wanted, arguments.templates - 1);
+    const int part = CW_LANE / per_group;
+    const bool writes = part == 0 && index == wanted;
     const int segment = arguments.first_segment + CW_GROUP / tiles;
-    if (index >= arguments.templates) return;
     const CwTemplate point = templates[index];
     const int channels = 1 + arguments.detectors;
     const int half_width = arguments.half_width;
@@ -25,7 +39,7 @@ CW_KERNEL void cw_direct(CwDirectArguments arguments, CW_GLOBAL const CwTemplate
         CW_GLOBAL const int* range = first_sfts + segment * arguments.detectors + detector;
         CwComplex a = cw_complex(0.0f, 0.0f);
         CwComplex b = a;
-        for (int sft = range[0]; sft < range[1]; ++sft) {
+        for (int sft = range[0] + part; sft < range[1] && index == wanted; sft += arguments.parts) {
             const CwArrival arrival = arrivals[sft];
             const CwDirichlet term = cw_dirichlet(point, arrival);
             CW_GLOBAL const CwComplex* bins = sfts +
@@ -39,9 +53,11 @@ CW_KERNEL void cw_direct(CwDirectArguments arguments, CW_GLOBAL const CwTemplate
             a = cw_add_scaled(a, arrival.a, sum);
             b = cw_add_scaled(b, arrival.b, sum);
         }
-        two_f[1 + detector] = response[1 + detector].baseline + cw_power(response[1 + detector], a, b);
+        a = cw_sum_parts(scratch, a, per_group);
+        b = cw_sum_parts(scratch, b, per_group);
+        if (writes) two_f[1 + detector] = response[1 + detector].baseline + cw_power(response[1 + detector], a, b);
         fa = cw_add_scaled(fa, 1.0f, a);
         fb = cw_add_scaled(fb, 1.0f, b);
     }
-    two_f[0] = response[0].baseline + cw_power(response[0], fa, fb);
+    if (writes) two_f[0] = response[0].baseline + cw_power(response[0], fa, fb);
 }

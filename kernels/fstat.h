@@ -43,6 +43,54 @@ CW_FORMULA float cw_power(CwResponse response, CwComplex fa, CwComplex fb) {
     return response.p * response.p * (fa.x * fa.x + fa.y * fa.y) + x * x + y * y;
 }
 
+/// At an SFT's midpoint, as the detector sees it, in fixed point.
+CW_FORMULA CwInt64 cw_frequency(CwTemplate point, CwArrival arrival) {
+    CwInt64 frequency = point.frequency[3];
+    for (int power = 2; power >= 0; --power)
+        frequency = point.frequency[power] + CW_MULTIPLY_HIGH(frequency, arrival.time);
+    return frequency + CW_MULTIPLY_HIGH(frequency, arrival.rate);
+}
+
+/// At an SFT's midpoint, from 0 to 1 [cycles].
+CW_FORMULA float cw_phase(CwTemplate point, CwArrival arrival) {
+    CwInt64 phase = 0;
+    for (int power = 3; power >= 0; --power) phase = CW_MULTIPLY_HIGH(point.phase[power] + phase, arrival.time);
+    return (float)(int)(phase & ((1 << CW_PHASE_BITS) - 1)) * 0x1p-20f;
+}
+
+CW_FORMULA int cw_floor(float x) { return (int)x - (x < (float)(int)x ? 1 : 0); }
+
+/// `lowest_stored` is the first of the SFT's `bins_per_sft` bins.
+CW_FORMULA CwSpan cw_span(CW_GLOBAL const CwSegment* segment, CwArrival arrival, int long_length, int lowest_stored,
+                          int bins_per_sft) {
+    const float stretch = 1.0f + (float)(int)(arrival.rate >> 32) * 0x1p-32f;
+    const float samples = segment->sft_samples * stretch;
+    const CwInt64 middle = CW_MULTIPLY_HIGH(arrival.time - segment->centre, segment->sample_rate);
+    const int whole = (int)(middle >> CW_SAMPLE_BITS);
+    const float fraction = (float)(int)(middle & ((1 << CW_SAMPLE_BITS) - 1)) * 0x1p-20f;
+    const int first = cw_floor(fraction - 0.5f * samples + 0.5f);
+    CwSpan span;
+    span.first_sample = long_length / 2 + whole + first;
+    span.end_sample = long_length / 2 + whole + cw_floor(fraction + 0.5f * samples + 0.5f) + 1;
+    span.du = 1.0f / samples;
+    span.u = ((float)first - fraction) / samples;
+    span.a = arrival.a;
+    span.b = arrival.b;
+
+    // In integers, so that every back end takes the same bins.
+    const CwInt64 frequency = cw_frequency(segment->reference, arrival);
+    const CwInt64 lowest = frequency + segment->half_band + CW_MULTIPLY_HIGH(segment->half_band, arrival.rate) -
+                           ((CwInt64)(segment->bins_used - 2) << (CW_BIN_BITS - 1));
+    span.first_bin =
+        cw_min_int(cw_max_int((int)(lowest >> CW_BIN_BITS) - lowest_stored, 0), bins_per_sft - segment->bins_used);
+    const int bin = lowest_stored + span.first_bin;
+    const float v = (float)whole / (float)long_length;
+    span.phase[0] = 0.5f * (float)(bin & 1) - cw_phase(segment->reference, arrival);
+    span.phase[1] = (float)(bin * ((CwInt64)1 << CW_BIN_BITS) - frequency) * 0x1p-32f;
+    span.phase[2] = -(segment->chirp[0] + v * (segment->chirp[1] + v * segment->chirp[2])) * stretch * stretch;
+    return span;
+}
+
 /// An SFT's time series at u is the sum over its bins of x_k z^k. This is z.
 CW_FORMULA CwComplex cw_bin_step(float u) { return cw_phasor(u + 0.5f); }
 
@@ -96,6 +144,11 @@ CW_FORMULA CwBlockPart cw_block_part(CwGeometry geometry, CwSpectrum spectrum, i
     return part;
 }
 
+/// The first block of its segment that a spectrum draws on.
+CW_FORMULA int cw_first_block(CwGeometry geometry, CwSpectrum spectrum) {
+    return spectrum.first_index / (geometry.block_length - 2 * geometry.margin);
+}
+
 /// One SFT's part in Fa and Fb of one template: `factor` times the sum over j of x[bin + j] / (offset - j).
 typedef struct {
     int bin;
@@ -104,20 +157,12 @@ typedef struct {
 } CwDirichlet;
 
 CW_FORMULA CwDirichlet cw_dirichlet(CwTemplate point, CwArrival arrival) {
-    CwInt64 phase = point.phase[3];
-    CwInt64 frequency = point.frequency[3];
-    for (int power = 2; power >= 0; --power) {
-        phase = point.phase[power] + CW_MULTIPLY_HIGH(phase, arrival.time);
-        frequency = point.frequency[power] + CW_MULTIPLY_HIGH(frequency, arrival.time);
-    }
-    phase = CW_MULTIPLY_HIGH(phase, arrival.time);
-    frequency += CW_MULTIPLY_HIGH(frequency, arrival.rate);
-
+    const CwInt64 frequency = cw_frequency(point, arrival);
     CwDirichlet term;
     term.bin = (int)((frequency + ((CwInt64)1 << (CW_BIN_BITS - 1))) >> CW_BIN_BITS);
     // The lowest bit keeps the offset from 0, where the sum has a pole and the factor a zero.
     term.offset = (float)(int)(frequency - ((CwInt64)term.bin << CW_BIN_BITS) + 1 - (frequency & 1)) * 0x1p-32f;
-    term.phase = (float)(int)(phase & ((1 << CW_PHASE_BITS) - 1)) * 0x1p-20f + 0.5f * (float)(term.bin & 1);
+    term.phase = cw_phase(point, arrival) + 0.5f * (float)(term.bin & 1);
     return term;
 }
 

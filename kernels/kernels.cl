@@ -3,3 +3,4 @@
 #include "kernels/resample.cl"
 #include "kernels/select.cl"
 #include "kernels/spectra.cl"
+#include "kernels/tables.cl"

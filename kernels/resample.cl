@@ -14,13 +14,12 @@ CW_KERNEL void cw_resample(CwResampleArguments arguments, CW_GLOBAL const CwSegm
     if (sample >= geometry.long_length) return;
     CW_GLOBAL const CwSegment* segment = segments + segment_index;
     const int bins_used = segment->bins_used;
-    const int sft_of_span = segment->first_sft - segment->first_span[0] - arguments.first_resident_sft;
 
     CwComplex a = cw_complex(0.0f, 0.0f);
     CwComplex b = a;
     for (int detector = stream; detector < geometry.detectors; detector += geometry.streams) {
-        const int end = segment->first_span[detector + 1];
-        int index = segment->first_span[detector];
+        const int end = segment->first_sft[detector + 1];
+        int index = segment->first_sft[detector];
         for (int above = end; index < above;) {
             const int middle = (index + above) / 2;
             if (spans[middle].end_sample <= sample)
@@ -33,7 +32,7 @@ CW_KERNEL void cw_resample(CwResampleArguments arguments, CW_GLOBAL const CwSegm
             const float u = span.u + (float)(sample - span.first_sample) * span.du;
             const CwComplex z = cw_bin_step(u);
             CW_GLOBAL const CwComplex* bins =
-                sfts + (CwInt64)(index + sft_of_span) * arguments.bins_per_sft + span.first_bin;
+                sfts + (CwInt64)(index - arguments.first_resident_sft) * arguments.bins_per_sft + span.first_bin;
             CwComplex sum = cw_complex(0.0f, 0.0f);
 #pragma unroll 8
             for (int bin = bins_used - 1; bin >= 0; --bin) {
@@ -50,15 +49,24 @@ CW_KERNEL void cw_resample(CwResampleArguments arguments, CW_GLOBAL const CwSegm
     series[(2 * pair + 1) * geometry.long_length + sample] = b;
 }
 
+/// This group's block among those of the job, or -1 if the batch is not full.
+CW_FORMULA int cw_batch_block(CwBlockArguments arguments, CW_GLOBAL const CwSegment* segments) {
+    const int block = segments[arguments.first_segment].first_block + arguments.offset + CW_GROUP;
+    CW_GLOBAL const CwSegment* last = segments + arguments.end_segment - 1;
+    return block < last->first_block + last->blocks ? block : -1;
+}
+
 /// One group a block. Copies it out of each of its segment's spectra.
 CW_KERNEL void cw_cut_blocks(CwBlockArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
                              CW_GLOBAL const int* CW_RESTRICT block_segments,
                              CW_GLOBAL const CwComplex* CW_RESTRICT spectra, CW_GLOBAL CwComplex* CW_RESTRICT blocks) {
     const CwGeometry geometry = arguments.geometry;
-    const int segment = block_segments[arguments.first_block + CW_GROUP];
-    const int block = arguments.first_block + CW_GROUP - segments[segment].first_block;
+    const int index = cw_batch_block(arguments, segments);
+    if (index < 0) return;
+    const int segment = block_segments[index];
+    const int block = index - segments[segment].first_block;
     const int count = 2 * geometry.streams;
-    spectra += (segment - arguments.first_transformed_segment) * count * geometry.long_length;
+    spectra += (segment - arguments.first_segment) * count * geometry.long_length;
     blocks += CW_GROUP * count * geometry.block_length;
     for (int position = CW_LANE; position < geometry.block_length; position += CW_GROUP_SIZE) {
         const int source = cw_block_source(geometry, block, position);

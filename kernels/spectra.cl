@@ -45,14 +45,16 @@ CW_KERNEL void cw_keep_series(CwBlockArguments arguments, CW_GLOBAL const CwSegm
                               CW_GLOBAL float* CW_RESTRICT powers) {
     CW_LOCAL float scratch[CW_GROUP_SIZE];
     const CwGeometry geometry = arguments.geometry;
-    const int block = arguments.first_block + CW_GROUP;
+    // Some compilers go wrong at a return before a barrier, so a group without a block takes no samples of block 0.
+    const bool busy = cw_batch_block(arguments, segments) >= 0;
+    const int block = busy ? cw_batch_block(arguments, segments) : 0;
     CW_GLOBAL const CwSegment* segment = segments + block_segments[block];
     const int count = 2 * geometry.streams;
     CW_GLOBAL const CwComplex* from =
         blocks + CW_GROUP * count * geometry.block_length + (geometry.block_length - geometry.support) / 2;
     CW_GLOBAL CwComplex* to = series + (CwInt64)block * count * geometry.support;
     float power = 0.0f;
-    for (int sample = CW_LANE; sample < geometry.support; sample += CW_GROUP_SIZE) {
+    for (int sample = CW_LANE; sample < geometry.support && busy; sample += CW_GROUP_SIZE) {
         const float window = cw_window(geometry, segment->flat, segment->taper, sample);
         for (int index = 0; index < count; ++index) {
             const CwComplex x = from[index * geometry.block_length + sample];
@@ -61,66 +63,77 @@ CW_KERNEL void cw_keep_series(CwBlockArguments arguments, CW_GLOBAL const CwSegm
         power += window * window * cw_channel_powers(geometry, segment->response, from + sample, false, powers, 0);
     }
     power = cw_group_sum(scratch, power);
-    if (CW_LANE == 0) powers[block] = power * (float)geometry.block_length;
+    if (CW_LANE == 0 && busy) powers[block] = power * (float)geometry.block_length;
 }
 
-/// One group a task. Multiplies the block's series by the cell's residual phase, and pads them with zeros.
-CW_KERNEL void cw_apply_residual(CwTaskArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
-                                 CW_GLOBAL const CwSpectrum* CW_RESTRICT spectra,
-                                 CW_GLOBAL const CwTask* CW_RESTRICT tasks,
-                                 CW_GLOBAL const CwComplex* CW_RESTRICT series,
-                                 CW_GLOBAL CwComplex* CW_RESTRICT blocks) {
-    const CwGeometry geometry = arguments.geometry;
-    const CwTask task = tasks[arguments.first_task + CW_GROUP];
-    const CwSpectrum spectrum = spectra[task.spectrum];
-    const int count = 2 * geometry.streams;
-    series += (CwInt64)(segments[spectrum.segment].first_block + task.block) * count * geometry.support;
-    blocks += CW_GROUP * count * geometry.block_length;
+/// Multiplies a block's series by a cell's residual phase, and pads them with zeros.
+CW_FORMULA void cw_apply_residual(CwGeometry geometry, CwSpectrum spectrum, CW_GLOBAL const CwComplex* series,
+                                  CW_GLOBAL CwComplex* block) {
     // Starting the series at 0 only turns Fa and Fb alike, which leaves 2F as it is.
 #pragma unroll 2
-    for (int sample = CW_LANE; sample < geometry.support; sample += CW_GROUP_SIZE) {
+    for (int sample = CW_LANE; sample < geometry.block_length; sample += CW_GROUP_SIZE) {
         const CwComplex residual = cw_residual(geometry, spectrum, sample);
-        for (int index = 0; index < count; index += 2) {
-            const CwComplex a = series[index * geometry.support + sample];
-            const CwComplex b = series[(index + 1) * geometry.support + sample];
-            blocks[index * geometry.block_length + sample] = cw_times(a, residual);
-            blocks[(index + 1) * geometry.block_length + sample] = cw_times(b, residual);
+        for (int index = 0; index < 2 * geometry.streams; index += 2) {
+            CwComplex a = cw_complex(0.0f, 0.0f);
+            CwComplex b = a;
+            if (sample < geometry.support) {
+                a = cw_times(series[index * geometry.support + sample], residual);
+                b = cw_times(series[(index + 1) * geometry.support + sample], residual);
+            }
+            block[index * geometry.block_length + sample] = a;
+            block[(index + 1) * geometry.block_length + sample] = b;
         }
     }
-    for (int sample = geometry.support + CW_LANE; sample < geometry.block_length; sample += CW_GROUP_SIZE)
-        for (int index = 0; index < count; ++index)
-            blocks[index * geometry.block_length + sample] = cw_complex(0.0f, 0.0f);
 }
 
-/// One group a task. Writes its part of the rows of 2F. A residual phase keeps a block's total power, so a block
-/// whose power has changed is counted as broken.
-CW_KERNEL void cw_two_f(CwTaskArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
-                        CW_GLOBAL const CwSpectrum* CW_RESTRICT spectra, CW_GLOBAL const CwTask* CW_RESTRICT tasks,
-                        CW_GLOBAL const CwComplex* CW_RESTRICT blocks, CW_GLOBAL const float* CW_RESTRICT powers,
-                        CW_GLOBAL float* CW_RESTRICT rows, CW_GLOBAL int* counters) {
-    CW_LOCAL float scratch[CW_GROUP_SIZE];
-    const CwGeometry geometry = arguments.geometry;
-    const CwTask task = tasks[arguments.first_task + CW_GROUP];
-    const CwSpectrum spectrum = spectra[task.spectrum];
-    CW_GLOBAL const CwSegment* segment = segments + spectrum.segment;
-    const CwBlockPart part = cw_block_part(geometry, spectrum, task.block);
-    const int channel_stride = arguments.segments * geometry.row_stride;
-    CW_GLOBAL const CwComplex* from = blocks + CW_GROUP * 2 * geometry.streams * geometry.block_length;
-    CW_GLOBAL float* to = rows + (CwInt64)(spectrum.cell - arguments.first_cell) * geometry.channels * channel_stride +
-                          spectrum.segment * geometry.row_stride + spectrum.first_output;
+/// Writes a transformed block's part of a cell's rows, and returns this lane's share of its power.
+CW_FORMULA float cw_write_two_f(CwGeometry geometry, CW_GLOBAL const CwSegment* segment, CwBlockPart part,
+                                CW_GLOBAL const CwComplex* block, CW_GLOBAL float* row, int channel_stride) {
     float power = 0.0f;
 #pragma unroll 2
     for (int bin = CW_LANE; bin < geometry.block_length; bin += CW_GROUP_SIZE) {
         const int distance = bin - part.origin;
         const int index = geometry.decimation == 1 ? distance : distance / geometry.decimation;
         const bool keep = index * geometry.decimation == distance && index >= part.first && index < part.end;
-        power += cw_channel_powers(geometry, segment->response, from + bin, keep,
-                                   to + (keep ? index * geometry.interleave : 0), channel_stride);
+        power += cw_channel_powers(geometry, segment->response, block + bin, keep,
+                                   row + (keep ? index * geometry.interleave : 0), channel_stride);
+    }
+    return power;
+}
+
+/// One group a place in the batch of FFTs. Turns the task that is there into 2F, and puts the next in its place.
+/// A residual phase keeps a block's total power, so a block whose power has changed is counted as broken.
+CW_KERNEL void cw_two_f(CwTaskArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
+                        CW_GLOBAL const CwSpectrum* CW_RESTRICT spectra, CW_GLOBAL const int* CW_RESTRICT first_tasks,
+                        CW_GLOBAL const CwTask* CW_RESTRICT tasks, CW_GLOBAL const CwComplex* CW_RESTRICT series,
+                        CW_GLOBAL CwComplex* CW_RESTRICT blocks, CW_GLOBAL const float* CW_RESTRICT powers,
+                        CW_GLOBAL float* CW_RESTRICT rows, CW_GLOBAL CwOutcome* outcome) {
+    CW_LOCAL float scratch[CW_GROUP_SIZE];
+    const CwGeometry geometry = arguments.geometry;
+    const int done = first_tasks[arguments.first_spectrum] + arguments.offset + CW_GROUP;
+    const int end_task = first_tasks[arguments.end_spectrum];
+    CW_GLOBAL CwComplex* block = blocks + CW_GROUP * 2 * geometry.streams * geometry.block_length;
+    float power = 0.0f;
+    float expected = 0.0f;
+    if (arguments.offset >= 0 && done < end_task) {
+        const CwTask task = tasks[done];
+        const CwSpectrum spectrum = spectra[task.spectrum];
+        const int channel_stride = arguments.segments * geometry.row_stride;
+        CW_GLOBAL float* row = rows +
+                               (CwInt64)(spectrum.cell - arguments.first_cell) * geometry.channels * channel_stride +
+                               spectrum.segment * geometry.row_stride + spectrum.first_output;
+        expected = powers[segments[spectrum.segment].first_block + task.block];
+        power = cw_write_two_f(geometry, segments + spectrum.segment, cw_block_part(geometry, spectrum, task.block),
+                               block, row, channel_stride);
+    }
+    // Each lane overwrites only what it has read itself.
+    if (done + arguments.batch < end_task) {
+        const CwTask task = tasks[done + arguments.batch];
+        const CwSpectrum spectrum = spectra[task.spectrum];
+        const CwInt64 source = segments[spectrum.segment].first_block + task.block;
+        cw_apply_residual(geometry, spectrum, series + source * 2 * geometry.streams * geometry.support, block);
     }
     power = cw_group_sum(scratch, power);
-    if (CW_LANE == 0) {
-        const float expected = powers[segment->first_block + task.block];
-        const float error = cw_max(power - expected, expected - power);
-        if (!(error <= 1e-3f * expected + 1e-6f)) CW_ATOMIC_ADD(counters + CW_BROKEN_BLOCKS, 1);
-    }
+    if (CW_LANE == 0 && !(cw_max(power - expected, expected - power) <= 1e-3f * expected + 1e-6f))
+        CW_ATOMIC_ADD(outcome->counters + CW_BROKEN_BLOCKS, 1);
 }

@@ -49,25 +49,32 @@ CW_FORMULA bool cw_reaches(CwRank a, CwRank b) {
 }
 
 /// Gathers `two_f[channel * channel_stride + offsets[segment]]`. Every back end adds in this order.
+CW_FORMULA void cw_gather_channel(CwCandidate* candidate, int channel, CW_GLOBAL const float* two_f,
+                                  CW_GLOBAL const int* offsets, int segments, int channel_stride,
+                                  float count_threshold) {
+    float sum = 0.0f;
+    float loudest = 0.0f;
+    int loudest_segment = 0;
+    int count = 0;
+    for (int segment = 0; segment < segments; ++segment) {
+        const float value = two_f[channel * channel_stride + offsets[segment]];
+        sum += value;
+        count += value > count_threshold ? 1 : 0;
+        loudest_segment = value >= loudest ? segment : loudest_segment;
+        loudest = cw_max(loudest, value);
+    }
+    candidate->sum[channel] = sum;
+    candidate->loudest[channel] = loudest;
+    candidate->loudest_segment[channel] = (unsigned short)loudest_segment;
+    if (channel == 0) candidate->count = (unsigned short)count;
+}
+
+/// Channels beyond `channels` are zero.
 CW_FORMULA void cw_gather(CwCandidate* candidate, CW_GLOBAL const float* two_f, CW_GLOBAL const int* offsets,
                           int segments, int channels, int channel_stride, float count_threshold) {
-    for (int channel = 0; channel < CW_MAX_CHANNELS; ++channel) {
-        float sum = 0.0f;
-        float loudest = 0.0f;
-        int loudest_segment = 0;
-        int count = 0;
-        for (int segment = 0; segment < (channel < channels ? segments : 0); ++segment) {
-            const float value = two_f[channel * channel_stride + offsets[segment]];
-            sum += value;
-            count += value > count_threshold ? 1 : 0;
-            loudest_segment = value >= loudest ? segment : loudest_segment;
-            loudest = cw_max(loudest, value);
-        }
-        candidate->sum[channel] = sum;
-        candidate->loudest[channel] = loudest;
-        candidate->loudest_segment[channel] = (unsigned short)loudest_segment;
-        if (channel == 0) candidate->count = (unsigned short)count;
-    }
+    for (int channel = 0; channel < CW_MAX_CHANNELS; ++channel)
+        cw_gather_channel(candidate, channel, two_f, offsets, channel < channels ? segments : 0, channel_stride,
+                          count_threshold);
 }
 
 /// One bin's term of a bound. `detectors` is the weighted sum of its 2F_X, and `transient_line` is as in

@@ -11,14 +11,30 @@
 #define CW_MAX_BOUNDS 7
 /// The widest run of bins that one pooled value covers.
 #define CW_MAX_WINDOW 128
-/// Fraction bits of fixed-point phases [cycles] and frequencies [SFT bins].
+/// Fraction bits of fixed-point phases [cycles], times [samples], frequencies [SFT bins] and shifts [bins of 2F].
 #define CW_PHASE_BITS 20
+#define CW_SAMPLE_BITS 20
 #define CW_BIN_BITS 32
+#define CW_SHIFT_BITS 40
 
 /// The inverse antenna-pattern matrix as its Cholesky factor:  2F = baseline + |p Fa|^2 + |q Fa + r Fb|^2.
 typedef struct {
     float p, q, r, baseline;
 } CwResponse;
+
+/// One SFT as one sky position and orbit see it. Both integers are 2^64 times their value.
+typedef struct {
+    CwInt64 time;  ///< Emission time of the midpoint, from the reference time, in the job's unit
+    CwInt64 rate;  ///< d tau / dt - 1
+    float a, b;    ///< Antenna patterns, times the root of the noise weight
+} CwArrival;
+
+/// A signal, as fixed-point polynomials in the time of a CwArrival.
+typedef struct {
+    CwInt64 phase[4];      ///< From the first power on
+    CwInt64 frequency[4];  ///< From the constant on
+    CwInt64 track;         ///< Which run of arrivals and responses applies
+} CwTemplate;
 
 /// Where one SFT falls on its segment's grid of emission times. u runs from -1/2 to 1/2 across the SFT.
 typedef struct {
@@ -29,10 +45,18 @@ typedef struct {
     float a, b;      ///< Antenna patterns, times the root of the noise weight
 } CwSpan;
 
+/// One segment of a job.
 typedef struct {
-    int first_span[CW_MAX_DETECTORS + 1];  ///< Of each detector, then the end
-    int first_sft;                         ///< In the loaded data
-    int bins_used;                         ///< From each SFT
+    CwTemplate reference;  ///< The signal whose phase is removed, at the lowest frequency needed
+    CwInt64 half_band;     ///< From there to the middle of those needed
+    CwInt64 centre;        ///< Of the SFTs' emission times, as in CwArrival
+    CwInt64 sample_rate;   ///< Samples in CwArrival's unit of time
+    /// Fine point (i1, i2) finds its bin 0 at  shift[0] + i1 shift[1] + i2 shift[2]  in a cell's row, rounded down.
+    CwInt64 shift[3];
+    float sft_samples;  ///< In an SFT's length
+    float chirp[3];     ///< The reference's f1dot T_sft^2 / 2, as a polynomial in periods from the centre
+    int first_sft[CW_MAX_DETECTORS + 1];  ///< Of each detector, then the end
+    int bins_used;                        ///< From each SFT
     int first_block, blocks;
     int row_length;
     float flat, taper;  ///< The data lie within `flat` periods of the centre. A window falls to 0 over `taper` more.
@@ -68,6 +92,14 @@ typedef struct {
     int spectrum;
     int block;  ///< Within the segment
 } CwTask;
+
+/// A division of fine1 by fine2 fine points into blocks1 by blocks2 blocks, of step1 by step2 points by 2^bin_shift
+/// frequencies.
+typedef struct {
+    int step1, step2, bin_shift;
+    int blocks1, blocks2;
+    int fine1, fine2;
+} CwLevel;
 
 /// What a toplist ranks by.
 #define CW_BY_TWO_F 0
@@ -117,19 +149,5 @@ typedef struct {
 
 typedef unsigned short CwCode;
 #define CW_GREATEST_CODE 65535
-
-/// One SFT as one sky position and orbit see it, for the direct method. Both integers are 2^64 times their value.
-typedef struct {
-    CwInt64 time;  ///< Emission time of the midpoint, from the reference time, in the job's unit
-    CwInt64 rate;  ///< d tau / dt - 1
-    float a, b;    ///< Antenna patterns, times the root of the noise weight
-} CwArrival;
-
-/// One template for the direct method, as fixed-point polynomials in the time of a CwArrival.
-typedef struct {
-    CwInt64 phase[4];      ///< From the first power on
-    CwInt64 frequency[4];  ///< From the constant on
-    CwInt64 track;         ///< Which run of arrivals and responses applies
-} CwTemplate;
 
 #endif

@@ -23,6 +23,7 @@ cwsearch_module(plan USES backend sft timing)
 # Without fused arithmetic, every kind of processor lays the same grid and makes the same plan.
 target_compile_options(cwsearch_plan PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 cwsearch_module(load USES plan)
+target_compile_options(cwsearch_load PRIVATE -fno-trapping-math)
 cwsearch_vector_loops(cwsearch_load load/running_median.cpp)
 cwsearch_module(search USES load sky simulate cpu remote checkpoint)
 cwsearch_module(results USES plan checkpoint)

@@ -25,36 +25,37 @@ DeviceLayout layout_with(const Shape& shape, const DeviceLimits& limits, int res
     DeviceLayout layout{{}, limits.fft_tables, resident_cells, resident_sfts, std::max(resident_cells, least_bounds)};
     auto& bytes = layout.bytes;
     bytes[sfts] = sizeof(CwComplex) * resident_sfts * shape.bins_per_sft;
-    bytes[counters] = sizeof(int) * CW_COUNTERS;
+    bytes[first_bins] = sizeof(int) * shape.sfts;
+    bytes[outcome] = sizeof(CwOutcome);
     if (geometry.long_length > 0) {
         const std::uint64_t point = sizeof(CwComplex) * 2 * geometry.streams;
         const std::uint64_t cell_rows = sizeof(float) * segment_count * geometry.row_stride;
         bytes[segments] = sizeof(CwSegment) * segment_count;
+        const std::uint64_t spectrum_count = shape.cells * segment_count * geometry.interleave;
+        bytes[track] = sizeof(CwArrival) * shape.sfts;
         bytes[spans] = sizeof(CwSpan) * shape.sfts;
-        bytes[spectra] = sizeof(CwSpectrum) * shape.cells * segment_count * geometry.interleave;
+        bytes[spectra] = sizeof(CwSpectrum) * spectrum_count;
+        bytes[first_tasks] = sizeof(int) * (spectrum_count + 1);
         bytes[tasks] = sizeof(CwTask) * shape.tasks;
         bytes[block_segments] = sizeof(int) * shape.blocks;
         bytes[first_indices] = sizeof(std::uint64_t) * shape.cells;
-        bytes[shifts] = sizeof(int) * shape.fine_points * segment_count;
-        bytes[tables] = sizeof(int) * (shape.fine_points + 1) * segment_count;
-        bytes[long_batch] = point * shape.segments_per_transform * geometry.long_length;
+        bytes[shifts] = bytes[offsets] = sizeof(int) * shape.fine_points * segment_count;
+        const std::uint64_t long_bytes = point * shape.segments_per_transform * geometry.long_length;
         // It is also the long FFTs' scratch, which keeps the total the same for nearly every FFT library.
-        bytes[short_batch] = std::max(
-            {point * shape.blocks_per_transform * geometry.block_length, bytes[long_batch], limits.long_fft_scratch});
+        bytes[short_batch] = std::max({point * shape.blocks_per_transform * geometry.block_length, long_bytes,
+                                       limits.long_fft_scratch, sizeof(Candidate) * DeviceLayout::survivor_capacity});
         bytes[fft_scratch] = limits.fft_scratch;
         bytes[series] = point * shape.blocks * geometry.support;
         bytes[powers] = sizeof(float) * shape.blocks;
-        bytes[rows] = cell_rows * geometry.channels * resident_cells;
-        // Lanes past the end of a tile still load, and their results are dropped.
-        bytes[pooled] = cell_rows * layout.pooled_sets + sizeof(CwCode) * 256 * CW_LANE_VALUES;
-        bytes[survivors] = sizeof(Candidate) * DeviceLayout::survivor_capacity;
+        bytes[rows] = std::max(cell_rows * geometry.channels * resident_cells, long_bytes);
+        // Lanes past the end of a strip still load, and their results are dropped.
+        bytes[pooled] = cell_rows * layout.pooled_sets + sizeof(CwCode) * CW_STRIP_LANES(256) * CW_STRIP_VALUES;
     }
     const std::uint64_t channels = 1 + geometry.detectors;
     bytes[templates] = sizeof(CwTemplate) * shape.direct_templates;
     bytes[arrivals] = sizeof(CwArrival) * shape.direct_tracks * shape.sfts;
     bytes[responses] = sizeof(CwResponse) * shape.direct_tracks * segment_count * channels;
     bytes[first_sfts] = sizeof(int) * (segment_count * geometry.detectors + 1);
-    bytes[first_bins] = sizeof(int) * shape.sfts;
     bytes[direct_results] = sizeof(float) * shape.direct_templates * segment_count * channels;
     return layout;
 }

@@ -18,32 +18,35 @@ struct MemoryRequest {
 struct DeviceLayout {
     enum Buffer {
         sfts,
-        counters,
+        first_bins,
+        outcome,
         // Resampling
         segments,
+        track,
         spans,
         spectra,
+        first_tasks,
         tasks,
         block_segments,
         first_indices,
         shifts,
-        tables,
-        long_batch,
+        offsets,
         short_batch,
         fft_scratch,
         series,
         powers,
         rows,
         pooled,
-        survivors,
         // The direct method, whose buffers take the place of those above
         templates,
         arrivals,
         responses,
         first_sfts,
-        first_bins,
         direct_results,
-        buffers
+        buffers,
+        // These borrow a buffer while it is idle.
+        long_batch = rows,
+        survivors = short_batch
     };
     static constexpr int survivor_capacity = 1 << 16;
 

@@ -46,6 +46,8 @@ public:
     virtual JobResult search(const Job& job) = 0;
     virtual std::vector<float> evaluate(const DirectJob& job) = 0;
     virtual EngineUsage usage() = 0;
+    /// Runs a task on the calling thread: now, or while another process works on the next job.
+    virtual void overlap(const std::function<void()>& task) { task(); }
 };
 
 }  // namespace cwsearch

@@ -1,11 +1,13 @@
 // The work that a back end is given: plain numbers in single precision or fixed point, prepared by the plan.
 #pragma once
 
+#include "kernels/shifts.h"
 #include "toplist/tally.hpp"
 #include "toplist/toplists.hpp"
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -52,13 +54,12 @@ struct Job {
         std::uint64_t stride1 = 0, stride2 = 0;
     };
 
+    /// Of each SFT. Jobs of one sky position and orbit share them, and so they travel only when they change.
+    std::shared_ptr<const std::vector<CwArrival>> arrivals;
     std::vector<CwSegment> segments;
-    std::vector<CwSpan> spans;
     std::vector<CwSpectrum> spectra;  ///< In order of cell and segment
     std::vector<std::uint64_t> first_indices;
     FineGrid fine;
-    /// For each fine point and segment, where its bin 0 lies in a cell's rows: segment * row_stride + shift.
-    std::vector<int> shifts;
 
     Ranking ranking;
     Thresholds thresholds{};
@@ -70,6 +71,17 @@ struct Job {
     int cells() const { return static_cast<int>(first_indices.size()); }
     int segment_count() const { return static_cast<int>(segments.size()); }
 
+    /// For each fine point and segment, where its bin 0 lies in a cell's rows.
+    std::vector<int> shifts(int row_stride) const {
+        std::vector<int> table(segments.size() * fine.count1 * fine.count2);
+        auto entry = table.begin();
+        for (int fine1 = 0; fine1 < fine.count1; ++fine1)
+            for (int fine2 = 0; fine2 < fine.count2; ++fine2)
+                for (int segment = 0; segment < segment_count(); ++segment)
+                    *entry++ = segment * row_stride + cw_shift(&segments[segment], fine1, fine2);
+        return table;
+    }
+
     void keep_only_cell(int cell) {
         std::erase_if(spectra, [&](const CwSpectrum& spectrum) { return spectrum.cell != cell; });
         for (CwSpectrum& spectrum : spectra) spectrum.cell = 0;
@@ -77,8 +89,7 @@ struct Job {
     }
 
     template <class Archive> void fields(Archive& archive) {
-        archive(segments, spans, spectra, first_indices, fine, shifts, ranking, thresholds, exhaustive, wants_rows,
-                tally);
+        archive(segments, spectra, first_indices, fine, ranking, thresholds, exhaustive, wants_rows, tally);
     }
 };
 
@@ -126,7 +137,7 @@ struct DirectJob {
 inline std::pair<int, int> blocks_of(const CwGeometry& geometry, const CwSpectrum& spectrum) {
     const int used = geometry.block_length - 2 * geometry.margin;
     const int last_index = spectrum.first_index + (spectrum.count - 1) * geometry.decimation;
-    return {spectrum.first_index / used, last_index / used + 1};
+    return {cw_first_block(geometry, spectrum), last_index / used + 1};
 }
 
 }  // namespace cwsearch

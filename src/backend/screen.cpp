@@ -183,7 +183,7 @@ void ScreenTuner::observe(const Work& work) {
     seen_ = {};
 }
 
-std::size_t ScreenTuner::level(const BlockLadder& ladder) {
+std::size_t ScreenTuner::level(std::span<const CwLevel> ladder) {
     level_ = std::min(level_, ladder.size() - 1);
     return level_;
 }

@@ -44,7 +44,7 @@ public:
         double trying_after_first_bound = 0;  ///< Had that been the only one
     };
 
-    std::size_t level(const BlockLadder& ladder);
+    std::size_t level(std::span<const CwLevel> ladder);
     std::size_t bounds(const Sweep& sweep) const {
         return all_bounds_ ? sweep.bounds().size() : std::min<std::size_t>(sweep.bounds().size(), 1);
     }

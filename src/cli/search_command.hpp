@@ -68,7 +68,7 @@ std::vector<std::string> describe_plan(const Plan& plan);
 /// What --dry-run prints.
 std::string describe_needs(const Problem& problem, const RunSettings& run);
 /// The most host memory that a share of a search takes, with this many threads computing on the CPU.
-double host_bytes(const Plan& plan, Share share, unsigned cpu_engines);
+double host_bytes(const Plan& plan, Share share, unsigned threads);
 /// The most rows that a share's toplists hold together.
 double most_candidates(const Plan& plan, Share share);
 /// What --stats-json writes.

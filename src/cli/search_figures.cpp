@@ -34,7 +34,7 @@ double most_candidates(const Plan& plan, Share share) {
     return std::min(listed, templates) * ranking.lists;
 }
 
-double host_bytes(const Plan& plan, Share share, unsigned cpu_engines) {
+double host_bytes(const Plan& plan, Share share, unsigned threads) {
     const Shape& shape = plan.shape();
     const double data = 1.0 * sizeof(CwComplex) * shape.sfts * shape.bins_per_sft;
     const double headers = (sizeof(DetectorState) + sizeof(SftEntry) + sizeof(SftPiece) + 64.0) * shape.sfts;
@@ -44,8 +44,11 @@ double host_bytes(const Plan& plan, Share share, unsigned cpu_engines) {
                         : plan.settings().least_recalc_terms > 0 ? 700
                                                                  : 400;
     const double toplists = most_candidates(plan, share) * each;
-    const auto engines = static_cast<double>(std::min<std::uint64_t>(cpu_engines, plan.chunks()));
-    return program_bytes + data + headers + toplists + engines * static_cast<double>(cpu_engine_bytes(shape));
+    std::vector<unsigned> teams = cpu_teams(shape, threads, plan.chunks());
+    teams.resize(std::min<std::uint64_t>(teams.size(), plan.chunks()));
+    double engines = 0;
+    for (const unsigned team : teams) engines += static_cast<double>(cpu_engine_bytes(shape, team));
+    return program_bytes + data + headers + toplists + engines;
 }
 
 std::vector<std::string> describe_plan(const Plan& plan) {

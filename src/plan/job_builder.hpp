@@ -10,7 +10,7 @@ struct Track {
     SkyPosition sky;
     Orbit orbit;
     /// With the antenna patterns weighted.
-    std::vector<Reception> receptions;
+    std::shared_ptr<const std::vector<CwArrival>> arrivals;
     /// By segment, then for all detectors together and for each.
     std::vector<CwResponse> responses;
 };
@@ -36,20 +36,26 @@ public:
     const Track& track(const SkyPosition& sky, const Orbit& orbit);
 
 private:
-    std::pair<std::int64_t, int> add_shifts(Job& job, std::size_t segment, const Chunk& chunk,
-                                            std::size_t segment_count) const;
-    void add_segment(Job& job, std::size_t index, const Chunk& chunk, std::size_t segment_count) const;
+    /// The unit of CwArrival's time [s]. Every emission time lies within half of it from the middle of the data.
+    double time_unit() const { return 1.01 * (plan_.observation().span.seconds() + 2 * plan_.motion().delay); }
+    /// `spins` are at the middle of the data.
+    CwTemplate in_fixed_point(const Spins& spins) const;
+    std::int64_t lay_shifts(CwSegment& segment, std::size_t index, const Chunk& chunk) const;
+    CwSegment resampled_segment(std::size_t index, const Chunk& chunk, std::vector<Spins> cells,
+                                std::vector<std::vector<CwSpectrum>>& spectra, int place) const;
 
     const Plan& plan_;
     std::shared_ptr<const SftData> data_;
     Track track_;
+    std::vector<Reception> receptions_;  ///< Kept for the sake of its memory
 };
 
 /// By how many bins a fine point, `offset1` and `offset2` from its cell in f1dot and f2dot, is shifted in a segment
 /// (Pletsch and Allen, PRL 103, 181102).
 struct BinShift {
     BinShift(const Plan& plan, std::size_t segment, const SkyPosition& sky);
-    std::int64_t operator()(double offset1, double offset2) const;
+    /// To be rounded down.
+    double unrounded(double offset1, double offset2) const { return offset1 * per_f1dot + offset2 * per_f2dot + 0.5; }
 
     double per_f1dot = 0;
     double per_f2dot = 0;

@@ -7,13 +7,7 @@ namespace cwsearch {
 
 namespace {
 
-/// std::floor is a library call on the oldest processors that the program runs on.
-std::int64_t floor_of(double value) {
-    const auto whole = static_cast<std::int64_t>(value);
-    return whole - (value < static_cast<double>(whole) ? 1 : 0);
-}
-
-std::vector<Spins> cells_of(const Grid& grid, const Chunk& chunk, std::vector<std::uint64_t>* first_indices = nullptr) {
+std::vector<Spins> cells_of(const Grid& grid, const Chunk& chunk, std::vector<std::uint64_t>& first_indices) {
     std::vector<Spins> cells;
     Grid::Point point = chunk.first;
     for (std::int64_t cell = 0; cell < chunk.cells[0] * chunk.cells[1] * chunk.cells[2]; ++cell) {
@@ -23,7 +17,7 @@ std::vector<Spins> cells_of(const Grid& grid, const Chunk& chunk, std::vector<st
             spins[axis + 1] = grid.spins[axis + 1].at(static_cast<double>(point.coarse[axis]));
         }
         cells.push_back(spins);
-        if (first_indices != nullptr) first_indices->push_back(grid.index_of(point));
+        first_indices.push_back(grid.index_of(point));
     }
     return cells;
 }
@@ -41,54 +35,58 @@ BinShift::BinShift(const Plan& plan, std::size_t segment, const SkyPosition& sky
     per_f2dot = time * (time / 2 + delay) / step;
 }
 
-std::int64_t BinShift::operator()(double offset1, double offset2) const {
-    return floor_of(offset1 * per_f1dot + offset2 * per_f2dot + 0.5);
-}
-
 Job JobBuilder::resampling_job(const Chunk& chunk, std::span<const std::size_t> segments) {
     const Grid& grid = plan_.grid();
     std::vector<std::size_t> all(plan_.observation().segments.size());
     std::iota(all.begin(), all.end(), 0);
     if (segments.empty()) segments = all;
     const Template source = grid.track(chunk.first.track);
-    track(source.sky, source.orbit);
 
     Job job;
+    job.arrivals = track(source.sky, source.orbit).arrivals;
     job.ranking = plan_.ranking();
     job.thresholds = job.ranking.open_thresholds();
     job.fine = {static_cast<int>(chunk.fine[0]), static_cast<int>(chunk.fine[1]), static_cast<int>(chunk.bins),
                 grid.index_of({0, {}, {1, 0}, 0}), grid.index_of({0, {}, {0, 1}, 0})};
-    cells_of(grid, chunk, &job.first_indices);
+    const std::vector<Spins> cells = cells_of(grid, chunk, job.first_indices);
     job.segments.reserve(segments.size());
-    job.spans.reserve(plan_.shape().sfts);
-    job.shifts.resize(chunk.fine[0] * chunk.fine[1] * segments.size());
-    for (const std::size_t segment : segments) add_segment(job, segment, chunk, segments.size());
-    std::ranges::stable_sort(job.spectra, {}, &CwSpectrum::cell);
+    std::vector<std::vector<CwSpectrum>> spectra(cells.size());
+    for (std::vector<CwSpectrum>& own : spectra) own.reserve(segments.size());
+    for (int blocks = 0; const std::size_t index : segments) {
+        CwSegment segment = resampled_segment(index, chunk, cells, spectra, job.segment_count());
+        segment.first_block = std::exchange(blocks, blocks + segment.blocks);
+        job.segments.push_back(segment);
+    }
+    job.spectra.reserve(spectra.size() * spectra[0].size());
+    for (const std::vector<CwSpectrum>& own : spectra) job.spectra.insert(job.spectra.end(), own.begin(), own.end());
     return job;
 }
 
-/// Appends this segment's column of the shifts, and returns the least shift and the length of its rows.
-std::pair<std::int64_t, int> JobBuilder::add_shifts(Job& job, std::size_t segment, const Chunk& chunk,
-                                                    std::size_t segment_count) const {
+/// Sets the segment's shifts, counted from the least, and the length of its rows. Returns that least shift.
+std::int64_t JobBuilder::lay_shifts(CwSegment& segment, std::size_t index, const Chunk& chunk) const {
     const Grid& grid = plan_.grid();
-    const BinShift shift(plan_, segment, track_.sky);
-    std::array<std::vector<double>, 2> offsets;
-    for (std::size_t axis = 0; axis < 2; ++axis)
-        for (std::int64_t index = 0; index < chunk.fine[axis]; ++index)
-            offsets[axis].push_back(grid.fine_offset(axis, chunk.first.fine[axis] + index));
-    const auto [least, greatest] =
-        std::minmax({shift(offsets[0].front(), offsets[1].front()), shift(offsets[0].front(), offsets[1].back()),
-                     shift(offsets[0].back(), offsets[1].front()), shift(offsets[0].back(), offsets[1].back())});
-    const std::int64_t origin = job.segment_count() * std::int64_t{plan_.shape().geometry.row_stride} - least;
-    std::size_t place = job.segments.size();
-    for (const double offset1 : offsets[0])
-        for (const double offset2 : offsets[1])
-            job.shifts[std::exchange(place, place + segment_count)] =
-                static_cast<int>(origin + shift(offset1, offset2));
-    return {least, static_cast<int>(chunk.bins + greatest - least)};
+    const BinShift shift(plan_, index, track_.sky);
+    const double first =
+        shift.unrounded(grid.fine_offset(0, chunk.first.fine[0]), grid.fine_offset(1, chunk.first.fine[1]));
+    const double whole = std::floor(first);
+    constexpr CwInt64 one = CwInt64{1} << CW_SHIFT_BITS;
+    CwInt64 least = segment.shift[0] = static_cast<CwInt64>((first - whole) * one);
+    CwInt64 greatest = least;
+    for (const std::size_t axis : {0, 1}) {
+        if (chunk.fine[axis] == 1) continue;
+        const double slope = grid.fine_step(axis) * (axis == 0 ? shift.per_f1dot : shift.per_f2dot);
+        segment.shift[1 + axis] = static_cast<CwInt64>(slope * one);
+        (slope < 0 ? least : greatest) += (chunk.fine[axis] - 1) * segment.shift[1 + axis];
+    }
+    least >>= CW_SHIFT_BITS;
+    segment.shift[0] -= least * one;
+    segment.row_length = static_cast<int>(chunk.bins + (greatest >> CW_SHIFT_BITS) - least);
+    return static_cast<std::int64_t>(whole) + least;
 }
 
-void JobBuilder::add_segment(Job& job, std::size_t index, const Chunk& chunk, std::size_t segment_count) const {
+/// Also appends to each cell's spectra. `place` is the segment's number within the job.
+CwSegment JobBuilder::resampled_segment(std::size_t index, const Chunk& chunk, std::vector<Spins> cells,
+                                        std::vector<std::vector<CwSpectrum>>& spectra, int place) const {
     const Grid& grid = plan_.grid();
     const Observation& observation = plan_.observation();
     const Tiling& tiling = plan_.tiling();
@@ -96,94 +94,68 @@ void JobBuilder::add_segment(Job& job, std::size_t index, const Chunk& chunk, st
     const double sft_seconds = observation.sft_seconds;
     const double step = grid.spins[0].step;
     const double period = 1 / tiling.bin_width;
-    const int first_sft = observation.first_sft(index);
-    const int end_sft = observation.first_sft(index + 1);
 
-    // Emission times count from the centre of those of the segment.
-    const GpsTime middle = observation.segments[index].middle();
-    const auto emission = [&](int sft) { return observation.states[sft].time - middle + track_.receptions[sft].delay; };
-    double earliest = emission(first_sft);
-    double latest = earliest;
-    for (std::size_t detector = 0; detector < observation.detectors.size(); ++detector)
-        if (const int end = observation.first_sft(index, detector + 1); end > observation.first_sft(index, detector)) {
-            earliest = std::min(earliest, emission(observation.first_sft(index, detector)));
-            latest = std::max(latest, emission(end - 1));
+    CwSegment segment{.flat = tiling.flat[index], .taper = tiling.taper[index]};
+    const std::size_t channels = 1 + observation.detectors.size();
+    std::copy_n(&track_.responses[index * channels], channels, segment.response);
+    std::copy_n(&observation.first_sfts[index * (channels - 1)], channels, segment.first_sft);
+    const std::vector<CwArrival>& arrivals = *track_.arrivals;
+    CwInt64 earliest = arrivals[segment.first_sft[0]].time;
+    CwInt64 latest = earliest;
+    for (std::size_t detector = 0; detector + 1 < channels; ++detector)
+        if (const int end = segment.first_sft[detector + 1]; end > segment.first_sft[detector]) {
+            earliest = std::min(earliest, arrivals[segment.first_sft[detector]].time);
+            latest = std::max(latest, arrivals[end - 1].time);
         }
-    const double centre = (earliest + latest) / 2;
+    segment.centre = std::midpoint(earliest, latest);
+    const double centre = static_cast<double>(segment.centre) * 0x1p-64 * time_unit();
+    const double reach = static_cast<double>(latest - segment.centre) * 0x1p-64 * time_unit();
 
     // The reference has the cells' middle spin-downs, and the lowest frequency that any of them needs.
-    const auto [least_shift, row_length] = add_shifts(job, index, chunk, segment_count);
-    std::vector<Spins> cells = cells_of(grid, chunk);
-    for (Spins& cell : cells) cell = extrapolated(cell, middle - grid.time + centre);
+    const std::int64_t least_shift = lay_shifts(segment, index, chunk);
+    const double to_centre = observation.span.middle() - grid.time + centre;
+    for (Spins& cell : cells) cell = extrapolated(cell, to_centre);
     Spins reference{};
     for (std::size_t order = 1; order < reference.size(); ++order)
         reference[order] = (cells.front()[order] + cells.back()[order]) / 2;
     const auto [lowest, highest] = std::ranges::minmax(cells, {}, [](const Spins& cell) { return cell[0]; });
     reference[0] = grid.spins[0].at(static_cast<double>(chunk.first.bin + least_shift)) + lowest[0];
-    const double band = highest[0] - lowest[0] + (row_length - 1) * step;
+    const double band = highest[0] - lowest[0] + (segment.row_length - 1) * step;
 
-    CwSegment segment{.first_sft = first_sft,
-                      .first_block =
-                          job.segments.empty() ? 0 : job.segments.back().first_block + job.segments.back().blocks,
-                      .row_length = row_length,
-                      .flat = tiling.flat[index],
-                      .taper = tiling.taper[index]};
-    const std::size_t channels = 1 + observation.detectors.size();
-    std::copy_n(&track_.responses[index * channels], channels, segment.response);
     double drift = 0;
     for (int cell = 0; cell < std::ssize(cells); ++cell) {
         Spins residual{};
         for (std::size_t order = 1; order < residual.size(); ++order)
             residual[order] = cells[cell][order] - reference[order];
-        for (const double time : {earliest - centre, latest - centre})
-            drift = std::max(drift, std::abs(extrapolated(residual, time)[0]));
-        for (int first = 0; first < std::min(geometry.interleave, row_length); ++first) {
+        for (const double time : {-reach, reach}) drift = std::max(drift, std::abs(extrapolated(residual, time)[0]));
+        for (int first = 0; first < std::min(geometry.interleave, segment.row_length); ++first) {
             const double bins = (cells[cell][0] - lowest[0] + first * step) * period;
-            const std::int64_t whole = floor_of(bins + 0.5);
-            job.spectra.push_back({job.segment_count(),
-                                   static_cast<int>(whole),
-                                   static_cast<int>(parts_of(row_length - first, geometry.interleave)),
-                                   cell,
-                                   first,
-                                   {static_cast<float>(bins - static_cast<double>(whole)),
-                                    static_cast<float>(residual[1] * period * period / 2),
-                                    static_cast<float>(residual[2] * period * period * period / 6),
-                                    static_cast<float>(residual[3] * period * period * period * period / 24)}});
-            segment.blocks = std::max(segment.blocks, blocks_of(geometry, job.spectra.back()).second);
+            const auto whole = static_cast<int>(std::lround(bins));
+            spectra[cell].push_back(
+                {place,
+                 whole,
+                 (segment.row_length - first - 1) / geometry.interleave + 1,
+                 cell,
+                 first,
+                 {static_cast<float>(bins - whole), static_cast<float>(residual[1] * period * period / 2),
+                  static_cast<float>(residual[2] * period * period * period / 6),
+                  static_cast<float>(residual[3] * period * period * period * period / 24)}});
+            segment.blocks = std::max(segment.blocks, blocks_of(geometry, spectra[cell].back()).second);
         }
     }
 
     const double sft_bins = (band + 2 * drift) * sft_seconds * (1 + plan_.motion().speed());
-    segment.bins_used = std::min(static_cast<int>(sft_bins) + 2 * tiling.guard + 2, data_->bins_per_sft);
-    for (std::size_t detector = 0; detector < channels; ++detector)
-        segment.first_span[detector] =
-            static_cast<int>(job.spans.size()) + observation.first_sft(index, detector) - first_sft;
     const double samples_per_second = geometry.long_length * tiling.bin_width;
-    for (int sft = first_sft; sft < end_sft; ++sft) {
-        const Reception& reception = track_.receptions[sft];
-        const double time = emission(sft) - centre;
-        const double seconds = sft_seconds * (1 + reception.rate);
-        const Spins now = extrapolated(reference, time);
-        const double samples = seconds * samples_per_second;
-        const double middle_sample = time * samples_per_second + geometry.long_length / 2.0;
-        const std::int64_t first_sample = floor_of(middle_sample - samples / 2 + 0.5);
-        const std::int64_t lowest_stored = data_->first_bins[sft];
-        const std::int64_t first_bin =
-            std::clamp(floor_of((now[0] + band / 2) * seconds + 1 - segment.bins_used / 2.0), lowest_stored,
-                       lowest_stored + data_->bins_per_sft - segment.bins_used);
-        const double cycles = static_cast<double>(first_bin & 1) / 2 - cycles_in(reference, time);
-        job.spans.push_back({static_cast<int>(first_sample),
-                             static_cast<int>(floor_of(middle_sample + samples / 2 + 0.5) + 1),
-                             static_cast<int>(first_bin - lowest_stored),
-                             static_cast<float>((static_cast<double>(first_sample) - middle_sample) / samples),
-                             static_cast<float>(1 / samples),
-                             {static_cast<float>(cycles - static_cast<double>(floor_of(cycles))),
-                              static_cast<float>(static_cast<double>(first_bin) - now[0] * seconds),
-                              static_cast<float>(-now[1] * seconds * seconds / 2)},
-                             reception.a,
-                             reception.b});
-    }
-    job.segments.push_back(segment);
+    segment.bins_used = std::min(static_cast<int>(sft_bins) + 2 * tiling.guard + 2, data_->bins_per_sft);
+    segment.reference = in_fixed_point(extrapolated(reference, -centre));
+    segment.half_band = in_fixed_point({band / 2}).frequency[0];
+    segment.sample_rate = static_cast<CwInt64>(samples_per_second * time_unit() * (1 << CW_SAMPLE_BITS));
+    segment.sft_samples = static_cast<float>(samples_per_second * sft_seconds);
+    const double to_cycles = sft_seconds * sft_seconds / 2;
+    segment.chirp[0] = static_cast<float>(reference[1] * to_cycles);
+    segment.chirp[1] = static_cast<float>(reference[2] * period * to_cycles);
+    segment.chirp[2] = static_cast<float>(reference[3] * period * period / 2 * to_cycles);
+    return segment;
 }
 
 }  // namespace cwsearch

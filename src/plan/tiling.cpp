@@ -20,9 +20,11 @@ constexpr double longest_taper = 0.1;
 constexpr double chunk_bytes = 58 << 20;
 constexpr double most_tasks = 1 << 18;
 constexpr double most_long_length = 1 << 26;
-/// Points in one call of an FFT library: enough to fill a large GPU, and few enough for its cache.
-constexpr int long_batch_points = 1 << 20;
-constexpr int short_batch_points = 1 << 21;
+/// Points in one call of an FFT library. Each call costs the host as much as a large GPU takes for a million points,
+/// so a batch grows into the memory that its chunk leaves free.
+constexpr double least_batch_points = 1 << 21;
+constexpr double most_batch_points = 1 << 22;
+constexpr double chunk_and_batch_bytes = 80 << 20;
 
 /// Nanoseconds on one core. They only rank the choices, so rough figures do.
 namespace cost {
@@ -226,10 +228,12 @@ private:
         shape.fine_points = static_cast<int>(fine);
         shape.blocks = static_cast<int>(blocks);
         shape.tasks = static_cast<int>(cells * most_cell_tasks);
-        const double per_transform = std::max(1.0, std::floor(long_batch_points / series / long_length));
+        const double per_transform = std::max(1.0, std::floor(least_batch_points / series / long_length));
         shape.segments_per_transform = static_cast<int>(std::ceil(segments / std::ceil(segments / per_transform)));
-        shape.blocks_per_transform = static_cast<int>(
-            std::clamp(std::floor(short_batch_points / series / length), 1.0, std::ceil(cells * tasks)));
+        const double batch_points =
+            std::clamp((chunk_and_batch_bytes - bytes) / sizeof(CwComplex), least_batch_points, most_batch_points);
+        shape.blocks_per_transform =
+            static_cast<int>(std::clamp(std::floor(batch_points / series / length), 1.0, std::ceil(cells * tasks)));
     }
 
     struct Best {

@@ -13,12 +13,14 @@ CwResponse AntennaMatrix::response() const {
 }
 
 const Track& JobBuilder::track(const SkyPosition& sky, const Orbit& orbit) {
-    if (!track_.receptions.empty() && track_.sky == sky && track_.orbit == orbit) return track_;
+    if (track_.arrivals && track_.sky == sky && track_.orbit == orbit) return track_;
     const Observation& observation = plan_.observation();
     track_.sky = sky;
     track_.orbit = orbit;
-    track_.receptions.resize(observation.states.size());
-    receive(observation.states, sky, orbit, track_.receptions);
+    receptions_.resize(observation.states.size());
+    const auto arrivals = std::make_shared<std::vector<CwArrival>>(receptions_.size());
+    const GpsTime middle = observation.span.middle();
+    const double fixed_time = 0x1p64 / time_unit();
 
     const std::size_t detectors = observation.detectors.size();
     track_.responses.assign(observation.segments.size() * (1 + detectors), {});
@@ -28,10 +30,18 @@ const Track& JobBuilder::track(const SkyPosition& sky, const Orbit& orbit) {
         for (std::size_t detector = 0; detector < detectors; ++detector) {
             const int first = observation.first_sft(segment, detector);
             const int end = observation.first_sft(segment, detector + 1);
+            // A few SFTs at a time, so that their states stay in the cache.
+            receive(std::span(observation.states).subspan(first, end - first), sky, orbit,
+                    std::span(receptions_).first(end - first));
             AntennaMatrix own;
             for (int sft = first; sft < end; ++sft) {
-                const double a = track_.receptions[sft].a *= data_->weights[sft];
-                const double b = track_.receptions[sft].b *= data_->weights[sft];
+                const Reception& reception = receptions_[sft - first];
+                const double time = observation.states[sft].time - middle + reception.delay;
+                const CwArrival& arrival = (*arrivals)[sft] = {
+                    static_cast<CwInt64>(time * fixed_time), static_cast<CwInt64>(reception.rate * 0x1p64),
+                    reception.a * data_->weights[sft], reception.b * data_->weights[sft]};
+                const double a = arrival.a;
+                const double b = arrival.b;
                 own = {own.aa + a * a, own.bb + b * b, own.ab + a * b};
             }
             all = {all.aa + own.aa, all.bb + own.bb, all.ab + own.ab};
@@ -39,7 +49,23 @@ const Track& JobBuilder::track(const SkyPosition& sky, const Orbit& orbit) {
         }
         responses[0] = all.response();
     }
+    track_.arrivals = arrivals;
     return track_;
+}
+
+CwTemplate JobBuilder::in_fixed_point(const Spins& spins) const {
+    const double unit = time_unit();
+    const double fixed_phase = unit * (1 << CW_PHASE_BITS);
+    const double fixed_bin = plan_.observation().sft_seconds * (std::int64_t{1} << CW_BIN_BITS);
+    CwTemplate fixed{};
+    double scale = 1;
+    for (std::size_t order = 0; order < spins.size(); ++order) {
+        const auto next_order = static_cast<double>(order + 1);
+        fixed.frequency[order] = static_cast<CwInt64>(spins[order] * scale * fixed_bin);
+        fixed.phase[order] = static_cast<CwInt64>(spins[order] * scale / next_order * fixed_phase);
+        scale *= unit / next_order;
+    }
+    return fixed;
 }
 
 }  // namespace cwsearch

@@ -3,16 +3,28 @@
 #include "support/stopwatch.hpp"
 
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 
 namespace cwsearch {
 
 Channel::~Channel() {
     if (descriptor_ >= 0) ::close(descriptor_);
+    if (!shared_.empty()) ::munmap(shared_.data(), shared_.size());
+}
+
+void Channel::share(int memory, bool in_parent) {
+    in_parent_ = in_parent;
+    const std::size_t bytes = std::max<off_t>(::lseek(memory, 0, SEEK_END), 0);
+    if (bytes == 0) return;
+    void* address = ::mmap(nullptr, bytes, in_parent ? PROT_WRITE : PROT_READ, MAP_SHARED, memory, 0);
+    if (address == MAP_FAILED) throw ChannelBroken(std::strerror(errno));
+    shared_ = {static_cast<std::byte*>(address), bytes};
 }
 
 void Channel::wait_for(short events, const Waiting& waiting, double& seconds) const {

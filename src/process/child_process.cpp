@@ -29,6 +29,8 @@ namespace cwsearch {
 namespace {
 
 constexpr int channel_descriptor = 3;
+constexpr int memory_descriptor = 4;
+constexpr int buffer_bytes = 4 << 20;
 
 struct Children {
     std::mutex mutex;
@@ -66,10 +68,20 @@ ChildProcess::ChildProcess(const std::filesystem::path& program) {
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
         throw ChannelBroken(std::strerror(errno));
-    const Channel far_end(ends[1]);
+    Channel far_end;
+    far_end.descriptor_ = ends[1];
     channel_.descriptor_ = ends[0];
-    const int buffer_bytes = 4 << 20;
     for (const int end : ends) ::setsockopt(end, SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof buffer_bytes);
+    Channel memory;
+    // Above the child's descriptors, so that placing those cannot close it.
+    const int created = ::memfd_create("jobs", MFD_CLOEXEC);
+    memory.descriptor_ = ::fcntl(created, F_DUPFD_CLOEXEC, memory_descriptor);
+    ::close(created);
+    rlimit file_size{};
+    ::getrlimit(RLIMIT_FSIZE, &file_size);
+    if (::ftruncate(memory.descriptor_, static_cast<off_t>(std::min<rlim_t>(buffer_bytes, file_size.rlim_cur))) != 0)
+        throw ChannelBroken(std::strerror(errno));
+    channel_.share(memory.descriptor_, true);
     output_ = ::memfd_create("output", MFD_CLOEXEC);
 
     posix_spawn_file_actions_t actions;
@@ -77,6 +89,7 @@ ChildProcess::ChildProcess(const std::filesystem::path& program) {
     ::posix_spawn_file_actions_adddup2(&actions, output_, STDOUT_FILENO);
     ::posix_spawn_file_actions_adddup2(&actions, output_, STDERR_FILENO);
     ::posix_spawn_file_actions_adddup2(&actions, ends[1], channel_descriptor);
+    ::posix_spawn_file_actions_adddup2(&actions, memory.descriptor_, memory_descriptor);
     // Terminals and schedulers signal every process of a job. The parent decides what follows.
     sigset_t blocked;
     ::sigemptyset(&blocked);
@@ -134,16 +147,19 @@ ChildProcess::Ending ChildProcess::end() {
             printable(said), WIFEXITED(status) && WEXITSTATUS(status) == loader_failure};
 }
 
-int attach_to_parent() {
+bool Channel::attach_to_parent() {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     // A crashed driver's core would be gigabytes, and slow to write.
     const rlimit no_core{0, 0};
     ::setrlimit(RLIMIT_CORE, &no_core);
     // Fails if there is no channel. Shows a hang-up if the parent died before the line above took effect.
     pollfd channel{channel_descriptor, 0, 0};
-    if (::poll(&channel, 1, 0) != 0) return -1;
+    if (::poll(&channel, 1, 0) != 0) return false;
     ::fcntl(channel_descriptor, F_SETFD, FD_CLOEXEC);
-    return channel_descriptor;
+    descriptor_ = channel_descriptor;
+    share(memory_descriptor, false);
+    ::close(memory_descriptor);
+    return true;
 }
 
 double child_cpu_seconds() {

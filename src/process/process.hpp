@@ -23,7 +23,7 @@ public:
     /// machine asleep. It throws to end the wait.
     using Waiting = std::function<void(double seconds)>;
 
-    explicit Channel(int descriptor = -1) : descriptor_(descriptor) {}
+    Channel() = default;
     Channel(const Channel&) = delete;
     Channel& operator=(const Channel&) = delete;
     ~Channel();
@@ -31,11 +31,21 @@ public:
     void send(std::span<const std::byte> bytes, const Waiting& waiting = {}) const;
     void receive(std::span<std::byte> bytes, const Waiting& waiting = {}) const;
 
+    /// The parent's outbox is the child's inbox: memory that spares large values two copies. The other two are empty.
+    std::span<std::byte> outbox() const { return in_parent_ ? shared_ : std::span<std::byte>(); }
+    std::span<const std::byte> inbox() const { return in_parent_ ? std::span<std::byte>() : shared_; }
+
+    /// In a ChildProcess: ties its life to the parent's, and connects to it. False if it has no such parent.
+    bool attach_to_parent();
+
 private:
     friend class ChildProcess;
+    void share(int memory, bool in_parent);
     void wait_for(short events, const Waiting& waiting, double& seconds) const;
 
-    int descriptor_;
+    int descriptor_ = -1;
+    std::span<std::byte> shared_;
+    bool in_parent_ = false;
 };
 
 /// A child that is killed with this object, or when the thread that made it ends, whatever ends it.
@@ -63,9 +73,6 @@ private:
     int output_ = -1;
     int id_ = 0;
 };
-
-/// In a ChildProcess: ties its life to the parent's, and returns the descriptor of its channel. -1 if it has no parent.
-int attach_to_parent();
 
 /// The CPU time of all ChildProcesses so far, running or ended.
 double child_cpu_seconds();

@@ -54,16 +54,17 @@ void DeviceCheck::require_agreement(std::size_t segment, float device, float cpu
 }
 
 void DeviceCheck::check_form(const Job& job, const JobResult& result) {
-    for (const std::vector<Candidate>& list : in_order(result.lists))
-        for (std::size_t place = 0; place < list.size(); ++place) {
-            const Candidate& candidate = list[place];
+    for (const std::vector<Candidate>& list : result.lists) {
+        std::vector<std::uint64_t> indices;
+        indices.reserve(list.size());
+        for (const Candidate& candidate : list) {
+            indices.push_back(candidate.index);
             const auto cell = std::ranges::upper_bound(job.first_indices, candidate.index);
             const std::uint64_t offset = cell == job.first_indices.begin() ? ~0ULL : candidate.index - *std::prev(cell);
             bool possible = offset / job.fine.stride1 < std::uint64_t(job.fine.count1) &&
                             offset % job.fine.stride1 / job.fine.stride2 < std::uint64_t(job.fine.count2) &&
                             offset % job.fine.stride2 < std::uint64_t(job.fine.bins) &&
-                            candidate.count <= job.segment_count() &&
-                            (place == 0 || list[place - 1].index != candidate.index);
+                            candidate.count <= job.segment_count();
             for (int channel = 0; channel < CW_MAX_CHANNELS; ++channel)
                 possible = possible && std::isfinite(candidate.sum[channel]) &&
                            candidate.loudest[channel] <= candidate.sum[channel] &&
@@ -72,9 +73,12 @@ void DeviceCheck::check_form(const Job& job, const JobResult& result) {
                            candidate.loudest[channel] >= 0 && candidate.loudest_segment[channel] < job.segment_count();
             if (!possible) wrong("it gave an impossible candidate");
         }
+        std::ranges::sort(indices);
+        if (std::ranges::adjacent_find(indices) != indices.end()) wrong("it gave a candidate twice");
+    }
 }
 
-void DeviceCheck::check_sample(Engine& device, const Chunk& chunk) {
+DeviceCheck::Sample DeviceCheck::draw_sample(const Chunk& chunk) {
     Chunk part = chunk;
     const auto narrow = [&](std::int64_t& first, std::int64_t& count, std::int64_t most) {
         first += below(count - std::min(count, most) + 1);
@@ -94,20 +98,24 @@ void DeviceCheck::check_sample(Engine& device, const Chunk& chunk) {
     job.ranking.capacity = 16;
     job.ranking.least_sum = job.ranking.least_bsgl = -infinity;
     job.thresholds = job.ranking.open_thresholds();
-    const JobResult expected = cpu_.search(job);
+    JobResult expected = cpu_.search(job);
     Toplists toplists(job.ranking);
     toplists.offer(expected.lists);
     toplists.settle();
     job.thresholds = toplists.thresholds();
+    return {std::move(job), std::move(segments), std::move(expected.rows)};
+}
 
+void DeviceCheck::check_sample(Engine& device, const Sample& sample) {
+    const auto& [job, segments, expected] = sample;
     JobResult found = device.search(job);
     const CwGeometry& geometry = plan_.shape().geometry;
-    if (found.rows.size() != expected.rows.size()) wrong("rows of 2F are missing");
+    if (found.rows.size() != expected.size()) wrong("rows of 2F are missing");
     for (std::size_t row = 0; row < geometry.channels * segments.size(); ++row) {
         const std::size_t first = row * geometry.row_stride;
         for (std::size_t bin = first; bin < first + job.segments[row % segments.size()].row_length; ++bin)
-            if (!(std::abs(found.rows[bin] - expected.rows[bin]) <= 1e-3F * expected.rows[bin]))
-                require_agreement(segments[row % segments.size()], found.rows[bin], expected.rows[bin]);
+            if (!(std::abs(found.rows[bin] - expected[bin]) <= 1e-3F * expected[bin]))
+                require_agreement(segments[row % segments.size()], found.rows[bin], expected[bin]);
     }
 
     // From the same 2F, both select the very same candidates.
@@ -116,7 +124,7 @@ void DeviceCheck::check_sample(Engine& device, const Chunk& chunk) {
     cpu::Selector selector(geometry.row_stride);
     found.rows.resize(found.rows.size() + cpu::overread);
     selector.begin(job);
-    selector.select(0, found.rows.data(), selected, [] {});
+    for (int tile = 0; tile < cpu::Selector::tiles(job); ++tile) selector.select(0, tile, found.rows.data(), selected);
     const auto same_list = [](const std::vector<Candidate>& a, const std::vector<Candidate>& b) {
         return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
     };
@@ -135,7 +143,7 @@ bool DeviceCheck::plausible(const Candidate& candidate) {
     std::vector<Template> by_segment(plan_.shape().segments, cell);
     for (std::size_t segment = 0; segment < by_segment.size(); ++segment)
         by_segment[segment].spins[0] +=
-            grid.spins[0].step * static_cast<double>(BinShift(plan_, segment, cell.sky)(offsets[0], offsets[1]));
+            grid.spins[0].step * std::floor(BinShift(plan_, segment, cell.sky).unrounded(offsets[0], offsets[1]));
     std::array<double, CW_MAX_CHANNELS> sums{};
     for (int segment = 0; segment < std::ssize(by_segment);) {
         const DirectJob job = builder_.direct_job(std::span(by_segment).subspan(segment), plan_.tiling().guard / 8 * 8);
@@ -161,8 +169,9 @@ Candidate DeviceCheck::resampled(const Chunk& chunk, std::uint64_t index) {
     const std::int64_t fine =
         (point.fine[0] - chunk.first.fine[0]) * chunk.fine[1] + point.fine[1] - chunk.first.fine[1];
     Candidate expected{index};
-    cw_gather(&expected, &rows[point.bin - chunk.first.bin], &job.shifts[fine * job.segment_count()],
-              job.segment_count(), job.ranking.channels, job.segment_count() * plan_.shape().geometry.row_stride,
+    cw_gather(&expected, &rows[point.bin - chunk.first.bin],
+              &job.shifts(plan_.shape().geometry.row_stride)[fine * job.segment_count()], job.segment_count(),
+              job.ranking.channels, job.segment_count() * plan_.shape().geometry.row_stride,
               job.ranking.statistics.count_threshold);
     return expected;
 }
@@ -181,13 +190,16 @@ void DeviceCheck::check_direct(const DirectJob& job, std::span<const float> two_
     if (!std::ranges::all_of(two_f, [](float value) { return value >= 0 && value < infinity; }))
         wrong("it gave an impossible 2F");
     // The last value is computed last, and so shows a fault that began in mid-job.
-    const std::size_t loudest = (std::ranges::max_element(two_f) - two_f.begin()) / row;
-    for (const std::size_t index : {job.templates.size() - 1, loudest, std::size_t(below(std::ssize(job.templates)))})
-        for (int segment = 0; segment < shape.segments; ++segment) {
-            const auto expected = direct_two_f(shape, *data_, job, index, segment);
-            for (std::size_t channel = 0; channel < channels; ++channel)
-                require_agreement(segment, two_f[index * row + segment * channels + channel], expected[channel]);
-        }
+    std::vector<std::size_t> places{two_f.size() - 1,
+                                    std::size_t(std::ranges::find(two_f, std::ranges::max(two_f)) - two_f.begin())};
+    constexpr int random_places = 6;
+    for (int count = 0; count < random_places; ++count) places.push_back(below(std::ssize(two_f)));
+    for (const std::size_t place : places) {
+        const auto segment = static_cast<int>(place % row / channels);
+        const auto expected = direct_two_f(shape, *data_, job, place / row, segment);
+        for (std::size_t channel = 0; channel < channels; ++channel)
+            require_agreement(segment, two_f[place - place % channels + channel], expected[channel]);
+    }
 }
 
 }  // namespace cwsearch

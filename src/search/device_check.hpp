@@ -16,11 +16,19 @@ public:
 
     /// Every candidate is one of the job's templates, once, with possible numbers.
     static void check_form(const Job& job, const JobResult& result);
-    /// Runs a random part of a chunk on both. Compares every 2F, too low or too high, and then the selection from them.
-    void check_sample(Engine& device, const Chunk& chunk);
+    /// A small job, with the CPU's 2F.
+    struct Sample {
+        Job job;
+        std::vector<std::size_t> segments;
+        std::vector<float> rows;
+    };
+    /// A random part of a chunk.
+    Sample draw_sample(const Chunk& chunk);
+    /// Compares every 2F, too low or too high, and then the selection from them.
+    void check_sample(Engine& device, const Sample& sample);
     /// Recomputes a candidate that the device found in this chunk.
     void check_candidate(const Chunk& chunk, const Candidate& candidate);
-    /// Recomputes a few of a direct job's templates.
+    /// Recomputes a few of a direct job's values.
     void check_direct(const DirectJob& job, std::span<const float> two_f);
 
     /// A template of this chunk, as the CPU's search finds it.

@@ -88,9 +88,9 @@ void DevicePool::report(Backend backend, const std::string& name, const EngineUs
 void DevicePool::start_cpu() {
     const unsigned threads = settings_.threads;
     supervisor_.log(fmt::format("Searching on the CPU with {} thread{}.", threads, threads == 1 ? "" : "s"));
-    for (unsigned thread = 0; thread < threads; ++thread)
-        spawn([this] {
-            const std::unique_ptr<Engine> engine = make_cpu_engine(workplace_.plan.shape(), workplace_.pulse);
+    for (const unsigned team : cpu_teams(workplace_.plan.shape(), threads, workplace_.plan.chunks()))
+        spawn([this, team] {
+            const std::unique_ptr<Engine> engine = make_cpu_engine(workplace_.plan.shape(), workplace_.pulse, team);
             work(workplace_, *engine, true, [&] { workplace_.ledger.note("device: cpu"); });
             report(Backend::cpu, "cpu", engine->usage());
         });

@@ -41,6 +41,11 @@ public:
     DevicePool& operator=(const DevicePool&) = delete;
     ~DevicePool() { finish(); }
 
+    /// The GPUs that are left, or else the CPU's threads.
+    unsigned workers() const {
+        const int gpus = gpus_;
+        return gpus > 0 ? gpus : settings_.threads;
+    }
     /// Closes the queue and waits for the workers.
     std::vector<DeviceReport> finish();
 

@@ -108,12 +108,14 @@ void Search::search_and_recalculate(Ledger& ledger) {
         if (ledger.next_missing_chunk(phase.first) < phase.end)
             work_through(std::move(phase), workplace, report_.search_seconds);
     }
+    if (const std::optional<HostLoad>& load = workplace.since_first_chunk)
+        std::tie(report_.own_cores, report_.driver_cores) = load->cores();
 
     if (plan().settings().least_recalc_terms > 0) {
         const std::vector<std::uint64_t> templates = ledger.templates_to_recalculate();
         const Shape& shape = plan().shape();
         const std::size_t per_item =
-            std::clamp<std::size_t>(templates.size() / (4 * run_.threads), 1, shape.direct_templates);
+            std::clamp<std::size_t>(templates.size() / (4 * pool.workers()), 1, shape.direct_templates);
         // The window that is still loaded comes first.
         std::map<std::size_t, Phase, std::greater<>> phases;
         std::map<std::size_t, int> tracks;
@@ -152,15 +154,7 @@ void Search::save(Ledger& ledger) {
 }
 
 void Search::tick(Ledger& ledger) {
-    const std::array now{since_start_.seconds(), own_cpu_seconds(), child_cpu_seconds()};
-    host_.progress(ledger.fraction_done(), now[2]);
-    if (first_results_ && ledger.fraction_done() < 1) {
-        const std::array<double, 3>& first = *first_results_;
-        report_.own_cores = (now[1] - first[1]) / (now[0] - first[0]);
-        report_.driver_cores = (now[2] - first[2]) / (now[0] - first[0]);
-    } else if (!first_results_ && ledger.revision() > 0) {
-        first_results_ = now;
-    }
+    host_.progress(ledger.fraction_done(), child_cpu_seconds());
     if (!store_ || ledger.revision() == saved_revision_ ||
         !host_.checkpoint_due(since_save_.seconds() >= run_.checkpoint_interval))
         return;

@@ -20,7 +20,7 @@ struct RunReport {
     /// From the start to the first data being ready.
     double start_seconds = 0;
     std::uint64_t resumed_chunks = 0;
-    /// The cores that this process and its drivers used between the first results and the last; 0 if too brief to tell.
+    /// The cores that this process and its drivers used from the end of the first chunk to the end of the last.
     double own_cores = 0;
     double driver_cores = 0;
     StageWork work;
@@ -67,8 +67,6 @@ private:
     std::size_t loaded_window_ = 0;
     std::shared_ptr<const SftData> loaded_;
     DataFingerprints data_fingerprints_;
-    /// Wall, own CPU and drivers' CPU seconds when results were first seen.
-    std::optional<std::array<double, 3>> first_results_;
     Stopwatch since_save_;
     std::uint64_t saved_revision_ = 0;
     bool save_failed_ = false;

@@ -2,16 +2,16 @@
 
 #include "backend/cpu/cpu_engine.hpp"
 #include "search/device_check.hpp"
-#include "support/stopwatch.hpp"
 
 #include <future>
+#include <set>
 
 namespace cwsearch {
 
 namespace {
 
-/// A device works this many times as long as its last check took before the next.
-constexpr double work_per_check = 50;
+/// A device works this many times as long as its last check took, on both sides, before the next.
+constexpr double work_per_check = 100;
 /// The loudest candidates of each list, which are all recomputed on the CPU.
 constexpr std::size_t rechecked_candidates = 3;
 
@@ -40,18 +40,12 @@ void count_work(const Job& job, Workplace& workplace) {
     workplace.select_bytes += values * job.cells() * geometry.channels * sizeof(float);
 }
 
-/// When a device is next to be checked. It lasts from phase to phase.
-struct CheckTimer {
-    Stopwatch since;
-    double interval = 0;
-};
-
 /// One worker's part in one phase.
 class Shift {
 public:
-    Shift(Workplace& workplace, const Phase& phase, Engine& engine, Engine* checker, CheckTimer& timer)
-        : place_(workplace), plan_(workplace.plan), phase_(phase), engine_(engine), timer_(timer),
-          builder_(plan_, phase.data), findings_(plan_.ranking()) {
+    Shift(Workplace& workplace, const Phase& phase, Engine& engine, Engine* checker)
+        : place_(workplace), plan_(workplace.plan), phase_(phase), engine_(engine), builder_(plan_, phase.data),
+          findings_(plan_.ranking()) {
         if (checker != nullptr) check_.emplace(plan_, phase.data, *checker, std::random_device()());
         for (int segment = 0; segment < plan_.shape().segments; ++segment)
             offsets_.push_back(segment * (1 + plan_.shape().geometry.detectors));
@@ -61,31 +55,33 @@ public:
     ~Shift() { place_.queue.give_back(held_); }
 
     void run(const std::function<void()>& on_entry) {
-        for (std::future<Prepared> next = take(); next.valid();) {
-            Prepared prepared = next.get();
-            // While a device works, the host prepares its next job.
-            if (check_) next = take();
-            if (prepared.direct_jobs.empty())
-                search(prepared);
+        for (std::optional<Prepared> prepared = take(); prepared;) {
+            std::optional<Prepared> next;
+            if (check_) engine_.overlap([&] { next = take(); });
+            const bool sampled = check_ && prepared->direct_jobs.empty();
+            if (sampled && !coming_sample_.valid() && since_check_.seconds() >= work_per_check * check_seconds_)
+                draw_sample(prepared->item);
+            if (prepared->direct_jobs.empty())
+                search(*prepared);
             else
-                evaluate(prepared);
-            findings_.items.push_back(prepared.item);
-            if (!check_ || !prepared.direct_jobs.empty() || !next.valid() ||
-                timer_.since.seconds() >= timer_.interval) {
-                if (check_ && prepared.direct_jobs.empty()) check_findings();
+                evaluate(*prepared);
+            std::call_once(place_.first_chunk, [&] { place_.since_first_chunk.emplace(); });
+            findings_.items.push_back(prepared->item);
+            if (!sampled || !next || sample_is_ready()) {
+                if (sampled) check_findings();
                 enter();
                 on_entry();
             }
-            if (!check_) next = take();
+            prepared = check_ ? std::move(next) : take();
         }
     }
 
 private:
-    std::future<Prepared> take() {
+    std::optional<Prepared> take() {
         const std::optional<std::uint64_t> item = place_.queue.take(phase_);
         if (!item) return {};
         held_.push_back(*item);
-        return std::async(check_ ? std::launch::async : std::launch::deferred, [this, item] { return prepare(*item); });
+        return prepare(*item);
     }
 
     Prepared prepare(std::uint64_t item) {
@@ -168,18 +164,34 @@ private:
         return clock.seconds();
     }
 
+    /// On a thread of its own, so that the device does not wait for it.
+    void draw_sample(std::uint64_t chunk) {
+        coming_sample_ = std::async(std::launch::async, [this, chunk] {
+            const Stopwatch clock;
+            DeviceCheck::Sample sample = check_->draw_sample(plan_.chunk(*phase_.window, chunk));
+            return std::pair(std::move(sample), clock.seconds());
+        });
+    }
+
+    bool sample_is_ready() const {
+        return coming_sample_.valid() && coming_sample_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    }
+
+    /// The last check of a phase uses the same sample again if no new one is due.
     void check_findings() {
         const Window& window = *phase_.window;
-        timer_.interval = work_per_check * timed_check([&] {
-                              check_->check_sample(engine_, plan_.chunk(window, findings_.items.back()));
-                              const Thresholds top =
-                                  place_.ledger.top_thresholds(window.toplist_band, rechecked_candidates);
-                              for (std::size_t list = 0; list < loudest_.size(); ++list)
-                                  for (const Loud& loud : std::exchange(loudest_[list], {}))
-                                      if (cw_reaches(loud.rank, top[list]))
-                                          check_->check_candidate(plan_.chunk(window, loud.chunk), loud.candidate);
-                          });
-        timer_.since.lap();
+        const double held_up = timed_check([&] {
+            if (coming_sample_.valid()) std::tie(sample_, check_seconds_) = coming_sample_.get();
+            check_->check_sample(engine_, sample_);
+            const Thresholds top = place_.ledger.top_thresholds(window.toplist_band, rechecked_candidates);
+            std::set<std::uint64_t> checked;
+            for (std::size_t list = 0; list < loudest_.size(); ++list)
+                for (const Loud& loud : std::exchange(loudest_[list], {}))
+                    if (cw_reaches(loud.rank, top[list]) && checked.insert(loud.candidate.index).second)
+                        check_->check_candidate(plan_.chunk(window, loud.chunk), loud.candidate);
+        });
+        check_seconds_ += held_up;
+        since_check_.lap();
     }
 
     void enter() {
@@ -203,9 +215,13 @@ private:
     const Plan& plan_;
     const Phase& phase_;
     Engine& engine_;
-    CheckTimer& timer_;
     JobBuilder builder_;
     std::optional<DeviceCheck> check_;
+    DeviceCheck::Sample sample_;
+    /// With the seconds that it took. Until it is ready, `check_` belongs to its thread.
+    std::future<std::pair<DeviceCheck::Sample, double>> coming_sample_;
+    Stopwatch since_check_;
+    double check_seconds_ = 0;  ///< Of the last check
     std::vector<int> offsets_;  ///< Of each segment in a template's direct result
     WorkerFindings findings_;
     std::array<std::vector<Loud>, CW_MAX_LISTS> loudest_;
@@ -226,13 +242,12 @@ Recalculation gather(std::uint64_t index, const float* two_f, std::span<const in
 void work(Workplace& workplace, Engine& engine, bool trusted, const std::function<void()>& on_entry) {
     const std::unique_ptr<Engine> checker =
         trusted ? nullptr : make_cpu_engine(workplace.plan.shape(), workplace.pulse);
-    CheckTimer timer;
     const Window* on_device = nullptr;
     while (const std::shared_ptr<const Phase> phase = workplace.queue.wait()) {
         Engine& on_host = trusted ? engine : *checker;
         on_host.load(phase->data);
         if (!trusted && std::exchange(on_device, phase->window) != phase->window) engine.load(phase->data);
-        Shift(workplace, *phase, engine, checker.get(), timer).run(on_entry);
+        Shift(workplace, *phase, engine, checker.get()).run(on_entry);
         on_host.load(nullptr);
     }
 }

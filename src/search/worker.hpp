@@ -1,7 +1,9 @@
 #pragma once
 
 #include "backend/engine.hpp"
+#include "process/process.hpp"
 #include "search/work_queue.hpp"
+#include "support/stopwatch.hpp"
 
 #include <atomic>
 
@@ -14,6 +16,20 @@ struct StageWork {
     double select_bytes = 0;  ///< Of the rows of 2F, each counted once
 };
 
+/// Measures the CPU time of this process and of its drivers.
+class HostLoad {
+public:
+    /// The mean of each so far.
+    std::pair<double, double> cores() const {
+        return {(own_cpu_seconds() - own_) / clock_.seconds(), (child_cpu_seconds() - drivers_) / clock_.seconds()};
+    }
+
+private:
+    Stopwatch clock_;
+    double own_ = own_cpu_seconds();
+    double drivers_ = child_cpu_seconds();
+};
+
 /// What all workers of a search share.
 struct Workplace {
     const Plan& plan;
@@ -21,10 +37,12 @@ struct Workplace {
     WorkQueue& queue;
     Pulse pulse;
     bool exhaustive = false;
-    /// Spent on checking devices against the CPU.
+    /// For which checks against the CPU held devices up.
     std::atomic<double> check_seconds = 0;
     /// The sums of StageWork.
     std::atomic<double> resample_points = 0, fft_points = 0, select_bytes = 0;
+    std::once_flag first_chunk;
+    std::optional<HostLoad> since_first_chunk;
 };
 
 /// Sums a template's 2F, given by segment and channel, over the segments.

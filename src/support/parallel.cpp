@@ -3,13 +3,10 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
-#include <mutex>
-#include <thread>
-#include <vector>
+#include <utility>
 
 namespace cwsearch {
 
@@ -31,30 +28,50 @@ unsigned available_cores() {
     return static_cast<unsigned>(std::max(cores, 1.0));
 }
 
-void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& task) {
-    std::atomic<std::size_t> next = 0;
-    std::mutex mutex;
-    std::size_t failed_index = count;
-    std::exception_ptr failure;
-    const auto work = [&] {
-        for (std::size_t index = next++; index < count; index = next++) {
-            try {
-                task(index);
-            } catch (...) {
-                next = count;
-                const std::lock_guard lock(mutex);
-                if (index < failed_index) failure = std::current_exception();
-                failed_index = std::min(failed_index, index);
-            }
-        }
-    };
-    {
-        std::vector<std::jthread> helpers;
-        for (std::size_t started = 1; started < std::min<std::size_t>(threads, count); ++started)
-            helpers.emplace_back(work);
-        work();
+Team::Team(unsigned threads) {
+    for (unsigned thread = 1; thread < threads; ++thread)
+        helpers_.emplace_back([this, thread](const std::stop_token& stop) { help(stop, thread); });
+}
+
+void Team::help(const std::stop_token& stop, unsigned thread) {
+    std::unique_lock lock(mutex_);
+    while (started_.wait(lock, stop, [&] { return next_ < count_; })) {
+        ++helping_;
+        lock.unlock();
+        work(thread);
+        lock.lock();
+        if (--helping_ == 0) finished_.notify_one();
     }
-    if (failure) std::rethrow_exception(failure);
+}
+
+void Team::work(unsigned thread) {
+    for (std::size_t index = next_++; index < count_; index = next_++) {
+        try {
+            (*task_)(index, thread);
+        } catch (...) {
+            next_ = count_;
+            const std::lock_guard lock(mutex_);
+            if (index < failed_index_) failure_ = std::current_exception();
+            failed_index_ = std::min(failed_index_, index);
+        }
+    }
+}
+
+void Team::run(std::size_t count, const Task& task) {
+    std::unique_lock lock(mutex_);
+    task_ = &task;
+    count_ = failed_index_ = count;
+    next_ = 0;
+    lock.unlock();
+    started_.notify_all();
+    work(0);
+    lock.lock();
+    finished_.wait(lock, [&] { return helping_ == 0; });
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& task) {
+    Team(std::min<std::size_t>(threads, count)).run(count, [&](std::size_t index, unsigned) { task(index); });
 }
 
 }  // namespace cwsearch

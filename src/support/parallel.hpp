@@ -1,15 +1,46 @@
 #pragma once
 
+#include <atomic>
+#include <condition_variable>
 #include <cstddef>
 #include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
 
 namespace cwsearch {
 
 /// The cores that this process may use: its affinity mask, limited by its control group's CPU quota.
 unsigned available_cores();
 
-/// Calls `task(i)` for every i below `count` on up to `threads` threads. If tasks throw, the exception with the
-/// lowest i is rethrown, so the error does not depend on the number of threads.
+/// Threads that share runs of tasks. The caller is thread 0.
+class Team {
+public:
+    using Task = std::function<void(std::size_t index, unsigned thread)>;
+
+    explicit Team(unsigned threads);
+
+    /// Calls `task` for every index below `count`, starting them in order. If tasks throw, the exception with the
+    /// lowest index is rethrown, so the error does not depend on the number of threads.
+    void run(std::size_t count, const Task& task);
+
+private:
+    void help(const std::stop_token& stop, unsigned thread);
+    void work(unsigned thread);
+
+    std::mutex mutex_;
+    std::condition_variable_any started_;
+    std::condition_variable finished_;
+    const Task* task_ = nullptr;
+    std::size_t count_ = 0;
+    std::atomic<std::size_t> next_ = 0;
+    unsigned helping_ = 0;
+    std::size_t failed_index_ = 0;
+    std::exception_ptr failure_;
+    std::vector<std::jthread> helpers_;
+};
+
+/// One run of a Team of up to `threads`.
 void parallel_for(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& task);
 
 }  // namespace cwsearch

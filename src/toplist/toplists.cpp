@@ -6,6 +6,11 @@ namespace cwsearch {
 
 Toplists::Toplists(const Ranking& ranking) : ranking_(ranking), thresholds_(ranking.open_thresholds()) {}
 
+bool Toplists::has_open_list() const {
+    return std::ranges::any_of(std::span(thresholds_).first(ranking_.lists),
+                               [](const CwRank& threshold) { return threshold.statistic == -infinity; });
+}
+
 void Toplists::raise(const Thresholds& thresholds) {
     for (int list = 0; list < ranking_.lists; ++list)
         if (cw_reaches(thresholds[list], thresholds_[list])) thresholds_[list] = thresholds[list];
@@ -17,7 +22,8 @@ void Toplists::offer(int list, const Candidate& candidate) {
     std::vector<Entry>& entries = entries_[list];
     entries.push_back({candidate, rank.statistic});
     const std::uint64_t capacity = ranking_.capacity_of(list);
-    if (entries.size() > capacity && entries.size() - capacity > capacity / 4) settle(list);
+    if (entries.size() == capacity || (entries.size() > capacity && entries.size() - capacity > capacity / 4))
+        settle(list);
 }
 
 void Toplists::offer(const CandidateLists& lists) {
@@ -32,12 +38,22 @@ void Toplists::settle() {
 void Toplists::settle(int list) {
     std::vector<Entry>& entries = entries_[list];
     CwRank& threshold = thresholds_[list];
-    std::erase_if(entries, [&](const Entry& entry) { return !cw_reaches(entry.rank(), threshold); });
-    if (entries.size() < ranking_.capacity_of(list)) return;
-    const auto last = entries.begin() + static_cast<std::ptrdiff_t>(ranking_.capacity_of(list) - 1);
-    std::nth_element(entries.begin(), last, entries.end());
-    threshold = last->rank(threshold.kind);
-    entries.resize(ranking_.capacity_of(list));
+    const std::uint64_t capacity = ranking_.capacity_of(list);
+    if (entries.size() >= capacity) {
+        // Bare statistics are far quicker to order than entries, which then only break the tie at the end.
+        std::vector<float> statistics(entries.size());
+        std::ranges::transform(entries, statistics.begin(), &Entry::statistic);
+        const auto cut = statistics.begin() + static_cast<std::ptrdiff_t>(capacity - 1);
+        std::nth_element(statistics.begin(), cut, statistics.end(), std::greater());
+        std::vector<CwRank> tied;
+        for (const Entry& entry : entries)
+            if (entry.statistic == *cut) tied.push_back(entry.rank(threshold.kind));
+        const auto last = tied.begin() + std::count(statistics.begin(), cut, *cut);
+        std::nth_element(tied.begin(), last, tied.end(), [](CwRank a, CwRank b) { return !cw_reaches(b, a); });
+        if (cw_reaches(*last, threshold)) threshold = *last;
+    }
+    const auto stays = [&](const Entry& entry) { return cw_reaches(entry.rank(), threshold); };
+    entries.erase(std::partition(entries.begin(), entries.end(), stays), entries.end());
 }
 
 CandidateLists Toplists::members() {

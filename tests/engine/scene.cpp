@@ -113,6 +113,7 @@ Found search(const SearchSettings& settings, RunSettings run) {
     const Plan& plan = search.plan();
     Found found{plan.grid(), plan.tiling(), plan.observation().segments, plan.ranking(),
                 CandidateLists(plan.ranking().lists)};
+    found.chunks = plan.chunks();
     search.run([&](const Snapshot& snapshot) {
         for (const auto& [band, lists] : snapshot.bands)
             for (std::size_t list = 0; list < lists.size(); ++list)

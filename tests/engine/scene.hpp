@@ -19,6 +19,7 @@ struct Found {
     CandidateLists lists;
     std::vector<Recalculation> recalculations;
     Tally tally;
+    std::uint64_t chunks = 0;
 
     /// With its spins at `grid.time`.
     Template point(const Candidate& candidate) const { return grid.at(candidate.index); }

@@ -1,4 +1,5 @@
 // Toplists are exact, however they are screened and however the work is divided.
+#include "backend/cpu/cpu_engine.hpp"
 #include "engine/scene.hpp"
 
 #include <cmath>
@@ -105,12 +106,24 @@ TEST_CASE("threads and the memory budget change no candidate") {
     // A library's own memory comes on top of the least layout.
     const std::uint64_t least = device_layout(one.tiling.shape, {0}).peak();
     const std::uint64_t budget =
-        least + 2 * device_layout(one.tiling.shape, {0}).bytes[DeviceLayout::long_batch] + (4 << 20);
+        least + 2 * device_layout(one.tiling.shape, {0}).bytes[DeviceLayout::short_batch] + (4 << 20);
     for (const unsigned threads : {2, 5})
         CHECK((one.bytes() ==
                search(settings,
                       {.backend = backend_under_test(), .memory_budget = threads == 2 ? 0 : budget, .threads = threads})
                    .bytes()));
+}
+
+TEST_CASE("threads that share chunks in teams change no candidate") {
+    Scene scene(300, 12, 6e4);
+    scene.write();
+    SearchSettings settings = line_robust(deep_settings(scene), {CW_BY_TWO_F, CW_BY_BSGLTL, CW_BY_BTSGLTL}, 45);
+    settings.plan.least_recalc_terms = 8;
+    const Found alone = search(settings, {.backend = Backend::cpu, .threads = 1});
+    REQUIRE(alone.lists[0].size() == 30);
+    constexpr unsigned threads = 64;
+    REQUIRE(cpu_teams(alone.tiling.shape, threads, alone.chunks).back() > 1);
+    CHECK((alone.bytes() == search(settings, {.backend = Backend::cpu, .threads = threads}).bytes()));
 }
 
 TEST_CASE("templates that tie throughout rank by their number") {

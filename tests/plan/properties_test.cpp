@@ -110,9 +110,14 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
                 CHECK(std::ranges::max(job.segments, {}, &CwSegment::bins_used).bins_used <=
                       geometry.long_length * plan.tiling().bin_width * plan.observation().sft_seconds);
                 const double flat = std::ranges::max(plan.tiling().flat) * geometry.long_length + 2;
-                CHECK(std::ranges::min(job.spans, {}, &CwSpan::first_sample).first_sample >=
+                std::vector<CwSpan> spans;
+                for (const CwSegment& segment : job.segments)
+                    for (int sft = segment.first_sft[0]; sft < segment.first_sft[geometry.detectors]; ++sft)
+                        spans.push_back(cw_span(&segment, (*job.arrivals)[sft], geometry.long_length,
+                                                data->first_bins[sft], data->bins_per_sft));
+                CHECK(std::ranges::min(spans, {}, &CwSpan::first_sample).first_sample >=
                       std::max(geometry.long_length / 2.0 - flat, 0.0));
-                CHECK(std::ranges::max(job.spans, {}, &CwSpan::end_sample).end_sample <=
+                CHECK(std::ranges::max(spans, {}, &CwSpan::end_sample).end_sample <=
                       std::min<double>(geometry.long_length / 2.0 + flat, geometry.long_length));
             }
         }

@@ -4,14 +4,18 @@
 
 namespace cwsearch {
 
-/// An engine that runs on the calling thread.
-std::unique_ptr<Engine> make_cpu_engine(const Shape& shape, Pulse pulse);
+/// An engine that runs on a team of threads, of which the caller is one. Each of them calls `pulse`.
+std::unique_ptr<Engine> make_cpu_engine(const Shape& shape, Pulse pulse, unsigned threads = 1);
+
+/// The threads of each engine. A thread is fastest alone, so they form teams only to keep their memory modest,
+/// or if there are too few chunks to go round.
+std::vector<unsigned> cpu_teams(const Shape& shape, unsigned threads, std::uint64_t chunks);
 
 /// Each channel's 2F for one of a job's templates in one segment.
 std::array<float, CW_MAX_CHANNELS> direct_two_f(const Shape& shape, const SftData& data, const DirectJob& job,
                                                 std::size_t index, int segment);
 
 /// Host memory of one such engine, beside the data.
-std::uint64_t cpu_engine_bytes(const Shape& shape);
+std::uint64_t cpu_engine_bytes(const Shape& shape, unsigned threads);
 
 }  // namespace cwsearch

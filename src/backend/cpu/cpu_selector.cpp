@@ -13,38 +13,53 @@ constexpr int tile_bins = 2048;
 
 }  // namespace
 
+int Selector::tiles(const Job& job) { return (job.fine.bins + tile_bins - 1) / tile_bins; }
+
+std::uint64_t Selector::bytes(const Shape& shape) {
+    const std::uint64_t row = std::min(shape.geometry.row_stride, 3 * tile_bins / 2);
+    const std::uint64_t codes = 2 * row * Sweep::most_bounds(shape.geometry.channels);
+    // The offsets of all levels come to three times the shifts.
+    return shape.segments * (sizeof(CwCode) * codes + 4 * sizeof(int) * shape.fine_points);
+}
+
 void Selector::begin(const Job& job) {
     job_ = &job;
     const int longest = std::ranges::max(job.segments, {}, &CwSegment::row_length).row_length;
     const int spread = longest - job.fine.bins;
     pooled_stride_ = (std::min(tile_bins, job.fine.bins) + spread + CW_MAX_WINDOW + 128) / 32 * 32;
-    ladder_.emplace(job, row_stride_, pooled_stride_);
+    shifts_ = job.shifts(row_stride_);
+    ladder_ = block_ladder(job);
+    offsets_.assign(ladder_.size(), {});
     const std::size_t rows = 2 * (Sweep::most_bounds(job.ranking.channels) * job.segments.size() + 1);
     pooled_.resize(rows * pooled_stride_ + overread);
     scratch_.resize(2 * static_cast<std::size_t>(pooled_stride_));
-    tuners_.resize(std::max<std::size_t>(tuners_.size(), job.fine.bins / tile_bins + 1));
+    tuners_.resize(std::max<std::size_t>(tuners_.size(), tiles(job)));
 }
 
-void Selector::select(int cell, const float* rows, Toplists& toplists, const Pulse& pulse) {
+const std::vector<int>& Selector::offsets_of(std::size_t level) {
+    std::vector<int>& offsets = offsets_[level];
+    if (!offsets.empty()) return offsets;
+    const CwLevel& blocks = ladder_[level];
+    offsets.reserve(job_->segments.size() * blocks_in(blocks));
+    for (int block1 = 0; block1 < blocks.blocks1; ++block1)
+        for (int block2 = 0; block2 < blocks.blocks2; ++block2)
+            for (int segment = 0; segment < job_->segment_count(); ++segment)
+                offsets.push_back(2 * segment * pooled_stride_ +
+                                  cw_pooled_offset(&job_->segments[segment], blocks, block1, block2, pooled_stride_));
+    return offsets;
+}
+
+void Selector::select(int cell, int tile, const float* rows, Toplists& toplists) {
     const Job& job = *job_;
-    for (Sweep& sweep : Sweep::for_job(job, toplists.thresholds())) {
-        for (int first = 0; first < job.fine.bins; first += tile_bins) {
-            pulse();
-            sweep.tighten(toplists.thresholds());
-            ScreenTuner& tuner = tuners_[first / tile_bins][sweep.slot()];
-            const Tile tile{job,
-                            (*ladder_)[tuner.level(*ladder_)],
-                            std::span(sweep.bounds()).first(tuner.bounds(sweep)),
-                            sweep.lists(),
-                            rows + first,
-                            row_stride_,
-                            std::min(tile_bins, job.fine.bins - first),
-                            job.first_indices[cell] + first,
-                            pooled_.data(),
-                            scratch_.data(),
-                            pooled_stride_};
-            tuner.observe(sweep_tile(tile, toplists));
-        }
+    const int first = tile * tile_bins;
+    for (const Sweep& sweep : Sweep::for_job(job, toplists.thresholds())) {
+        ScreenTuner& tuner = tuners_[tile][sweep.slot()];
+        const std::size_t level = tuner.level(ladder_);
+        tuner.observe(sweep_tile({job, ladder_[level], offsets_of(level), shifts_,
+                                  std::span(sweep.bounds()).first(tuner.bounds(sweep)), sweep.lists(), rows + first,
+                                  row_stride_, std::min(tile_bins, job.fine.bins - first),
+                                  job.first_indices[cell] + first, pooled_.data(), scratch_.data(), pooled_stride_},
+                                 toplists));
     }
 }
 

@@ -1,9 +1,6 @@
 #pragma once
 
-#include "backend/engine.hpp"
 #include "backend/screen.hpp"
-
-#include <optional>
 
 namespace cwsearch::cpu {
 
@@ -12,13 +9,21 @@ class Selector {
 public:
     explicit Selector(int row_stride) : row_stride_(row_stride) {}
 
+    static int tiles(const Job& job);
+    /// About the most memory that one holds.
+    static std::uint64_t bytes(const Shape& shape);
+
     void begin(const Job& job);
-    void select(int cell, const float* rows, Toplists& toplists, const Pulse& pulse);
+    void select(int cell, int tile, const float* rows, Toplists& toplists);
 
 private:
+    const std::vector<int>& offsets_of(std::size_t level);
+
     int row_stride_;
     const Job* job_ = nullptr;
-    std::optional<BlockLadder> ladder_;
+    std::vector<int> shifts_;
+    std::vector<CwLevel> ladder_;
+    std::vector<std::vector<int>> offsets_;  ///< Of each level, made on first use
     int pooled_stride_ = 0;
     std::vector<CwCode> pooled_;
     std::vector<float> scratch_;

@@ -142,7 +142,7 @@ std::array<CwComplex, 2> direct_amplitudes(const CwTemplate& point, const CwArri
             const CwDirichlet term = cw_dirichlet(point, arrivals[sft]);
             bins[index] =
                 &data.bins[std::size_t(sft) * data.bins_per_sft + term.bin - data.first_bins[sft] - half_width].x;
-            for (int line = 0; line <= std::min(half_width / 4, 4); ++line) __builtin_prefetch(bins[index] + 16 * line);
+            for (int line = 0; line < 5; ++line) __builtin_prefetch(bins[index] + 16 * line);
             offsets[index] = term.offset;
             phases[index] = term.phase;
         }

@@ -29,7 +29,9 @@ std::array<CwComplex, 2> direct_amplitudes(const CwTemplate& point, const CwArri
 /// A run of bins of one cell, for one sweep.
 struct Tile {
     const Job& job;
-    const BlockLevel& level;
+    const CwLevel& level;
+    std::span<const int> offsets;  ///< In the pooled rows, by block and segment
+    std::span<const int> shifts;
     std::span<const CwBound> bounds;
     std::span<const int> lists;
     const float* rows;  ///< At the tile's first bin

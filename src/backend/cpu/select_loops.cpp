@@ -77,7 +77,7 @@ HWY_INLINE void widen(const CwCode* from, int length, int first, int second, CwC
     }
 }
 
-/// Makes the pooled rows of one bound, laid out as BlockLevel says.
+/// Makes the pooled rows of one bound, laid out as cw_pooled_offset says.
 void pool(const Tile& tile, std::size_t bound_index) {
     const Job& job = tile.job;
     const CwBound bound = tile.bounds[bound_index];
@@ -86,7 +86,7 @@ void pool(const Tile& tile, std::size_t bound_index) {
     const std::ptrdiff_t stride = tile.pooled_stride;
     for (int segment = 0; segment < segments; ++segment) {
         const int length = (tile.bins + job.segments[segment].row_length - job.fine.bins + 31) / 32 * 32;
-        const int window = tile.level.windows[segment];
+        const int window = cw_pooled_window(&job.segments[segment], tile.level);
         const bool has_narrow = window > 1 << shift;
         CwCode* pooled = tile.pooled + 2 * (bound_index * segments + segment) * stride;
         CwCode* wide = shift == 0 ? pooled : tile.pooled + 2 * tile.bounds.size() * segments * stride;
@@ -134,7 +134,7 @@ HWY_INLINE void try_templates(const Tile& tile, int fine1, int fine2, int first_
     const CwStatistics& statistics = job.ranking.statistics;
     const int segments = job.segment_count();
     const int channel_stride = segments * tile.row_stride;
-    const int* shifts = &job.shifts[std::size_t(fine1 * job.fine.count2 + fine2) * segments];
+    const int* shifts = &tile.shifts[std::size_t(fine1 * job.fine.count2 + fine2) * segments];
     const float* rows = tile.rows + first_bin;
 
     HWY_ALIGN float sum[lanes], loudest[lanes], counts[lanes], line[lanes], transient_line[lanes];
@@ -221,7 +221,7 @@ HWY_INLINE int cover_passes(const Tile& tile, int first_position, std::uint32_t 
 
 ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
     const Job& job = tile.job;
-    const BlockLevel& level = tile.level;
+    const CwLevel& level = tile.level;
     const int segments = job.segment_count();
     const int positions = ((tile.bins - 1) >> level.bin_shift) + 1;
     std::size_t pooled_bounds = 0;
@@ -236,7 +236,7 @@ ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
         tried_after_first += cover_passes(tile, first, passes, [](int, int) {});
         for (std::size_t bound = 1; bound < tile.bounds.size() && passes != 0; ++bound) {
             CodeVector sums;
-            sum_codes<1>(pooled_for(bound) + first, &level.offsets[std::size_t(block) * segments], segments, &sums);
+            sum_codes<1>(pooled_for(bound) + first, &tile.offsets[std::size_t(block) * segments], segments, &sums);
             passes &= positions_passing(sums, tile.bounds[bound].limit);
         }
         if (passes == 0) return;
@@ -251,12 +251,12 @@ ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
 
     const CwCode* pooled = tile.bounds.empty() ? nullptr : pooled_for(0);
     const int limit = tile.bounds.empty() ? 0 : tile.bounds[0].limit;
-    const int blocks = level.blocks();
+    const int blocks = blocks_in(level);
     for (int first = 0; first < positions; first += strip * code_lanes)
         for (int block = 0; block < blocks; ++block) {
             CodeVector sums[strip];
-            sum_codes<strip>(pooled == nullptr ? nullptr : pooled + first,
-                             &level.offsets[std::size_t(block) * segments], pooled == nullptr ? 0 : segments, sums);
+            sum_codes<strip>(pooled == nullptr ? nullptr : pooled + first, &tile.offsets[std::size_t(block) * segments],
+                             pooled == nullptr ? 0 : segments, sums);
             std::uint32_t passes[strip];
             std::uint32_t any = 0;
             for (int vector = 0; vector < strip; ++vector)
@@ -265,7 +265,7 @@ ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
                 if (passes[vector] != 0) follow_up(block, first + vector * code_lanes, passes[vector]);
         }
     const double cost_of_vector = 2.0 * code_lanes * level.step1 * level.step2;
-    return {double(positions) * level.blocks(), 10.0 * tile.bins, double(tried) * cost_of_vector,
+    return {double(positions) * blocks_in(level), 10.0 * tile.bins, double(tried) * cost_of_vector,
             double(tried_after_first) * cost_of_vector};
 }
 

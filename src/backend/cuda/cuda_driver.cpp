@@ -1,10 +1,13 @@
 #include "backend/cuda/cuda_driver.hpp"
 
-#include <cuda_runtime_api.h>
+#include "backend/cuda/check.hpp"
+#include "backend/cuda/stream.hpp"
+
 #include <cufft.h>
 #include <fmt/core.h>
 
 #include <cstring>
+#include <optional>
 
 namespace cwsearch {
 
@@ -12,13 +15,7 @@ namespace {
 
 using Kind = DeviceFailure::Kind;
 
-void check(cudaError_t status, std::string_view action) {
-    if (status != cudaSuccess)
-        throw DeviceFailure(fmt::format("{} failed: {}", action, cudaGetErrorString(status)),
-                            status == cudaErrorMemoryAllocation ? Kind::out_of_memory
-                            : status == cudaErrorNoDevice       ? Kind::absent
-                                                                : Kind::fault);
-}
+using cwsearch::check;
 
 void check(cufftResult status, std::string_view action) {
     if (status != CUFFT_SUCCESS)
@@ -34,34 +31,47 @@ struct CudaMemory final : DeviceMemory {
 
 void*& address_of(DeviceMemory& memory) { return static_cast<CudaMemory&>(memory).address; }
 
+template <class... Values> std::string bytes_of(const Values&... values) {
+    std::string bytes;
+    (bytes.append(reinterpret_cast<const char*>(&values), sizeof(Values)), ...);
+    return bytes;
+}
+
 class CudaFft final : public DeviceFft {
 public:
-    CudaFft() { check(cufftCreate(&plan_), "planning an FFT"); }
+    explicit CudaFft(CudaStream& stream) : stream_(stream) { check(cufftCreate(&plan_), "planning an FFT"); }
     ~CudaFft() override { cufftDestroy(plan_); }
 
     void make(int length, int batch) {
         check(cufftSetAutoAllocation(plan_, 0), "planning an FFT");
         check(cufftMakePlan1d(plan_, length, CUFFT_C2C, batch, &scratch_bytes_), "planning an FFT");
+        check(cufftSetStream(plan_, stream_.flushed()), "planning an FFT");
+        // The handle may be that of an earlier plan.
+        stream_.forget_graphs();
     }
     std::size_t scratch_bytes() const override { return scratch_bytes_; }
     void run(DeviceMemory& data, DeviceMemory& scratch) override {
         if (!std::exchange(has_scratch_, true)) check(cufftSetWorkArea(plan_, address_of(scratch)), "an FFT");
         auto* values = static_cast<cufftComplex*>(address_of(data));
-        check(cufftExecC2C(plan_, values, values, CUFFT_FORWARD), "an FFT");
+        stream_.add("fft" + bytes_of(plan_), [this, values](cudaStream_t) {
+            check(cufftExecC2C(plan_, values, values, CUFFT_FORWARD), "an FFT");
+        });
     }
 
 private:
+    CudaStream& stream_;
     cufftHandle plan_ = 0;
     std::size_t scratch_bytes_ = 0;
     bool has_scratch_ = false;
 };
 
-/// Works in the default stream. Transfers pass through pinned memory, so that the host sleeps while it waits.
+/// Transfers pass through pinned memory, so that the host sleeps while it waits.
 class CudaDevice final : public Device {
 public:
     explicit CudaDevice(int index) {
         check(cudaSetDevice(index), "opening the device");
         check(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync), "opening the device");
+        stream_.emplace();
         void* staging = nullptr;
         check(cudaMallocHost(&staging, staging_bytes), "allocating pinned memory");
         staging_.reset(static_cast<std::byte*>(staging));
@@ -81,7 +91,7 @@ public:
 
     std::unique_ptr<DeviceMemory> allocate(std::size_t bytes) override {
         auto memory = std::make_unique<CudaMemory>(bytes);
-        check(cudaMemsetAsync(memory->address, 0, bytes), "clearing memory");
+        check(cudaMemsetAsync(memory->address, 0, bytes, stream()), "clearing memory");
         return memory;
     }
 
@@ -90,7 +100,8 @@ public:
             const std::size_t count = std::min(from.size(), staging_bytes);
             if (staged_ + count > staging_bytes) wait();
             std::memcpy(staging_.get() + staged_, from.data(), count);
-            check(cudaMemcpyAsync(address, staging_.get() + staged_, count, cudaMemcpyHostToDevice), "a transfer");
+            check(cudaMemcpyAsync(address, staging_.get() + staged_, count, cudaMemcpyHostToDevice, stream()),
+                  "a transfer");
             staged_ += count;
             address += count;
             from = from.subspan(count);
@@ -100,7 +111,7 @@ public:
     void read(DeviceMemory& from, std::span<std::byte> to) override {
         for (auto* address = static_cast<std::byte*>(address_of(from)); !to.empty();) {
             const std::size_t count = std::min(to.size(), staging_bytes);
-            check(cudaMemcpyAsync(staging_.get(), address, count, cudaMemcpyDeviceToHost), "a transfer");
+            check(cudaMemcpyAsync(staging_.get(), address, count, cudaMemcpyDeviceToHost, stream()), "a transfer");
             wait();
             std::memcpy(to.data(), staging_.get(), count);
             address += count;
@@ -109,26 +120,34 @@ public:
     }
 
     void copy(DeviceMemory& from, DeviceMemory& to, std::size_t bytes) override {
-        check(cudaMemcpyAsync(address_of(to), address_of(from), bytes, cudaMemcpyDeviceToDevice), "a copy");
+        check(cudaMemcpyAsync(address_of(to), address_of(from), bytes, cudaMemcpyDeviceToDevice, stream()), "a copy");
     }
 
     void launch(Kernel kernel, std::size_t groups, std::span<const std::byte> arguments,
                 std::span<DeviceMemory* const> buffers) override {
-        std::vector<void*> parameters{const_cast<std::byte*>(arguments.data())};
-        for (DeviceMemory* buffer : buffers) parameters.push_back(&address_of(*buffer));
-        check(cudaLaunchKernel(cuda_kernel(kernel), dim3(groups), dim3(group_size()), parameters.data(), 0, nullptr),
-              "a kernel launch");
+        std::string values(reinterpret_cast<const char*>(arguments.data()), arguments.size());
+        std::string key = bytes_of(kernel, groups) + values;
+        std::vector<void*> parameters{nullptr};
+        for (DeviceMemory* buffer : buffers) {
+            key += bytes_of(address_of(*buffer));
+            parameters.push_back(&address_of(*buffer));
+        }
+        stream_->add(key, [kernel, grid = dim3(groups), group = dim3(group_size()), values = std::move(values),
+                           parameters = std::move(parameters)](cudaStream_t stream) mutable {
+            parameters[0] = values.data();
+            check(cudaLaunchKernel(cuda_kernel(kernel), grid, group, parameters.data(), 0, stream), "a kernel launch");
+        });
     }
 
     std::unique_ptr<DeviceFft> plan_fft(int length, int batch) override {
-        auto fft = std::make_unique<CudaFft>();
+        auto fft = std::make_unique<CudaFft>(*stream_);
         fft->make(length, batch);
         return fft;
     }
 
     void stamp() override {
         if (stamps_ == events_.size()) check(cudaEventCreate(&events_.emplace_back()), "timing");
-        check(cudaEventRecord(events_[stamps_++]), "timing");
+        check(cudaEventRecord(events_[stamps_++], stream()), "timing");
     }
 
     std::vector<double> take_intervals() override {
@@ -145,12 +164,15 @@ public:
 private:
     static constexpr std::size_t staging_bytes = std::size_t{4} << 20;
 
+    cudaStream_t stream() { return stream_->flushed(); }
+
     void wait() {
-        check(cudaStreamSynchronize(nullptr), "the device's work");
+        check(cudaStreamSynchronize(stream()), "the device's work");
         staged_ = 0;
     }
 
     std::unique_ptr<std::byte, cudaError_t (*)(void*)> staging_{nullptr, cudaFreeHost};
+    std::optional<CudaStream> stream_;
     std::size_t staged_ = 0;
     std::vector<cudaEvent_t> events_;
     std::size_t stamps_ = 0;

@@ -2,6 +2,8 @@
 
 #include "backend/gpu/gpu_selector.hpp"
 
+#include <bit>
+
 namespace cwsearch {
 
 namespace {
@@ -18,8 +20,9 @@ public:
 
     JobResult search(const Job& job) override {
         workspace_.use_resampling();
-        const std::vector<int> first_tasks = upload(job);
+        upload(job);
         workspace_.begin(EngineUsage::resample);
+        make_tables(job);
         for (int first = 0; first < job.segment_count(); first += shape_.segments_per_transform)
             make_series(job, first, std::min(first + shape_.segments_per_transform, job.segment_count()));
         selector_.begin(job);
@@ -30,7 +33,7 @@ public:
         const int batch = workspace_.layout().resident_cells;
         for (int first = 0; first < job.cells(); first += batch) {
             const int end = std::min(first + batch, job.cells());
-            make_rows(job, first, first_tasks[first], first_tasks[end]);
+            make_rows(job, first, end);
             selector_.select(first, end, toplists);
             if (!job.wants_rows && !job.tally.wanted()) continue;
             host_rows_.resize(job.segments.size() * geometry_.channels * geometry_.row_stride * (end - first));
@@ -43,28 +46,31 @@ public:
 
     std::vector<float> evaluate(const DirectJob& job) override {
         workspace_.use_direct_method();
+        uploaded_arrivals_.reset();
         const SftData& data = workspace_.data();
         workspace_[templates].write(job.templates);
         workspace_[arrivals].write(job.arrivals);
         workspace_[responses].write(job.responses);
         workspace_[first_sfts].write(data.first_sfts);
-        workspace_[first_bins].write(data.first_bins);
         const auto sfts_of = [&](int segment) {
             return std::pair(data.first_sfts[segment * geometry_.detectors],
                              data.first_sfts[(segment + 1) * geometry_.detectors]);
         };
         const int count = static_cast<int>(job.templates.size());
-        const int tiles = (count + workspace_.group_size() - 1) / workspace_.group_size();
+        // With few segments, a lane for each template would leave most of a large card idle.
+        constexpr int most_parts = 16;
+        const int parts = std::max(most_parts / static_cast<int>(std::bit_floor(unsigned(shape_.segments))), 1);
+        const int tiles = (count * parts + workspace_.group_size() - 1) / workspace_.group_size();
         for_resident_segments(0, shape_.segments, sfts_of, [&](int first, int end, int first_resident) {
             while (first < end) {
                 const int run = std::clamp(static_cast<int>(direct_lanes_per_launch_ / count), 1, end - first);
                 workspace_.begin(EngineUsage::direct);
                 workspace_.launch(Kernel::direct, std::size_t(tiles) * run,
                                   CwDirectArguments{geometry_.detectors, shape_.segments, shape_.sfts, first, count,
-                                                    first_resident, data.bins_per_sft, job.half_width},
+                                                    parts, first_resident, data.bins_per_sft, job.half_width},
                                   templates, arrivals, responses, first_sfts, first_bins, sfts, direct_results);
                 constexpr double seconds_per_direct_launch = 0.03;
-                const double seconds = workspace_.finish().last_stage_seconds;
+                const double seconds = workspace_.finish();
                 direct_lanes_per_launch_ = double(count) * run * seconds_per_direct_launch / (seconds + 1e-4);
                 first += run;
             }
@@ -77,25 +83,31 @@ public:
     EngineUsage usage() override { return workspace_.usage(); }
 
 private:
-    /// Returns the first task of each cell, then the end.
-    std::vector<int> upload(const Job& job) {
+    void upload(const Job& job) {
         std::vector<int> segment_of_block;
         for (int segment = 0; segment < job.segment_count(); ++segment)
             segment_of_block.insert(segment_of_block.end(), job.segments[segment].blocks, segment);
-        std::vector<CwTask> task_list;
-        task_list.reserve(shape_.tasks);
-        std::vector<int> first_tasks(job.cells() + 1);
-        for (int index = 0; index < std::ssize(job.spectra); ++index) {
-            const auto [first, end] = blocks_of(geometry_, job.spectra[index]);
-            for (int block = first; block < end; ++block) task_list.push_back({index, block});
-            first_tasks[job.spectra[index].cell + 1] = static_cast<int>(task_list.size());
+        first_tasks_ = {0};
+        for (const CwSpectrum& spectrum : job.spectra) {
+            const auto [first, end] = blocks_of(geometry_, spectrum);
+            first_tasks_.push_back(first_tasks_.back() + end - first);
         }
+        if (first_tasks_.back() > shape_.tasks) throw std::logic_error("a job is larger than its plan allows");
+        if (std::exchange(uploaded_arrivals_, job.arrivals) != job.arrivals) workspace_[track].write(*job.arrivals);
         workspace_[segments].write(job.segments);
-        workspace_[spans].write(job.spans);
         workspace_[spectra].write(job.spectra);
         workspace_[block_segments].write(segment_of_block);
-        workspace_[tasks].write(task_list);
-        return first_tasks;
+        workspace_[first_tasks].write(first_tasks_);
+        workspace_[first_indices].write(job.first_indices);
+    }
+
+    void make_tables(const Job& job) {
+        const int groups = std::max(shape_.sfts_in_a_segment, shape_.fine_points) / workspace_.group_size() + 1;
+        workspace_.launch(Kernel::lay_segments, job.segments.size() * groups,
+                          CwLayingArguments{geometry_, groups, job.segment_count(), job.fine.count1, job.fine.count2,
+                                            workspace_.data().bins_per_sft},
+                          segments, track, first_bins, spans, shifts);
+        workspace_.launch(Kernel::list_tasks, job.spectra.size(), geometry_, spectra, first_tasks, tasks);
     }
 
     /// Calls `action(first, end, first resident SFT)` for runs of segments whose SFTs are on the device together.
@@ -111,8 +123,7 @@ private:
     void make_series(const Job& job, int first_segment, int end_segment) {
         const auto sfts_of = [&](int index) {
             const CwSegment& segment = job.segments[index];
-            return std::pair(segment.first_sft,
-                             segment.first_sft + segment.first_span[geometry_.detectors] - segment.first_span[0]);
+            return std::pair(segment.first_sft[0], segment.first_sft[geometry_.detectors]);
         };
         const std::size_t tiles = (geometry_.long_length + workspace_.group_size() - 1) / workspace_.group_size();
         for_resident_segments(first_segment, end_segment, sfts_of, [&](int first, int end, int first_resident) {
@@ -122,11 +133,11 @@ private:
                 segments, spans, sfts, long_batch);
         });
         workspace_.transform_long();
-        const int end_block = job.segments[end_segment - 1].first_block + job.segments[end_segment - 1].blocks;
-        for (int first = job.segments[first_segment].first_block; first < end_block;
-             first += shape_.blocks_per_transform) {
-            const int count = std::min(shape_.blocks_per_transform, end_block - first);
-            const CwBlockArguments arguments{geometry_, first, first_segment};
+        const CwSegment& last = job.segments[end_segment - 1];
+        const int blocks = last.first_block + last.blocks - job.segments[first_segment].first_block;
+        const int count = shape_.blocks_per_transform;
+        for (int offset = 0; offset < blocks; offset += count) {
+            const CwBlockArguments arguments{geometry_, first_segment, end_segment, offset};
             workspace_.launch(Kernel::cut_blocks, count, arguments, segments, block_segments, long_batch, short_batch);
             workspace_.transform_short();
             workspace_.launch(Kernel::keep_series, count, arguments, segments, block_segments, short_batch, series,
@@ -135,15 +146,17 @@ private:
         }
     }
 
-    void make_rows(const Job& job, int first_cell, int first_task, int end_task) {
+    void make_rows(const Job& job, int first_cell, int end_cell) {
         workspace_.begin(EngineUsage::transform);
-        for (int first = first_task; first < end_task; first += shape_.blocks_per_transform) {
-            const int count = std::min(shape_.blocks_per_transform, end_task - first);
-            const CwTaskArguments arguments{geometry_, first, first_cell, job.segment_count()};
-            workspace_.launch(Kernel::apply_residual, count, arguments, segments, spectra, tasks, series, short_batch);
-            workspace_.transform_short();
-            workspace_.launch(Kernel::two_f, count, arguments, segments, spectra, tasks, short_batch, powers, rows,
-                              counters);
+        const int per_cell = static_cast<int>(job.spectra.size()) / job.cells();
+        const int first = first_cell * per_cell;
+        const int end = end_cell * per_cell;
+        const int batch = shape_.blocks_per_transform;
+        for (int offset = -batch; offset < first_tasks_[end] - first_tasks_[first]; offset += batch) {
+            if (offset >= 0) workspace_.transform_short();
+            workspace_.launch(Kernel::two_f, batch,
+                              CwTaskArguments{geometry_, first, end, offset, batch, first_cell, job.segment_count()},
+                              segments, spectra, first_tasks, tasks, series, short_batch, powers, rows, outcome);
             workspace_.pace();
         }
     }
@@ -152,6 +165,8 @@ private:
     const Shape& shape_;
     const CwGeometry& geometry_;
     GpuSelector selector_;
+    std::shared_ptr<const std::vector<CwArrival>> uploaded_arrivals_;
+    std::vector<int> first_tasks_;  ///< Of each spectrum, then the end
     std::vector<float> host_rows_;
     double direct_lanes_per_launch_ = 0;
 };

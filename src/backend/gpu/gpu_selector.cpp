@@ -6,7 +6,6 @@ namespace cwsearch {
 
 namespace {
 
-constexpr std::size_t no_level = ~std::size_t{0};
 constexpr double seconds_per_launch = 0.03;
 
 int length_of(std::pair<int, int> range) { return range.second - range.first; }
@@ -16,70 +15,53 @@ int groups_for(int count, int per_group) { return (count + per_group - 1) / per_
 
 void GpuSelector::begin(const Job& job) {
     job_ = &job;
-    const int row_stride = workspace_.shape().geometry.row_stride;
-    ladder_.emplace(job, row_stride, row_stride);
-    uploaded_level_ = no_level;
-    workspace_[DeviceLayout::first_indices].write(job.first_indices);
-    workspace_[DeviceLayout::shifts].write(job.shifts);
+    ladder_ = block_ladder(job);
 }
 
 void GpuSelector::select(int first_cell, int end_cell, Toplists& toplists) {
     first_resident_cell_ = first_cell;
-    for (Sweep& sweep : Sweep::for_job(*job_, toplists.thresholds()))
-        for (int cell = first_cell; cell < end_cell;) cell = run(sweep, cell, end_cell, toplists);
+    // Bounds that are chosen while a list is empty discard nothing, so one cell then goes ahead of the rest.
+    const int middle = toplists.has_open_list() ? first_cell + 1 : first_cell;
+    for (const auto& [first, end] : {std::pair(first_cell, middle), std::pair(middle, end_cell)})
+        for (Sweep& sweep : Sweep::for_job(*job_, toplists.thresholds()))
+            for (int cell = first; cell < end;) cell = run(sweep, cell, end, toplists);
 }
 
-CwScreenArguments GpuSelector::screen_for(const Sweep& sweep, std::size_t level_index, std::size_t bounds,
-                                          int first_cell) {
-    const BlockLevel& level = (*ladder_)[level_index];
-    const int row_stride = workspace_.shape().geometry.row_stride;
-    if (std::exchange(uploaded_level_, level_index) != level_index) {
-        std::vector<int> table = level.windows;
-        table.insert(table.end(), level.offsets.begin(), level.offsets.end());
-        workspace_[DeviceLayout::tables].write(table);
-    }
+CwScreenArguments GpuSelector::screen_for(const Sweep& sweep, const CwLevel& level, int bounds, int first_cell) const {
     CwScreenArguments screen{.statistics = job_->ranking.statistics,
-                             .bound_count = static_cast<int>(bounds),
+                             .bound_count = bounds,
                              .segments = job_->segment_count(),
                              .channels = job_->ranking.channels,
-                             .row_stride = row_stride,
-                             .step1 = level.step1,
-                             .step2 = level.step2,
-                             .bin_shift = level.bin_shift,
+                             .row_stride = workspace_.shape().geometry.row_stride,
+                             .level = level,
                              .first_pooled_cell = first_cell - first_resident_cell_};
     std::ranges::copy(sweep.bounds(), screen.bounds);
     return screen;
 }
 
-Workspace::Outcome GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, const Range& range,
-                                       const Thresholds& thresholds) {
+double GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, const Range& range,
+                           const Thresholds& thresholds) {
     using enum DeviceLayout::Buffer;
     const auto& [cells, blocks, positions] = range;
-    const int tiles = length_of(cells) * groups_for(length_of(positions), workspace_.group_size() * CW_LANE_VALUES);
-    // Enough groups to fill a large card, each with enough blocks to reuse its cached rows. Passes come in
-    // clusters, so with more blocks a launch waits for the few groups that hold one.
-    constexpr int enough_groups = 2048;
-    constexpr int most_blocks_per_group = 8;
-    CwSelectArguments arguments{
-        .index_stride1 = job_->fine.stride1,
-        .index_stride2 = job_->fine.stride2,
-        .screen = screen,
-        .bins = job_->fine.bins,
-        .fine1 = job_->fine.count1,
-        .fine2 = job_->fine.count2,
-        .first_resident_cell = first_resident_cell_,
-        .first_cell = cells.first,
-        .first_block = blocks.first,
-        .end_block = blocks.second,
-        .blocks_per_group =
-            std::min(most_blocks_per_group, groups_for(length_of(blocks), groups_for(enough_groups, tiles))),
-        .first_position = positions.first,
-        .end_position = positions.second,
-        .capacity = DeviceLayout::survivor_capacity};
+    const int columns = CW_STRIP_LANES(workspace_.group_size());
+    const int strips = length_of(blocks) * groups_for(length_of(positions), columns * CW_STRIP_VALUES);
+    CwSelectArguments arguments{.index_stride1 = job_->fine.stride1,
+                                .index_stride2 = job_->fine.stride2,
+                                .screen = screen,
+                                .bins = job_->fine.bins,
+                                .first_resident_cell = first_resident_cell_,
+                                .first_cell = cells.first,
+                                .groups_per_cell =
+                                    groups_for(strips, workspace_.group_size() / columns * CW_STRIP_ROUNDS),
+                                .first_block = blocks.first,
+                                .blocks = length_of(blocks),
+                                .first_position = positions.first,
+                                .end_position = positions.second,
+                                .capacity = DeviceLayout::survivor_capacity};
     for (const int list : sweep.lists()) arguments.thresholds[arguments.list_count++] = thresholds[list];
     workspace_.begin(EngineUsage::select);
-    workspace_.launch(Kernel::select, std::size_t(tiles) * groups_for(length_of(blocks), arguments.blocks_per_group),
-                      arguments, first_indices, shifts, tables, rows, pooled, survivors, counters);
+    workspace_.launch(Kernel::select, std::size_t(length_of(cells)) * arguments.groups_per_cell, arguments,
+                      first_indices, shifts, offsets, rows, pooled, survivors, outcome);
     return workspace_.finish();
 }
 
@@ -88,37 +70,42 @@ int GpuSelector::run(Sweep& sweep, int first_cell, int end_cell, Toplists& topli
     // A sample says nothing about the search's own jobs, so it must not steer them.
     ScreenTuner copy = tuners_[sweep.slot()];
     ScreenTuner& tuner = job_->wants_rows ? copy : tuners_[sweep.slot()];
-    const std::size_t level_index = tuner.level(*ladder_);
-    const BlockLevel& level = (*ladder_)[level_index];
+    const CwLevel& level = ladder_[tuner.level(ladder_)];
     const int sets = workspace_.layout().pooled_sets;
     const int bounds = std::min(static_cast<int>(tuner.bounds(sweep)), sets);
     if (bounds > 0) end_cell = std::min(end_cell, first_cell + sets / bounds);
-    CwScreenArguments screen = screen_for(sweep, level_index, bounds, first_cell);
+    CwScreenArguments screen = screen_for(sweep, level, bounds, first_cell);
     const std::size_t row_count = std::size_t(end_cell - first_cell) * screen.segments;
     workspace_.begin(EngineUsage::select);
     workspace_.launch(Kernel::pool,
-                      row_count * bounds * groups_for(screen.row_stride, workspace_.group_size() * CW_LANE_VALUES),
-                      screen, segments, tables, rows, pooled);
+                      row_count * bounds * groups_for(screen.row_stride, workspace_.group_size() * CW_POOL_VALUES),
+                      screen, segments, rows, pooled, offsets);
 
-    // Trying a template reads every channel, from scattered places.
-    const double cost_of_pass = 4.0 * level.members() * screen.channels;
+    // Trying a template reads from scattered places.
+    const double cost_of_pass = 12.0 * members_of_block(level);
     ScreenTuner::Work work{.pooling = 8.0 * (end_cell - first_cell) * job_->fine.bins};
     const int positions = groups_for(job_->fine.bins, 1 << level.bin_shift);
-    std::vector<Range> waiting{{{{first_cell, end_cell}, {0, level.blocks()}, {0, positions}}}};
+    std::vector<Range> waiting{{{{first_cell, end_cell}, {0, blocks_in(level)}, {0, positions}}}};
     while (!waiting.empty()) {
         const Range range = waiting.back();
         waiting.pop_back();
         const double size = double(length_of(range[0])) * length_of(range[1]) * length_of(range[2]);
         if (size <= blocks_per_launch_) {
             sweep.tighten(toplists.thresholds());
-            screen = screen_for(sweep, level_index, bounds, first_cell);
-            const auto [counts, seconds] = launch(sweep, screen, range, toplists.thresholds());
+            screen = screen_for(sweep, level, bounds, first_cell);
+            const double seconds = launch(sweep, screen, range, toplists.thresholds());
+            const auto& [counts, early] = workspace_.outcome();
             const int found = counts[CW_SURVIVORS];
             const bool complete = found <= DeviceLayout::survivor_capacity;
-            if (found < 0 || found > size * level.members())
+            if (found < 0 || found > size * members_of_block(level))
                 throw DeviceFailure("wrong results: more candidates than templates");
-            std::vector<Candidate> candidates(std::min(found, DeviceLayout::survivor_capacity));
-            if (found > 0) workspace_[survivors].read(candidates);
+            // Too few to fill a list cannot raise a threshold.
+            const bool useful = complete || job_->ranking.capacity <= DeviceLayout::survivor_capacity;
+            std::vector<Candidate> candidates(useful ? std::min(found, DeviceLayout::survivor_capacity) : 0);
+            if (candidates.size() > CW_EARLY_SURVIVORS)
+                workspace_[survivors].read(candidates);
+            else
+                std::copy_n(early, candidates.size(), candidates.begin());
 
             // An overflow is searched again in halves. What it did store are real templates, and raise the thresholds.
             Toplists sample(job_->ranking);

@@ -18,17 +18,17 @@ private:
     /// Cells, blocks and positions, each as [first, end).
     using Range = std::array<std::pair<int, int>, 3>;
 
-    CwScreenArguments screen_for(const Sweep& sweep, std::size_t level, std::size_t bounds, int first_cell);
+    CwScreenArguments screen_for(const Sweep& sweep, const CwLevel& level, int bounds, int first_cell) const;
     /// Sweeps as many of the cells as there is room to pool, and returns the first that is left.
     int run(Sweep& sweep, int first_cell, int end_cell, Toplists& toplists);
-    Workspace::Outcome launch(const Sweep& sweep, const CwScreenArguments& screen, const Range& range,
-                              const Thresholds& thresholds);
+    /// Returns its seconds.
+    double launch(const Sweep& sweep, const CwScreenArguments& screen, const Range& range,
+                  const Thresholds& thresholds);
 
     Workspace& workspace_;
     const Job* job_ = nullptr;
-    std::optional<BlockLadder> ladder_;
+    std::vector<CwLevel> ladder_;
     int first_resident_cell_ = 0;
-    std::size_t uploaded_level_ = 0;
     std::array<ScreenTuner, CW_MAX_LISTS> tuners_;
     /// Blocks to bound in one launch. It follows the measured time, to keep a desktop responsive.
     double blocks_per_launch_ = 1 << 20;

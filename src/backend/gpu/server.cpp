@@ -13,7 +13,7 @@ namespace {
 
 class Server {
 public:
-    Server(int descriptor, std::unique_ptr<Driver> driver) : channel_(descriptor), driver_(std::move(driver)) {}
+    Server(const Channel& channel, std::unique_ptr<Driver> driver) : channel_(channel), driver_(std::move(driver)) {}
 
     /// Returns after a failure, since nothing can be trusted then.
     void run() {
@@ -76,6 +76,8 @@ private:
             return answer(true);
         case Message::search:
             receive_values(channel_, {}, job_);
+            if (auto arrivals = receive<std::vector<CwArrival>>(); !arrivals.empty())
+                job_.arrivals = std::make_shared<std::vector<CwArrival>>(std::move(arrivals));
             return answer(engine_->search(job_));
         case Message::evaluate:
             return answer(engine_->evaluate(receive<DirectJob>()));
@@ -86,10 +88,10 @@ private:
         }
     }
 
-    Channel channel_;
+    const Channel& channel_;
     std::unique_ptr<Driver> driver_;
     std::unique_ptr<Engine> engine_;
-    Job job_;  ///< Kept for the sake of its memory
+    Job job_;  ///< Its arrivals stand until others come
     Stopwatch since_pulse_;
     Stopwatch since_reading_;
     std::uint64_t peak_host_bytes_ = 0;
@@ -98,13 +100,13 @@ private:
 }  // namespace
 
 int serve(std::unique_ptr<Driver> (*make_driver)()) {
-    const int descriptor = attach_to_parent();
-    if (descriptor < 0) {
-        std::fputs("This program is a part of cwsearch, which starts it. Run 'cwsearch --help'.\n", stderr);
-        return 2;
-    }
     try {
-        Server server(descriptor, make_driver());
+        Channel channel;
+        if (!channel.attach_to_parent()) {
+            std::fputs("This program is a part of cwsearch, which starts it. Run 'cwsearch --help'.\n", stderr);
+            return 2;
+        }
+        Server server(channel, make_driver());
         server.run();
         // Drivers often crash or hang as they shut down, and the system frees all that they hold.
         std::_Exit(0);

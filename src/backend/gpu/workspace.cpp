@@ -37,7 +37,7 @@ Workspace::Workspace(std::unique_ptr<Device> device, const Shape& shape, MemoryR
                                         mebibytes(std::ranges::max(layout_.bytes)), limits.largest_allocation >> 20));
     budget_.emplace(layout_.peak());
     fft_tables_.emplace(*budget_, limits.fft_tables);
-    for (const Buffer buffer : {Buffer::sfts, Buffer::counters})
+    for (const Buffer buffer : {Buffer::sfts, Buffer::first_bins, Buffer::outcome})
         buffers_[buffer].emplace(*device_, *budget_, layout_.bytes[buffer]);
     if (geometry.long_length > 0) use_resampling();
 }
@@ -64,6 +64,7 @@ void Workspace::hold(Buffer first, Buffer end) {
 void Workspace::set_data(std::shared_ptr<const SftData> data) {
     data_ = std::move(data);
     resident_ = {0, 0};
+    if (data_) (*this)[Buffer::first_bins].write(data_->first_bins);
 }
 
 std::pair<int, int> Workspace::make_resident(int first, int end) {
@@ -84,15 +85,16 @@ void Workspace::begin(EngineUsage::Stage stage) {
     stages_.push_back(stage);
 }
 
-Workspace::Outcome Workspace::finish() {
-    Outcome outcome{};
+double Workspace::finish() {
     device_->stamp();
-    (*this)[Buffer::counters].read(outcome.counters);
-    if (outcome.counters != Counters{}) (*this)[Buffer::counters].write(Counters{});
+    (*this)[Buffer::outcome].read(std::span(&outcome_, 1));
+    constexpr std::array<int, CW_COUNTERS> cleared{};
+    if (!std::ranges::equal(outcome_.counters, cleared)) (*this)[Buffer::outcome].write(cleared);
+    double last_stage_seconds = 0;
     const std::vector<double> intervals = device_->take_intervals();
     double stepping_seconds = 0;
     for (std::size_t index = 0; index < std::min(intervals.size(), stages_.size()); ++index) {
-        seconds_[stages_[index]] += outcome.last_stage_seconds = intervals[index];
+        seconds_[stages_[index]] += last_stage_seconds = intervals[index];
         if (stages_[index] != EngineUsage::select) stepping_seconds += intervals[index];
     }
     stages_.clear();
@@ -100,10 +102,10 @@ Workspace::Outcome Workspace::finish() {
     if (const int steps = std::exchange(queued_steps_, 0); steps > 0)
         steps_per_wait_ =
             static_cast<int>(std::clamp(seconds_per_wait * steps / (stepping_seconds + 1e-6), 1.0, 100.0));
-    if (outcome.counters[CW_BROKEN_BLOCKS] != 0)
+    if (outcome_.counters[CW_BROKEN_BLOCKS] != 0)
         throw DeviceFailure("wrong results: spectra of 2F do not keep the power of their time series");
     pulse_();
-    return outcome;
+    return last_stage_seconds;
 }
 
 void Workspace::pace() {

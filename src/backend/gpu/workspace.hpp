@@ -12,7 +12,6 @@ namespace cwsearch {
 class Workspace {
 public:
     using Buffer = DeviceLayout::Buffer;
-    using Counters = std::array<int, CW_COUNTERS>;
 
     Workspace(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory, Pulse pulse);
 
@@ -42,12 +41,9 @@ public:
     /// The work that follows counts towards this stage.
     void begin(EngineUsage::Stage stage);
 
-    struct Outcome {
-        Counters counters;
-        double last_stage_seconds;
-    };
-    /// Waits for the device, then reads and clears the counters.
-    Outcome finish();
+    /// Waits for the device, reads its outcome and clears its counters. Returns the seconds of the last stage.
+    double finish();
+    const CwOutcome& outcome() const { return outcome_; }
     /// Calls `finish` if so much work is queued that the host would otherwise lose touch.
     void pace();
     EngineUsage usage() const { return {seconds_, budget_->peak()}; }
@@ -70,6 +66,7 @@ private:
     std::pair<int, int> resident_{0, 0};
     std::vector<EngineUsage::Stage> stages_;
     std::array<double, EngineUsage::stages> seconds_{};
+    CwOutcome outcome_{};
     int queued_steps_ = 0;
     int steps_per_wait_ = 1;
 };

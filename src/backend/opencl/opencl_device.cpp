@@ -51,7 +51,11 @@ public:
         return device_value<cl_ulong>(session_.device, CL_DEVICE_GLOBAL_MEM_SIZE);
     }
 
-    std::unique_ptr<DeviceMemory> allocate(std::size_t bytes) override { return queue_.allocate(bytes); }
+    std::unique_ptr<DeviceMemory> allocate(std::size_t bytes) override {
+        // A new buffer may have an old one's address.
+        bound_buffers_.clear();
+        return queue_.allocate(bytes);
+    }
     void write(DeviceMemory& to, std::span<const std::byte> from) override { queue_.write(to, 0, from); }
     void read(DeviceMemory& from, std::span<std::byte> to) override { queue_.read(from, 0, to); }
     void copy(DeviceMemory& from, DeviceMemory& to, std::size_t bytes) override { queue_.copy(from, to, bytes); }
@@ -62,10 +66,12 @@ public:
                 std::span<DeviceMemory* const> buffers) override {
         cl_kernel kernel = kernels_[static_cast<int>(which)].get();
         check(clSetKernelArg(kernel, 0, arguments.size(), arguments.data()), "a kernel launch");
-        for (cl_uint index = 0; index < buffers.size(); ++index) {
+        const bool bound = std::ranges::equal(buffers, bound_buffers_[which]);
+        for (cl_uint index = 0; index < buffers.size() && !bound; ++index) {
             const std::array handle{handle_of(*buffers[index])};
             check(clSetKernelArg(kernel, 1 + index, sizeof handle, &handle), "a kernel launch");
         }
+        bound_buffers_[which].assign(buffers.begin(), buffers.end());
         queue_.run(kernel, groups, group_size_);
     }
 
@@ -128,6 +134,7 @@ private:
     std::uint64_t largest_allocation_;
     std::size_t group_size_;
     std::vector<Owned<cl_kernel>> kernels_;
+    std::map<Kernel, std::vector<DeviceMemory*>> bound_buffers_;
     std::map<std::pair<int, int>, Planner> planners_;  ///< That passed the check, by length and batch
 };
 

@@ -26,8 +26,8 @@ void Queue::sleep_until(cl_event event, std::string_view action) {
         const auto status = query<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
         if (status < 0) check(status, action);
         if (status == CL_COMPLETE) break;
-        // The system adds about 50 us to each sleep. A long wait may overshoot by a hundredth.
-        std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(clock.seconds() / 100, 30e-6, 2e-3)));
+        // The system adds about 50 us to each sleep. A long wait may overshoot by a twentieth.
+        std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(clock.seconds() / 20, 60e-6, 2e-3)));
     }
     // This returns at once. Unlike a query, it is sure to make the command's results visible.
     check(clWaitForEvents(1, &event), action);

@@ -8,6 +8,8 @@
 #include "support/archive.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <iterator>
 
 namespace cwsearch {
 
@@ -18,27 +20,45 @@ inline std::string protocol_stamp() {
     return CWSEARCH_VERSION "/" + std::to_string(sizeof(Shape) + sizeof(Job) + sizeof(JobResult) + sizeof(Ranking));
 }
 
-/// Small values are gathered, so that a message takes few system calls.
+/// Smaller values are gathered, so that a message takes few system calls. For each larger one the stream holds its
+/// place in the outbox, or `in_stream` and then the value.
+inline constexpr std::size_t least_large_bytes = 4096;
+inline constexpr std::size_t in_stream = ~std::size_t{0};
+
+/// The outbox is free again once the message has been answered.
 template <class... Values>
 void send_message(const Channel& channel, const Channel::Waiting& waiting, Message kind, const Values&... values) {
-    std::string gathered;
-    const auto flush = [&] {
-        channel.send(std::as_bytes(std::span(gathered)), waiting);
-        gathered.clear();
+    std::vector<std::byte> gathered;
+    const auto gather = [&](std::span<const std::byte> bytes) {
+        std::ranges::copy(bytes, std::back_inserter(gathered));
     };
+    std::size_t used = 0;
     auto archive = writing_archive([&](std::span<const std::byte> bytes) {
-        if (bytes.size() < 4096)
-            return void(gathered.append(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
-        flush();
-        channel.send(bytes, waiting);
+        if (bytes.size() < least_large_bytes) return gather(bytes);
+        const std::size_t place = bytes.size() <= channel.outbox().size() - used ? used : in_stream;
+        gather(std::as_bytes(std::span(&place, 1)));
+        if (place == in_stream) {
+            channel.send(std::exchange(gathered, {}), waiting);
+            channel.send(bytes, waiting);
+        } else {
+            std::memcpy(&channel.outbox()[place], bytes.data(), bytes.size());
+            used += bytes.size();
+        }
     });
     archive(kind, values...);
-    flush();
+    channel.send(gathered, waiting);
 }
 
 template <class... Values>
 void receive_values(const Channel& channel, const Channel::Waiting& waiting, Values&... values) {
-    auto archive = reading_archive([&](std::span<std::byte> bytes) { channel.receive(bytes, waiting); });
+    auto archive = reading_archive([&](std::span<std::byte> bytes) {
+        std::size_t place = in_stream;
+        if (bytes.size() >= least_large_bytes) channel.receive(std::as_writable_bytes(std::span(&place, 1)), waiting);
+        if (place == in_stream) return channel.receive(bytes, waiting);
+        const std::span<const std::byte> inbox = channel.inbox();
+        if (place > inbox.size() || bytes.size() > inbox.size() - place) throw ChannelBroken("garbled");
+        std::memcpy(bytes.data(), &inbox[place], bytes.size());
+    });
     archive(values...);
 }
 

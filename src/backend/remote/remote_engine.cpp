@@ -45,6 +45,7 @@ template <class Answer, class... Values> Answer RemoteEngine::ask(Message kind, 
     const Channel& channel = child_->channel();
     try {
         send_message(channel, waiting, kind, values...);
+        if (overlapped_) std::exchange(overlapped_, nullptr)();
         for (;;) {
             Message reply{};
             receive_values(channel, waiting, reply);
@@ -85,7 +86,13 @@ void RemoteEngine::open(int device, const DeviceOptions& options, const Shape& s
 ProbeReadings RemoteEngine::measure(const Probe& probe) { return ask<ProbeReadings>(Message::measure, probe); }
 
 void RemoteEngine::load(std::shared_ptr<const SftData> data) { ask<bool>(Message::load, *data); }
-JobResult RemoteEngine::search(const Job& job) { return ask<JobResult>(Message::search, job); }
+
+JobResult RemoteEngine::search(const Job& job) {
+    const std::vector<CwArrival> same;
+    return ask<JobResult>(Message::search, job,
+                          std::exchange(sent_arrivals_, job.arrivals) == job.arrivals ? same : *job.arrivals);
+}
+
 std::vector<float> RemoteEngine::evaluate(const DirectJob& job) {
     return ask<std::vector<float>>(Message::evaluate, job);
 }

@@ -33,6 +33,7 @@ public:
     JobResult search(const Job& job) override;
     std::vector<float> evaluate(const DirectJob& job) override;
     EngineUsage usage() override { return usage_; }
+    void overlap(const std::function<void()>& task) override { overlapped_ = task; }
 
 private:
     template <class Answer, class... Values> Answer ask(Message kind, const Values&... values);
@@ -42,6 +43,8 @@ private:
     Log log_;
     std::optional<ChildProcess> child_;
     EngineUsage usage_;
+    std::shared_ptr<const std::vector<CwArrival>> sent_arrivals_;
+    std::function<void()> overlapped_;
 };
 
 }  // namespace cwsearch

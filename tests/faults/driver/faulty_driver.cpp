@@ -208,9 +208,9 @@ std::string name_of(cl_kernel kernel) {
 
 cl_int set_argument(cl_kernel kernel, cl_uint index, std::size_t bytes, const void* value) {
     if (index == 0 && name_of(kernel) == "cw_pool") {
-        const auto& screen = *static_cast<const CwScreenArguments*>(value);
+        const CwLevel& level = static_cast<const CwScreenArguments*>(value)->level;
         state().pooling =
-            std::string(screen.step1 * screen.step2 > 1 ? "_points" : "") + (screen.bin_shift > 0 ? "_bins" : "");
+            std::string(level.step1 * level.step2 > 1 ? "_points" : "") + (level.bin_shift > 0 ? "_bins" : "");
     }
     if (index == 1 && name_of(kernel) == "VkFFT_main")
         state().second_arguments[kernel] = *static_cast<const cl_mem*>(value);

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "backend/cpu/fftw_transform.hpp"
+#include "backend/job.hpp"
+
+namespace cwsearch::cpu {
+
+/// The values of the time series of so many blocks.
+std::size_t series_values(const CwGeometry& geometry, std::size_t blocks);
+
+/// Makes rows of 2F by resampling. It holds one thread's transforms; the series of a job's blocks may be shared.
+class Resampler {
+public:
+    explicit Resampler(const CwGeometry& geometry);
+
+    /// Makes the time series of each block of one segment's reference spectra, for one stream.
+    void make_series(const Job& job, const CwSegment& segment, int stream, const SftData& data, CwComplex* series);
+    void fill_row(const CwSegment& segment, const CwSpectrum& spectrum, const CwComplex* series, float* row,
+                  int channel_stride);
+
+private:
+    std::size_t place_of(int block, int index) const;
+    void cut_blocks(const CwSegment& segment, int output, int index, CwComplex* series);
+
+    CwGeometry geometry_;
+    FftwTransform long_;
+    FftwTransform short_;
+    std::vector<CwComplex> residual_;
+    std::vector<CwComplex> window_;
+    std::vector<float> block_two_f_;
+};
+
+}  // namespace cwsearch::cpu
