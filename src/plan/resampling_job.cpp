@@ -134,7 +134,7 @@ CwSegment JobBuilder::resampled_segment(std::size_t index, const Chunk& chunk, s
             spectra[cell].push_back(
                 {place,
                  whole,
-                 (segment.row_length - first - 1) / geometry.interleave + 1,
+                 static_cast<int>(parts_of(segment.row_length - first, geometry.interleave)),
                  cell,
                  first,
                  {static_cast<float>(bins - whole), static_cast<float>(residual[1] * period * period / 2),

@@ -105,8 +105,10 @@ TEST_CASE("threads and the memory budget change no candidate") {
     REQUIRE(one.lists[0].size() == 3 * 30);
     // A library's own memory comes on top of the least layout.
     const std::uint64_t least = device_layout(one.tiling.shape, {0}).peak();
-    const std::uint64_t budget =
-        least + 2 * device_layout(one.tiling.shape, {0}).bytes[DeviceLayout::short_batch] + (4 << 20);
+    const Shape& shape = one.tiling.shape;
+    const std::uint64_t long_batch =
+        sizeof(CwComplex) * 2 * shape.geometry.streams * shape.segments_per_transform * shape.geometry.long_length;
+    const std::uint64_t budget = least + 2 * long_batch + (4 << 20);
     for (const unsigned threads : {2, 5})
         CHECK((one.bytes() ==
                search(settings,

@@ -54,9 +54,11 @@ public:
                 member.toplists.emplace(job.ranking).raise(toplists.thresholds());
             share(runs + spectra.size(), [&](std::size_t item, Member& member) {
                 if (std::cmp_less(item, runs)) {
-                    for (auto tile = static_cast<int>(item); tile < tiles; tile += runs)
+                    for (auto tile = static_cast<int>(item); tile < tiles; tile += runs) {
+                        pulse_();
                         member.selector.select(cell - 1, tile, rows_of(cell - 1),
                                                member.toplists ? *member.toplists : toplists);
+                    }
                     return EngineUsage::select;
                 }
                 const CwSpectrum& spectrum = spectra[item - runs];
