@@ -11,23 +11,36 @@
 #define CW_STRIP_VALUES 4
 #define CW_STRIP_ROUNDS 4
 
-#define CW_SURVIVORS 0      ///< Found, which may be more than were stored
-#define CW_FIRST_PASSES 1   ///< Blocks that pass the first bound
-#define CW_PASSES 2         ///< Blocks that pass all bounds
-#define CW_BROKEN_BLOCKS 3  ///< Blocks of 2F that break Parseval's theorem
-#define CW_COUNTERS 4
-#define CW_EARLY_SURVIVORS 512
-
-/// What the host reads after each wait. It mostly holds all survivors, which saves a second wait.
+/// What one launch of cw_select met.
 typedef struct {
-    int counters[CW_COUNTERS];
-    CwCandidate survivors[CW_EARLY_SURVIVORS];
+    int survivors;
+    int first_passes;  ///< Blocks that pass the first bound
+    int passes;        ///< Blocks that pass all bounds
+} CwCounts;
+
+#define CW_MOST_LAUNCHES 128
+
+/// What the host reads after each wait.
+typedef struct {
+    int broken_blocks;  ///< Blocks of 2F that break Parseval's theorem
+    int survivors;      ///< Of all launches, which store theirs one after another while there is room
+    CwCounts launches[CW_MOST_LAUNCHES];
 } CwOutcome;
 
 // Until selection, arguments hold little that varies from job to job, so that a driver can replay their launches.
 
+/// A job's buffer starts with its segments, so that one transfer brings all. These lie so many bytes further on.
+typedef struct {
+    int first_indices;  ///< Of each cell
+    int spectra;
+    int first_tasks;  ///< Of each spectrum, then the end
+} CwJobPlaces;
+
+#define CW_JOB_TABLE(type, segments, place) ((CW_GLOBAL const type*)((CW_GLOBAL const char*)(segments) + (place)))
+
 typedef struct {
     CwGeometry geometry;
+    CwJobPlaces places;
     int groups_per_segment;
     int segments, fine1, fine2;
     int bins_per_sft;
@@ -49,6 +62,7 @@ typedef struct {
 
 typedef struct {
     CwGeometry geometry;
+    CwJobPlaces places;
     int first_spectrum, end_spectrum;
     int offset;  ///< Among their tasks, of the batch that has been transformed. It is -batch before the first.
     int batch;
@@ -70,6 +84,7 @@ typedef struct {
     CwRank thresholds[CW_MAX_LISTS];
     CwUint64 index_stride1, index_stride2;
     CwScreenArguments screen;
+    CwJobPlaces places;
     int list_count;
     int bins;
     int first_resident_cell;
@@ -77,6 +92,7 @@ typedef struct {
     int first_block, blocks;
     int first_position, end_position;
     int capacity;
+    int launch;  ///< Its place in the outcome
 } CwSelectArguments;
 
 typedef struct {

@@ -26,7 +26,7 @@ CW_KERNEL void cw_pool(CwScreenArguments screen, CW_GLOBAL const CwSegment* CW_R
     CW_GLOBAL CwCode* to =
         pooled + 2 * ((CwInt64)(cell * screen.bound_count + bound) * channel_stride + segment * screen.row_stride);
 
-    const int blocks = cell == 0 && bound == 0 ? level.blocks1 * level.blocks2 : 0;
+    const int blocks = cell == 0 && bound == 0 ? cw_blocks(level) : 0;
     for (int block = CW_GROUP % tiles * CW_GROUP_SIZE + CW_LANE; block < blocks; block += tiles * CW_GROUP_SIZE)
         offsets[block * screen.segments + segment] =
             2 * segment * screen.row_stride + cw_pooled_offset(segments + segment, level, block / level.blocks2,
@@ -105,15 +105,15 @@ CW_FORMULA bool cw_try_template(const CwSelectArguments* arguments, int block, i
         }
         if (!reaches) return true;
     }
-    const int slot = CW_ATOMIC_ADD(outcome->counters + CW_SURVIVORS, 1);
-    if (slot < CW_EARLY_SURVIVORS) outcome->survivors[slot] = candidate;
+    CW_ATOMIC_ADD(&outcome->launches[arguments->launch].survivors, 1);
+    const int slot = CW_ATOMIC_ADD(&outcome->survivors, 1);
     if (slot < arguments->capacity) survivors[slot] = candidate;
     return slot < arguments->capacity;
 }
 
 /// A strip is one block at a run of positions. One group bounds a few strips of one cell, then tries the templates of
 /// the blocks that pass. They wait in a queue, so that all lanes share that work.
-CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwUint64* CW_RESTRICT first_indices,
+CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT job,
                          CW_GLOBAL const int* CW_RESTRICT shifts, CW_GLOBAL const int* CW_RESTRICT all_offsets,
                          CW_GLOBAL const float* CW_RESTRICT all_rows, CW_GLOBAL const CwCode* CW_RESTRICT all_pooled,
                          CW_GLOBAL CwCandidate* survivors, CW_GLOBAL CwOutcome* outcome) {
@@ -131,7 +131,7 @@ CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwUint64* 
     if (CW_LANE == 0) {
         passes = 0;
         first_passes = 0;
-        found_before = CW_ATOMIC_ADD(outcome->counters + CW_SURVIVORS, 0);
+        found_before = CW_ATOMIC_ADD(&outcome->survivors, 0);
     }
     CW_BARRIER();
 
@@ -167,8 +167,8 @@ CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwUint64* 
     if (own_first_passes != 0) CW_ATOMIC_ADD(&first_passes, own_first_passes);
     CW_BARRIER();
 
-    const int members = (arguments.screen.level.step1 * arguments.screen.level.step2)
-                        << arguments.screen.level.bin_shift;
+    CW_GLOBAL const CwUint64* first_indices = CW_JOB_TABLE(CwUint64, job, arguments.places.first_indices);
+    const int members = cw_block_members(arguments.screen.level);
     CW_GLOBAL const float* rows = all_rows + resident * arguments.screen.channels * channel_stride;
 #pragma unroll 1
     for (int item = CW_LANE; item < passes * members && room; item += CW_GROUP_SIZE) {
@@ -179,7 +179,7 @@ CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwUint64* 
                                first_indices[cell], shifts, rows, survivors, outcome);
     }
     if (CW_LANE == 0 && (passes | first_passes) != 0) {
-        CW_ATOMIC_ADD(outcome->counters + CW_PASSES, passes);
-        CW_ATOMIC_ADD(outcome->counters + CW_FIRST_PASSES, first_passes);
+        CW_ATOMIC_ADD(&outcome->launches[arguments.launch].passes, passes);
+        CW_ATOMIC_ADD(&outcome->launches[arguments.launch].first_passes, first_passes);
     }
 }

@@ -8,6 +8,9 @@ CW_FORMULA int cw_shift(CW_GLOBAL const CwSegment* segment, int fine1, int fine2
     return (int)((segment->shift[0] + fine1 * segment->shift[1] + fine2 * segment->shift[2]) >> CW_SHIFT_BITS);
 }
 
+CW_FORMULA int cw_blocks(CwLevel level) { return level.blocks1 * level.blocks2; }
+CW_FORMULA int cw_block_members(CwLevel level) { return (level.step1 * level.step2) << level.bin_shift; }
+
 /// How far the shifts within a block differ before rounding, in fixed point.
 CW_FORMULA CwInt64 cw_shift_range(CW_GLOBAL const CwSegment* segment, CwLevel level) {
     return (level.step1 - 1) * CW_ABS(segment->shift[1]) + (level.step2 - 1) * CW_ABS(segment->shift[2]);

@@ -104,12 +104,13 @@ CW_FORMULA float cw_write_two_f(CwGeometry geometry, CW_GLOBAL const CwSegment* 
 /// One group a place in the batch of FFTs. Turns the task that is there into 2F, and puts the next in its place.
 /// A residual phase keeps a block's total power, so a block whose power has changed is counted as broken.
 CW_KERNEL void cw_two_f(CwTaskArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
-                        CW_GLOBAL const CwSpectrum* CW_RESTRICT spectra, CW_GLOBAL const int* CW_RESTRICT first_tasks,
                         CW_GLOBAL const CwTask* CW_RESTRICT tasks, CW_GLOBAL const CwComplex* CW_RESTRICT series,
                         CW_GLOBAL CwComplex* CW_RESTRICT blocks, CW_GLOBAL const float* CW_RESTRICT powers,
                         CW_GLOBAL float* CW_RESTRICT rows, CW_GLOBAL CwOutcome* outcome) {
     CW_LOCAL float scratch[CW_GROUP_SIZE];
     const CwGeometry geometry = arguments.geometry;
+    CW_GLOBAL const CwSpectrum* spectra = CW_JOB_TABLE(CwSpectrum, segments, arguments.places.spectra);
+    CW_GLOBAL const int* first_tasks = CW_JOB_TABLE(int, segments, arguments.places.first_tasks);
     const int done = first_tasks[arguments.first_spectrum] + arguments.offset + CW_GROUP;
     const int end_task = first_tasks[arguments.end_spectrum];
     CW_GLOBAL CwComplex* block = blocks + CW_GROUP * 2 * geometry.streams * geometry.block_length;
@@ -135,5 +136,5 @@ CW_KERNEL void cw_two_f(CwTaskArguments arguments, CW_GLOBAL const CwSegment* CW
     }
     power = cw_group_sum(scratch, power);
     if (CW_LANE == 0 && !(cw_max(power - expected, expected - power) <= 1e-3f * expected + 1e-6f))
-        CW_ATOMIC_ADD(outcome->counters + CW_BROKEN_BLOCKS, 1);
+        CW_ATOMIC_ADD(&outcome->broken_blocks, 1);
 }

@@ -31,6 +31,14 @@ double screen_loss(const Job& job, const CwLevel& level) {
 
 }  // namespace
 
+bool ladder_fits(std::span<const CwLevel> ladder, const Job& job) {
+    if (ladder.size() < 2 || job.exhaustive) return false;
+    // No level has wider windows than the top one.
+    const CwLevel& top = ladder.back();
+    return top.fine1 == job.fine.count1 && top.fine2 == job.fine.count2 && (1 << top.bin_shift) <= job.fine.bins &&
+           screen_loss(job, top) < infinity;
+}
+
 std::vector<CwLevel> block_ladder(const Job& job) {
     const int count1 = job.fine.count1;
     const int count2 = job.fine.count2;
@@ -38,12 +46,12 @@ std::vector<CwLevel> block_ladder(const Job& job) {
         return CwLevel{step1,  step2, bin_shift, (count1 + step1 - 1) / step1, (count2 + step2 - 1) / step2,
                        count1, count2};
     };
-    const auto work_of = [](const CwLevel& level) { return std::ldexp(blocks_in(level), -level.bin_shift); };
+    const auto work_of = [](const CwLevel& level) { return std::ldexp(cw_blocks(level), -level.bin_shift); };
 
     constexpr int most_members = 2048;
     constexpr int most_bin_shift = 4;
     std::vector levels{level_of(1, 1, 0)};
-    while (!job.exhaustive && members_of_block(levels.back()) < most_members) {
+    while (!job.exhaustive && cw_block_members(levels.back()) < most_members) {
         const CwLevel& last = levels.back();
         const double last_loss = screen_loss(job, last);
         const bool can_widen = last.bin_shift < most_bin_shift && (2 << last.bin_shift) <= job.fine.bins;

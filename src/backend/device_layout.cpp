@@ -1,7 +1,6 @@
 #include "backend/device_layout.hpp"
 
 #include "backend/screen.hpp"
-#include "kernels/arguments.h"
 
 #include <algorithm>
 #include <numeric>
@@ -17,39 +16,50 @@ std::uint64_t DeviceLayout::peak() const {
 
 namespace {
 
-DeviceLayout layout_with(const Shape& shape, const DeviceLimits& limits, int resident_cells, int resident_sfts,
-                         int least_bounds) {
+std::uint64_t point_bytes(const Shape& shape) { return sizeof(CwComplex) * 2 * shape.geometry.streams; }
+
+std::uint64_t batch_bytes(const Shape& shape) {
+    return point_bytes(shape) * shape.blocks_per_transform * shape.geometry.block_length;
+}
+
+std::uint64_t pooled_bytes(const Shape& shape, int sets) {
+    // Lanes past the end of a strip still load, and their results are dropped.
+    return sizeof(CwCode) *
+           (2ULL * shape.segments * shape.geometry.row_stride * sets + CW_STRIP_LANES(256) * CW_STRIP_VALUES);
+}
+
+void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& limits) {
     using enum DeviceLayout::Buffer;
     const CwGeometry& geometry = shape.geometry;
     const std::uint64_t segment_count = shape.segments;
-    DeviceLayout layout{{}, limits.fft_tables, resident_cells, resident_sfts, std::max(resident_cells, least_bounds)};
-    auto& bytes = layout.bytes;
-    bytes[sfts] = sizeof(CwComplex) * resident_sfts * shape.bins_per_sft;
+    auto& bytes = layout.bytes = {};
+    bytes[sfts] = sizeof(CwComplex) * layout.resident_sfts * shape.bins_per_sft;
     bytes[first_bins] = sizeof(int) * shape.sfts;
     bytes[outcome] = sizeof(CwOutcome);
     if (geometry.long_length > 0) {
-        const std::uint64_t point = sizeof(CwComplex) * 2 * geometry.streams;
+        const std::uint64_t point = point_bytes(shape);
         const std::uint64_t cell_rows = sizeof(float) * segment_count * geometry.row_stride;
-        bytes[segments] = sizeof(CwSegment) * segment_count;
         const std::uint64_t spectrum_count = shape.cells * segment_count * geometry.interleave;
+        const auto append = [&](std::uint64_t size) {
+            return static_cast<int>(std::exchange(bytes[segments], bytes[segments] + size));
+        };
+        append(sizeof(CwSegment) * segment_count);
+        layout.places = {append(sizeof(std::uint64_t) * shape.cells), append(sizeof(CwSpectrum) * spectrum_count),
+                         append(sizeof(int) * (spectrum_count + 1))};
         bytes[track] = sizeof(CwArrival) * shape.sfts;
         bytes[spans] = sizeof(CwSpan) * shape.sfts;
-        bytes[spectra] = sizeof(CwSpectrum) * spectrum_count;
-        bytes[first_tasks] = sizeof(int) * (spectrum_count + 1);
         bytes[tasks] = sizeof(CwTask) * shape.tasks;
         bytes[block_segments] = sizeof(int) * shape.blocks;
-        bytes[first_indices] = sizeof(std::uint64_t) * shape.cells;
         bytes[shifts] = bytes[offsets] = sizeof(int) * shape.fine_points * segment_count;
-        const std::uint64_t long_bytes = point * shape.segments_per_transform * geometry.long_length;
+        const std::uint64_t long_bytes = long_batch_bytes(shape);
         // It is also the long FFTs' scratch, which keeps the total the same for nearly every FFT library.
-        bytes[short_batch] = std::max({point * shape.blocks_per_transform * geometry.block_length, long_bytes,
-                                       limits.long_fft_scratch, sizeof(Candidate) * DeviceLayout::survivor_capacity});
+        bytes[short_batch] = std::max({batch_bytes(shape) * layout.batches, long_bytes, limits.long_fft_scratch,
+                                       pooled_bytes(shape, layout.pooled_sets)});
         bytes[fft_scratch] = limits.fft_scratch;
         bytes[series] = point * shape.blocks * geometry.support;
         bytes[powers] = sizeof(float) * shape.blocks;
-        bytes[rows] = std::max(cell_rows * geometry.channels * resident_cells, long_bytes);
-        // Lanes past the end of a strip still load, and their results are dropped.
-        bytes[pooled] = cell_rows * layout.pooled_sets + sizeof(CwCode) * CW_STRIP_LANES(256) * CW_STRIP_VALUES;
+        bytes[rows] = std::max(cell_rows * geometry.channels * layout.resident_cells, long_bytes);
+        bytes[survivors] = sizeof(Candidate) * layout.survivor_capacity;
     }
     const std::uint64_t channels = 1 + geometry.detectors;
     bytes[templates] = sizeof(CwTemplate) * shape.direct_templates;
@@ -57,28 +67,42 @@ DeviceLayout layout_with(const Shape& shape, const DeviceLimits& limits, int res
     bytes[responses] = sizeof(CwResponse) * shape.direct_tracks * segment_count * channels;
     bytes[first_sfts] = sizeof(int) * (segment_count * geometry.detectors + 1);
     bytes[direct_results] = sizeof(float) * shape.direct_templates * segment_count * channels;
-    return layout;
 }
 
 }  // namespace
 
+std::uint64_t long_batch_bytes(const Shape& shape) {
+    return point_bytes(shape) * shape.segments_per_transform * shape.geometry.long_length;
+}
+
 DeviceLayout device_layout(const Shape& shape, const DeviceLimits& limits) {
-    int bounds = 1;
-    const auto fits = [&](int cells, int sfts) {
-        const DeviceLayout layout = layout_with(shape, limits, cells, sfts, bounds);
+    DeviceLayout layout{.fft_tables = limits.fft_tables, .resident_sfts = shape.sfts};
+    const auto fits = [&] {
+        size_buffers(layout, shape, limits);
         return layout.peak() <= limits.budget && std::ranges::max(layout.bytes) <= limits.largest_allocation;
     };
     // Holding all SFTs saves most, because it spares a transfer for every job.
-    int sfts = shape.sfts;
-    while (sfts > shape.sfts_in_a_segment && !fits(1, sfts)) sfts = std::max(shape.sfts_in_a_segment, sfts / 2);
-    bounds = Sweep::most_bounds(shape.geometry.channels);
-    while (bounds > 1 && !fits(1, sfts)) --bounds;
-    int cells = std::max(shape.cells, 1);
-    while (cells > 1 && !fits(cells, sfts)) --cells;
-    // Equal batches need no more launches, and less memory.
-    const int batches = (shape.cells + cells - 1) / cells;
-    if (batches > 0) cells = (shape.cells + batches - 1) / batches;
-    return layout_with(shape, limits, cells, sfts, bounds);
+    while (!fits() && layout.resident_sfts > shape.sfts_in_a_segment)
+        layout.resident_sfts = std::max(shape.sfts_in_a_segment, layout.resident_sfts / 2);
+    if (shape.geometry.long_length == 0) return layout;
+    layout.pooled_sets = Sweep::most_bounds(shape.geometry.channels);
+    while (!fits() && layout.pooled_sets > 1) --layout.pooled_sets;
+    layout.survivor_capacity = DeviceLayout::most_survivors;
+    while (!fits() && layout.survivor_capacity > DeviceLayout::least_survivors) layout.survivor_capacity /= 2;
+
+    const auto hold = [&layout, bounds = layout.pooled_sets](int cells) {
+        layout.resident_cells = cells;
+        layout.pooled_sets = std::max(cells, bounds);
+    };
+    for (hold(shape.cells); !fits() && layout.resident_cells > 1;) hold(layout.resident_cells - 1);
+    // Equal rounds need no more launches, and less memory.
+    const int rounds = (shape.cells + layout.resident_cells - 1) / layout.resident_cells;
+    hold((shape.cells + rounds - 1) / rounds);
+
+    const std::uint64_t idle_batches = pooled_bytes(shape, layout.pooled_sets) / batch_bytes(shape);
+    layout.batches = static_cast<int>(std::min<std::uint64_t>(idle_batches + 1, DeviceLayout::most_batches));
+    while (!fits() && layout.batches > 1) --layout.batches;
+    return layout;
 }
 
 }  // namespace cwsearch

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/job.hpp"
+#include "kernels/arguments.h"
 
 namespace cwsearch {
 
@@ -21,14 +22,11 @@ struct DeviceLayout {
         first_bins,
         outcome,
         // Resampling
-        segments,
+        segments,  ///< And the rest of a job
         track,
         spans,
-        spectra,
-        first_tasks,
         tasks,
         block_segments,
-        first_indices,
         shifts,
         offsets,
         short_batch,
@@ -36,7 +34,7 @@ struct DeviceLayout {
         series,
         powers,
         rows,
-        pooled,
+        survivors,
         // The direct method, whose buffers take the place of those above
         templates,
         arrivals,
@@ -46,9 +44,12 @@ struct DeviceLayout {
         buffers,
         // These borrow a buffer while it is idle.
         long_batch = rows,
-        survivors = short_batch
+        pooled = short_batch
     };
-    static constexpr int survivor_capacity = 1 << 16;
+    /// The least holds the largest block of templates.
+    static constexpr int least_survivors = 1 << 13;
+    static constexpr int most_survivors = 1 << 16;
+    static constexpr int most_batches = 3;
 
     std::array<std::uint64_t, buffers> bytes{};
     std::uint64_t fft_tables = 0;
@@ -58,6 +59,10 @@ struct DeviceLayout {
     int resident_sfts = 0;
     /// Room for so many bounds of one cell, or for one bound of so many cells.
     int pooled_sets = 1;
+    int survivor_capacity = least_survivors;
+    /// Room for so many of the plan's batches of short FFTs.
+    int batches = 1;
+    CwJobPlaces places{};
 
     std::uint64_t peak() const;
 };
@@ -69,6 +74,8 @@ struct DeviceLimits {
     std::uint64_t fft_tables = 0;
     std::uint64_t long_fft_scratch = 0;
 };
+
+std::uint64_t long_batch_bytes(const Shape& shape);
 
 /// The fastest layout within the limits, or else the smallest, whose peak then exceeds the budget.
 DeviceLayout device_layout(const Shape& shape, const DeviceLimits& limits);

@@ -43,7 +43,14 @@ public:
 
     /// Sets the data of the jobs that follow.
     virtual void load(std::shared_ptr<const SftData> data) = 0;
-    virtual JobResult search(const Job& job) = 0;
+    /// Adds to the result. All jobs of a result have one ranking. A GPU's host has less to do for several jobs at once.
+    virtual void search_all(std::span<const Job> jobs) = 0;
+    /// Of the jobs since the last call.
+    virtual JobResult take_result() = 0;
+    JobResult search(const Job& job) {
+        search_all({&job, 1});
+        return take_result();
+    }
     virtual std::vector<float> evaluate(const DirectJob& job) = 0;
     virtual EngineUsage usage() = 0;
     /// Runs a task on the calling thread: now, or while another process works on the next job.

@@ -70,6 +70,7 @@ struct Job {
 
     int cells() const { return static_cast<int>(first_indices.size()); }
     int segment_count() const { return static_cast<int>(segments.size()); }
+    bool needs_rows_on_host() const { return wants_rows || tally.wanted(); }
 
     /// For each fine point and segment, where its bin 0 lies in a cell's rows.
     std::vector<int> shifts(int row_stride) const {
@@ -98,26 +99,6 @@ struct JobResult {
     /// If wanted: 2F by cell, channel, segment and bin, `row_stride` a row. Only a segment's `row_length` is defined.
     std::vector<float> rows;
     Tally tally;
-
-    /// Tallies and keeps the rows of some of the job's cells, as far as the job wants that.
-    void take_rows(const Job& job, const CwGeometry& geometry, std::span<const float> cell_rows) {
-        if (job.wants_rows) rows.insert(rows.end(), cell_rows.begin(), cell_rows.end());
-        const std::size_t cell_values = job.segments.size() * geometry.channels * geometry.row_stride;
-        for (std::size_t first = 0; job.tally.wanted() && first < cell_rows.size(); first += cell_values) {
-            const std::size_t segments = job.segments.size();
-            for (std::size_t segment = 0; segment < segments; ++segment)
-                tally.add(job.tally, segment,
-                          cell_rows.subspan(first + segment * geometry.row_stride, job.segments[segment].row_length));
-            if (!job.tally.every_value) continue;
-            const std::size_t bins = job.fine.bins;
-            const std::size_t width = segments * job.ranking.channels;
-            auto value = tally.append({job.first_indices[tally.values.size() / (bins * width)], bins}, width).begin();
-            for (std::size_t bin = 0; bin < bins; ++bin)
-                for (std::size_t segment = 0; segment < segments; ++segment)
-                    for (int channel = 0; channel < job.ranking.channels; ++channel)
-                        *value++ = cell_rows[first + (channel * segments + segment) * geometry.row_stride + bin];
-        }
-    }
 
     template <class Archive> void fields(Archive& archive) { archive(lists, rows, tally); }
 };

@@ -157,15 +157,20 @@ void Sweep::tighten(const Thresholds& thresholds) {
     }
 }
 
-void ScreenTuner::observe(const Work& work) {
-    seen_.bounding += work.bounding;
-    seen_.pooling += work.pooling;
-    seen_.trying += work.trying;
-    seen_.trying_after_first_bound += work.trying_after_first_bound;
+void ScreenTuner::Work::operator+=(const Work& more) {
+    bounding += more.bounding;
+    pooling += more.pooling;
+    trying += more.trying;
+    trying_after_first_bound += more.trying_after_first_bound;
+}
+
+bool ScreenTuner::observe(const Work& work) {
+    seen_ += work;
     const double fixed = seen_.bounding + seen_.pooling;
     // Judge on enough work to see rare passes.
     constexpr double enough = 2e5;
-    if (fixed + seen_.trying < enough) return;
+    if (fixed + seen_.trying < enough) return false;
+    const std::size_t last_level = level_;
     const bool had_all_bounds = all_bounds_;
     all_bounds_ = seen_.trying_after_first_bound > seen_.bounding + 4 * seen_.pooling;
     // A level down adds about half to the bounding, and cuts the trying to a fifth.
@@ -176,15 +181,17 @@ void ScreenTuner::observe(const Work& work) {
     } else if (wait_ > 0) {
         --wait_;
     } else if (seen_.trying < 0.1 * seen_.bounding && seen_.bounding > seen_.pooling / 2) {
-        level_ += seen_.trying < 1e-3 * seen_.bounding ? 2 : 1;
+        level_ = std::min(level_ + (seen_.trying < 1e-3 * seen_.bounding ? 2 : 1), top_level_);
         just_raised_ = true;
         if (raised) patience_ = 2;
     }
     seen_ = {};
+    return level_ != last_level || all_bounds_ != had_all_bounds;
 }
 
 std::size_t ScreenTuner::level(std::span<const CwLevel> ladder) {
-    level_ = std::min(level_, ladder.size() - 1);
+    top_level_ = ladder.size() - 1;
+    level_ = std::min(level_, top_level_);
     return level_;
 }
 

@@ -42,16 +42,20 @@ public:
         double pooling = 0;  ///< For one bound
         double trying = 0;
         double trying_after_first_bound = 0;  ///< Had that been the only one
+
+        void operator+=(const Work& more);
     };
 
     std::size_t level(std::span<const CwLevel> ladder);
     std::size_t bounds(const Sweep& sweep) const {
         return all_bounds_ ? sweep.bounds().size() : std::min<std::size_t>(sweep.bounds().size(), 1);
     }
-    void observe(const Work& work);
+    /// Returns whether the level or the bounds have changed.
+    bool observe(const Work& work);
 
 private:
     std::size_t level_ = 0;
+    std::size_t top_level_ = 0;
     bool all_bounds_ = false;
     Work seen_;
     bool just_raised_ = false;

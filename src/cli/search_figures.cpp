@@ -44,9 +44,14 @@ double host_bytes(const Plan& plan, Share share, unsigned threads) {
                         : plan.settings().least_recalc_terms > 0 ? 700
                                                                  : 400;
     const double toplists = most_candidates(plan, share) * each;
-    std::vector<unsigned> teams = cpu_teams(shape, threads, plan.chunks());
-    teams.resize(std::min<std::uint64_t>(teams.size(), plan.chunks()));
-    double engines = 0;
+    const auto [first, end] = plan.chunks_of(share);
+    std::vector<unsigned> teams = cpu_teams(shape, threads, end - first);
+    teams.resize(std::min<std::uint64_t>(teams.size(), end - first));
+    // Each team fills lists of its own from a chunk, and copies them once.
+    const double in_a_chunk = plan.grid().size() / static_cast<double>(plan.chunks());
+    const double in_a_list = std::min(static_cast<double>(plan.ranking().capacity), in_a_chunk);
+    const double listed = std::min(in_a_list * plan.ranking().lists, most_candidates(plan, share));
+    double engines = 2 * sizeof(Candidate) * listed * static_cast<double>(teams.size());
     for (const unsigned team : teams) engines += static_cast<double>(cpu_engine_bytes(shape, team));
     return program_bytes + data + headers + toplists + engines;
 }

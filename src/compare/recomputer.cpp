@@ -27,7 +27,7 @@ Recomputer::Values Recomputer::operator()(std::uint64_t index) {
     values.candidate =
         plan_.tiling().direct
             ? direct(index, plan_.tiling().guard, ranking.channels, ranking.statistics.count_threshold).sums
-            : check_->resampled(plan_.chunk_of_template(index), index);
+            : check_->resampled(index);
     if (plan_.settings().least_recalc_terms > 0)
         values.recalculation = direct(index, plan_.recalc_half_width(), 1 + plan_.shape().geometry.detectors, infinity);
     for (int segment = 0; segment < plan_.shape().segments; ++segment)

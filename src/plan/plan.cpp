@@ -39,10 +39,11 @@ std::pair<std::int64_t, std::int64_t> take_part(std::uint64_t& index, std::int64
     return {part * count / parts, (part + 1) * count / parts - part * count / parts};
 }
 
-/// The first item and the size of the part that holds `item`.
-std::pair<std::int64_t, std::int64_t> part_with(std::int64_t item, std::int64_t count, std::int64_t most) {
-    std::uint64_t part = ((item + 1) * parts_of(count, most) - 1) / count;
-    return take_part(part, count, most);
+/// Puts the number of the part that holds `item` at the low end of `index`.
+void put_part(std::uint64_t& index, std::int64_t item, std::int64_t count, std::int64_t most) {
+    if (count <= most) return;
+    const std::int64_t parts = parts_of(count, most);
+    index = index * parts + ((item + 1) * parts - 1) / count;
 }
 
 }  // namespace
@@ -280,19 +281,15 @@ Chunk Plan::chunk(const Window& window, std::uint64_t index) const {
     return chunk;
 }
 
-Chunk Plan::chunk_of_template(std::uint64_t index) const {
+std::uint64_t Plan::chunk_number_of(std::uint64_t index) const {
     const Window& window = windows_[window_of_template(index)];
     const Grid::Point point = grid_.point_of(index);
-    Chunk chunk{point};
-    for (std::size_t axis = 0; axis < 2; ++axis)
-        std::tie(chunk.first.fine[axis], chunk.fine[axis]) =
-            part_with(point.fine[axis], grid_.fine[axis], tiling_.fine[axis]);
-    for (std::size_t axis = 0; axis < 3; ++axis)
-        std::tie(chunk.first.coarse[axis], chunk.cells[axis]) =
-            part_with(point.coarse[axis], grid_.spins[axis + 1].count, tiling_.cells[axis]);
-    std::tie(chunk.first.bin, chunk.bins) = part_with(point.bin - window.first, window.count, tiling_.bins);
-    chunk.first.bin += window.first;
-    return chunk;
+    std::uint64_t number = point.track;
+    put_part(number, point.bin - window.first, window.count, tiling_.bins);
+    for (const std::size_t axis : {0, 1, 2})
+        put_part(number, point.coarse[axis], grid_.spins[axis + 1].count, tiling_.cells[axis]);
+    for (const std::size_t axis : {0, 1}) put_part(number, point.fine[axis], grid_.fine[axis], tiling_.fine[axis]);
+    return window.first_chunk + number;
 }
 
 std::vector<std::uint64_t> Plan::templates_of(const Window& window, std::uint64_t index) const {

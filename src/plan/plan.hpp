@@ -87,8 +87,8 @@ public:
 
     /// A chunk of a plan that resamples.
     Chunk chunk(const Window& window, std::uint64_t index) const;
-    /// The one that holds a template.
-    Chunk chunk_of_template(std::uint64_t index) const;
+    /// Of the one that holds a template.
+    std::uint64_t chunk_number_of(std::uint64_t index) const;
     /// The templates of a chunk of a direct plan.
     std::vector<std::uint64_t> templates_of(const Window& window, std::uint64_t index) const;
 

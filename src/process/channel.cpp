@@ -22,7 +22,7 @@ void Channel::share(int memory, bool in_parent) {
     in_parent_ = in_parent;
     const std::size_t bytes = std::max<off_t>(::lseek(memory, 0, SEEK_END), 0);
     if (bytes == 0) return;
-    void* address = ::mmap(nullptr, bytes, in_parent ? PROT_WRITE : PROT_READ, MAP_SHARED, memory, 0);
+    void* address = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
     if (address == MAP_FAILED) throw ChannelBroken(std::strerror(errno));
     shared_ = {static_cast<std::byte*>(address), bytes};
 }
@@ -47,14 +47,23 @@ void Channel::send(std::span<const std::byte> bytes, const Waiting& waiting) con
     }
 }
 
-void Channel::receive(std::span<std::byte> bytes, const Waiting& waiting) const {
-    for (double seconds = 0; !bytes.empty();) {
-        const ssize_t count = ::recv(descriptor_, bytes.data(), bytes.size(), MSG_DONTWAIT);
+void Channel::receive(std::span<std::byte> bytes, const Waiting& waiting) {
+    for (double seconds = 0;;) {
+        const std::size_t ready = std::min(unread_.size(), bytes.size());
+        std::copy_n(unread_.begin(), ready, bytes.begin());
+        unread_ = unread_.subspan(ready);
+        bytes = bytes.subspan(ready);
+        if (bytes.empty()) return;
+        const bool large = bytes.size() >= buffer_.size();
+        const std::span<std::byte> into = large ? bytes : buffer_;
+        const ssize_t count = ::recv(descriptor_, into.data(), into.size(), MSG_DONTWAIT);
         if (count == 0) throw ChannelBroken("closed");
         if (count < 0)
             wait_for(POLLIN, waiting, seconds);
-        else
+        else if (large)
             bytes = bytes.subspan(count);
+        else
+            unread_ = into.first(count);
     }
 }
 

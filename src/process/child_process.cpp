@@ -32,6 +32,15 @@ constexpr int channel_descriptor = 3;
 constexpr int memory_descriptor = 4;
 constexpr int buffer_bytes = 4 << 20;
 
+/// Closed with this object.
+struct Descriptor {
+    explicit Descriptor(int opened) : number(opened) {}
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+    ~Descriptor() { ::close(number); }
+    int number;
+};
+
 struct Children {
     std::mutex mutex;
     std::set<pid_t> running;
@@ -68,20 +77,17 @@ ChildProcess::ChildProcess(const std::filesystem::path& program) {
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
         throw ChannelBroken(std::strerror(errno));
-    Channel far_end;
-    far_end.descriptor_ = ends[1];
+    const Descriptor far_end(ends[1]);
     channel_.descriptor_ = ends[0];
     for (const int end : ends) ::setsockopt(end, SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof buffer_bytes);
-    Channel memory;
+    const Descriptor created(::memfd_create("jobs", MFD_CLOEXEC));
     // Above the child's descriptors, so that placing those cannot close it.
-    const int created = ::memfd_create("jobs", MFD_CLOEXEC);
-    memory.descriptor_ = ::fcntl(created, F_DUPFD_CLOEXEC, memory_descriptor);
-    ::close(created);
+    const Descriptor memory(::fcntl(created.number, F_DUPFD_CLOEXEC, memory_descriptor));
     rlimit file_size{};
     ::getrlimit(RLIMIT_FSIZE, &file_size);
-    if (::ftruncate(memory.descriptor_, static_cast<off_t>(std::min<rlim_t>(buffer_bytes, file_size.rlim_cur))) != 0)
+    if (::ftruncate(memory.number, static_cast<off_t>(std::min<rlim_t>(2 * buffer_bytes, file_size.rlim_cur))) != 0)
         throw ChannelBroken(std::strerror(errno));
-    channel_.share(memory.descriptor_, true);
+    channel_.share(memory.number, true);
     output_ = ::memfd_create("output", MFD_CLOEXEC);
 
     posix_spawn_file_actions_t actions;
@@ -89,7 +95,7 @@ ChildProcess::ChildProcess(const std::filesystem::path& program) {
     ::posix_spawn_file_actions_adddup2(&actions, output_, STDOUT_FILENO);
     ::posix_spawn_file_actions_adddup2(&actions, output_, STDERR_FILENO);
     ::posix_spawn_file_actions_adddup2(&actions, ends[1], channel_descriptor);
-    ::posix_spawn_file_actions_adddup2(&actions, memory.descriptor_, memory_descriptor);
+    ::posix_spawn_file_actions_adddup2(&actions, memory.number, memory_descriptor);
     // Terminals and schedulers signal every process of a job. The parent decides what follows.
     sigset_t blocked;
     ::sigemptyset(&blocked);

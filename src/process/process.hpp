@@ -1,6 +1,7 @@
 // Processes, signals and locks: all that a port to another system must replace.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -29,23 +30,29 @@ public:
     ~Channel();
 
     void send(std::span<const std::byte> bytes, const Waiting& waiting = {}) const;
-    void receive(std::span<std::byte> bytes, const Waiting& waiting = {}) const;
+    void receive(std::span<std::byte> bytes, const Waiting& waiting = {});
 
-    /// The parent's outbox is the child's inbox: memory that spares large values two copies. The other two are empty.
-    std::span<std::byte> outbox() const { return in_parent_ ? shared_ : std::span<std::byte>(); }
-    std::span<const std::byte> inbox() const { return in_parent_ ? std::span<std::byte>() : shared_; }
+    /// One end's outbox is the other's inbox: shared memory, which spares large values the way through the stream.
+    std::span<std::byte> outbox() const { return half(in_parent_); }
+    std::span<const std::byte> inbox() const { return half(!in_parent_); }
 
     /// In a ChildProcess: ties its life to the parent's, and connects to it. False if it has no such parent.
     bool attach_to_parent();
 
 private:
     friend class ChildProcess;
+    std::span<std::byte> half(bool first) const {
+        return shared_.subspan(first ? 0 : shared_.size() / 2, shared_.size() / 2);
+    }
     void share(int memory, bool in_parent);
     void wait_for(short events, const Waiting& waiting, double& seconds) const;
 
     int descriptor_ = -1;
     std::span<std::byte> shared_;
     bool in_parent_ = false;
+    /// Bytes are read ahead, so that small values take no system call each.
+    std::array<std::byte, 16 << 10> buffer_{};
+    std::span<const std::byte> unread_;
 };
 
 /// A child that is killed with this object, or when the thread that made it ends, whatever ends it.
@@ -56,7 +63,7 @@ public:
     ChildProcess& operator=(const ChildProcess&) = delete;
     ~ChildProcess();
 
-    const Channel& channel() const { return channel_; }
+    Channel& channel() { return channel_; }
 
     struct Ending {
         std::string how;

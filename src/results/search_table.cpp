@@ -142,8 +142,7 @@ std::optional<Candidate> highest_candidate(const Plan& plan, const Snapshot& sna
     Toplists best(best_only);
     for (const auto& [band, lists] : snapshot.bands)
         for (const Candidate& candidate : lists[list]) best.offer(list, candidate);
-    const std::vector<Candidate> highest = best.highest(list, 1);
-    return highest.empty() ? std::nullopt : std::optional(highest[0]);
+    return best.nth_highest(list, 1);
 }
 
 std::string describe_loudest(const Plan& plan, const Snapshot& snapshot) {

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -18,6 +19,33 @@ namespace {
 CandidateLists in_order(CandidateLists lists) {
     for (std::vector<Candidate>& list : lists) std::ranges::sort(list, {}, &Candidate::index);
     return lists;
+}
+
+bool has_possible_sums(const Candidate& candidate, int segments) {
+    const float most_terms = 1.01F * static_cast<float>(segments);
+    // Counted, since branches would cost more than the comparisons.
+    int sound = 0;
+    for (int channel = 0; channel < CW_MAX_CHANNELS; ++channel) {
+        const float sum = candidate.sum[channel];
+        const float loudest = candidate.loudest[channel];
+        sound += int(0 <= loudest) + int(loudest <= sum) + int(sum < infinity) + int(sum <= most_terms * loudest) +
+                 int(candidate.loudest_segment[channel] < segments);
+    }
+    return sound == 5 * CW_MAX_CHANNELS && candidate.count <= segments;
+}
+
+/// By an open hash table, which is several times as fast as sorting.
+bool has_repeats(const std::vector<Candidate>& list) {
+    constexpr std::uint64_t vacant = ~std::uint64_t{0};
+    const auto bits = static_cast<int>(std::bit_width(2 * list.size() + 1));
+    std::vector<std::uint64_t> table(std::size_t{1} << bits, vacant);
+    for (const Candidate& candidate : list) {
+        std::size_t slot = candidate.index * 0x9E3779B97F4A7C15 >> (64 - bits);
+        for (; table[slot] != vacant; slot = (slot + 1) & (table.size() - 1))
+            if (table[slot] == candidate.index) return true;
+        table[slot] = candidate.index;
+    }
+    return false;
 }
 
 }  // namespace
@@ -53,28 +81,17 @@ void DeviceCheck::require_agreement(std::size_t segment, float device, float cpu
     if (!agree(segment, device, cpu)) wrong(fmt::format("it gave 2F = {:.5g} where the CPU gives {:.5g}", device, cpu));
 }
 
-void DeviceCheck::check_form(const Job& job, const JobResult& result) {
+void DeviceCheck::check_form(const Plan& plan, std::vector<std::uint64_t> chunks, const JobResult& result) {
+    std::ranges::sort(chunks);
+    const std::uint64_t templates = plan.grid().templates();
+    if (std::ssize(result.lists) != plan.ranking().lists) wrong("toplists are missing");
     for (const std::vector<Candidate>& list : result.lists) {
-        std::vector<std::uint64_t> indices;
-        indices.reserve(list.size());
-        for (const Candidate& candidate : list) {
-            indices.push_back(candidate.index);
-            const auto cell = std::ranges::upper_bound(job.first_indices, candidate.index);
-            const std::uint64_t offset = cell == job.first_indices.begin() ? ~0ULL : candidate.index - *std::prev(cell);
-            bool possible = offset / job.fine.stride1 < std::uint64_t(job.fine.count1) &&
-                            offset % job.fine.stride1 / job.fine.stride2 < std::uint64_t(job.fine.count2) &&
-                            offset % job.fine.stride2 < std::uint64_t(job.fine.bins) &&
-                            candidate.count <= job.segment_count();
-            for (int channel = 0; channel < CW_MAX_CHANNELS; ++channel)
-                possible = possible && std::isfinite(candidate.sum[channel]) &&
-                           candidate.loudest[channel] <= candidate.sum[channel] &&
-                           candidate.sum[channel] <=
-                               1.01F * static_cast<float>(job.segment_count()) * candidate.loudest[channel] &&
-                           candidate.loudest[channel] >= 0 && candidate.loudest_segment[channel] < job.segment_count();
-            if (!possible) wrong("it gave an impossible candidate");
-        }
-        std::ranges::sort(indices);
-        if (std::ranges::adjacent_find(indices) != indices.end()) wrong("it gave a candidate twice");
+        for (const Candidate& candidate : list)
+            if (candidate.index >= templates ||
+                !std::ranges::binary_search(chunks, plan.chunk_number_of(candidate.index)) ||
+                !has_possible_sums(candidate, plan.shape().segments))
+                wrong("it gave an impossible candidate");
+        if (has_repeats(list)) wrong("it gave a candidate twice");
     }
 }
 
@@ -134,6 +151,8 @@ void DeviceCheck::check_sample(Engine& device, const Sample& sample) {
 
 /// The direct method is cheap, and differs from resampling by about 0.3 sqrt(2F).
 bool DeviceCheck::plausible(const Candidate& candidate) {
+    // Its time goes into fetching bins, and more of them would hardly narrow that difference.
+    constexpr int half_width = 16;
     const Grid& grid = plan_.grid();
     const Grid::Point point = grid.point_of(candidate.index);
     const std::array offsets{grid.fine_offset(0, point.fine[0]), grid.fine_offset(1, point.fine[1])};
@@ -146,7 +165,7 @@ bool DeviceCheck::plausible(const Candidate& candidate) {
             grid.spins[0].step * std::floor(BinShift(plan_, segment, cell.sky).unrounded(offsets[0], offsets[1]));
     std::array<double, CW_MAX_CHANNELS> sums{};
     for (int segment = 0; segment < std::ssize(by_segment);) {
-        const DirectJob job = builder_.direct_job(std::span(by_segment).subspan(segment), plan_.tiling().guard / 8 * 8);
+        const DirectJob job = builder_.direct_job(std::span(by_segment).subspan(segment), half_width);
         for (std::size_t index = 0; index < job.templates.size(); ++index)
             std::ranges::transform(sums, direct_two_f(plan_.shape(), *data_, job, index, segment++), sums.begin(),
                                    std::plus());
@@ -158,7 +177,8 @@ bool DeviceCheck::plausible(const Candidate& candidate) {
     return true;
 }
 
-Candidate DeviceCheck::resampled(const Chunk& chunk, std::uint64_t index) {
+Candidate DeviceCheck::resampled(std::uint64_t index) {
+    const Chunk chunk = plan_.chunk(plan_.windows()[plan_.window_of_template(index)], plan_.chunk_number_of(index));
     Job job = builder_.resampling_job(chunk);
     job.keep_only_cell(
         static_cast<int>(std::ranges::upper_bound(job.first_indices, index) - job.first_indices.begin() - 1));
@@ -176,9 +196,9 @@ Candidate DeviceCheck::resampled(const Chunk& chunk, std::uint64_t index) {
     return expected;
 }
 
-void DeviceCheck::check_candidate(const Chunk& chunk, const Candidate& candidate) {
+void DeviceCheck::check_candidate(const Candidate& candidate) {
     if (plausible(candidate)) return;
-    const Candidate expected = resampled(chunk, candidate.index);
+    const Candidate expected = resampled(candidate.index);
     for (int channel = 0; channel < plan_.ranking().channels; ++channel)
         require_agreement(expected.loudest_segment[channel], candidate.sum[channel], expected.sum[channel]);
 }

@@ -14,8 +14,8 @@ public:
     /// `cpu` has the data loaded.
     DeviceCheck(const Plan& plan, std::shared_ptr<const SftData> data, Engine& cpu, std::uint64_t seed);
 
-    /// Every candidate is one of the job's templates, once, with possible numbers.
-    static void check_form(const Job& job, const JobResult& result);
+    /// Every candidate is a template of one of these chunks, once, with possible numbers.
+    static void check_form(const Plan& plan, std::vector<std::uint64_t> chunks, const JobResult& result);
     /// A small job, with the CPU's 2F.
     struct Sample {
         Job job;
@@ -26,13 +26,13 @@ public:
     Sample draw_sample(const Chunk& chunk);
     /// Compares every 2F, too low or too high, and then the selection from them.
     void check_sample(Engine& device, const Sample& sample);
-    /// Recomputes a candidate that the device found in this chunk.
-    void check_candidate(const Chunk& chunk, const Candidate& candidate);
+    /// Recomputes a candidate that the device found.
+    void check_candidate(const Candidate& candidate);
     /// Recomputes a few of a direct job's values.
     void check_direct(const DirectJob& job, std::span<const float> two_f);
 
-    /// A template of this chunk, as the CPU's search finds it.
-    Candidate resampled(const Chunk& chunk, std::uint64_t index);
+    /// A template, as the CPU's search finds it.
+    Candidate resampled(std::uint64_t index);
     /// What rounding may add to the root of a 2F. It is in proportion to the strongest thing nearby, such as a line.
     float root_error(std::size_t segment);
 

@@ -88,10 +88,12 @@ void DevicePool::report(Backend backend, const std::string& name, const EngineUs
 void DevicePool::start_cpu() {
     const unsigned threads = settings_.threads;
     supervisor_.log(fmt::format("Searching on the CPU with {} thread{}.", threads, threads == 1 ? "" : "s"));
-    for (const unsigned team : cpu_teams(workplace_.plan.shape(), threads, workplace_.plan.chunks()))
+    const auto [first, end] = workplace_.plan.chunks_of(settings_.share);
+    for (const unsigned team : cpu_teams(workplace_.plan.shape(), threads, end - first))
         spawn([this, team] {
             const std::unique_ptr<Engine> engine = make_cpu_engine(workplace_.plan.shape(), workplace_.pulse, team);
-            work(workplace_, *engine, true, [&] { workplace_.ledger.note("device: cpu"); });
+            work(
+                workplace_, *engine, true, [] {}, [&] { workplace_.ledger.note("device: cpu"); });
             report(Backend::cpu, "cpu", engine->usage());
         });
 }
@@ -134,12 +136,16 @@ void DevicePool::attempt(Slot& slot, Backend backend, std::string& label) {
             ++gpus_;
             spawn([this, other, link = slot.link] { run_gpu({other, link}); });
         }
-    engine.open(number, settings_.device_options, workplace_.plan.shape(), {settings_.memory_budget, slot.shrinks});
-    supervisor_.log(fmt::format("Searching on {}.", label));
+    bool opened = false;
+    const auto open = [&] {
+        engine.open(number, settings_.device_options, workplace_.plan.shape(), {settings_.memory_budget, slot.shrinks});
+        opened = true;
+        supervisor_.log(fmt::format("Searching on {}.", label));
+    };
     try {
-        work(workplace_, engine, false, [&] { workplace_.ledger.note("device: " + label); });
+        work(workplace_, engine, false, open, [&] { workplace_.ledger.note("device: " + label); });
     } catch (const DeviceFailure&) {
-        report(backend, label, engine.usage());
+        if (opened) report(backend, label, engine.usage());
         throw;
     }
     report(backend, label, engine.usage());

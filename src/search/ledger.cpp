@@ -27,8 +27,8 @@ Thresholds Ledger::top_thresholds(std::size_t band, std::size_t count) {
     const std::lock_guard lock(mutex_);
     const auto found = bands_.find(band);
     for (int list = 0; found != bands_.end() && list < ranking.lists; ++list)
-        if (const std::vector<Candidate> best = found->second.highest(list, count); best.size() == count)
-            thresholds[list] = ranking.rank(ranking.kinds[list], best.back());
+        if (const std::optional<Candidate> last = found->second.nth_highest(list, count))
+            thresholds[list] = ranking.rank(ranking.kinds[list], *last);
     return thresholds;
 }
 
@@ -67,7 +67,7 @@ double Ledger::fraction_done() const {
 }
 
 void Ledger::enter_chunks(std::size_t band, WorkerFindings& findings) {
-    const CandidateLists lists = findings.toplists.members();
+    const CandidateLists lists = findings.toplists.take_members();
     const std::lock_guard lock(mutex_);
     bands_.try_emplace(band, plan_.ranking()).first->second.offer(lists);
     state_.tally.add(findings.tally);

@@ -15,10 +15,14 @@ constexpr double work_per_check = 100;
 /// The loudest candidates of each list, which are all recomputed on the CPU.
 constexpr std::size_t rechecked_candidates = 3;
 
-/// What an engine needs for one item of a phase.
+/// Of a device's work on one request. The host wakes once for it.
+constexpr double seconds_per_request = 0.045;
+constexpr double most_jobs_per_request = 64;
+
+/// What an engine needs for one item of a phase, or for several chunks with a job each.
 struct Prepared {
-    std::uint64_t item = 0;
-    Job job;
+    std::vector<std::uint64_t> items;
+    std::vector<Job> jobs;
     std::vector<std::uint64_t> indices;
     std::vector<DirectJob> direct_jobs;
 };
@@ -49,6 +53,7 @@ public:
         if (checker != nullptr) check_.emplace(plan_, phase.data, *checker, std::random_device()());
         for (int segment = 0; segment < plan_.shape().segments; ++segment)
             offsets_.push_back(segment * (1 + plan_.shape().geometry.detectors));
+        if (samples()) draw_sample(phase.first);
     }
     Shift(const Shift&) = delete;
     Shift& operator=(const Shift&) = delete;
@@ -58,17 +63,17 @@ public:
         for (std::optional<Prepared> prepared = take(); prepared;) {
             std::optional<Prepared> next;
             if (check_) engine_.overlap([&] { next = take(); });
-            const bool sampled = check_ && prepared->direct_jobs.empty();
-            if (sampled && !coming_sample_.valid() && since_check_.seconds() >= work_per_check * check_seconds_)
-                draw_sample(prepared->item);
+            if (samples() && !coming_sample_.valid() && since_check_.seconds() >= work_per_check * check_seconds_)
+                draw_sample(prepared->items.front());
             if (prepared->direct_jobs.empty())
                 search(*prepared);
             else
                 evaluate(*prepared);
             std::call_once(place_.first_chunk, [&] { place_.since_first_chunk.emplace(); });
-            findings_.items.push_back(prepared->item);
-            if (!sampled || !next || sample_is_ready()) {
-                if (sampled) check_findings();
+            findings_.items.insert(findings_.items.end(), prepared->items.begin(), prepared->items.end());
+            if (!samples() || !next || sample_is_ready()) {
+                if (!prepared->jobs.empty()) take_result();
+                if (samples()) check_findings();
                 enter();
                 on_entry();
             }
@@ -77,21 +82,28 @@ public:
     }
 
 private:
+    bool samples() const { return check_ && phase_.recalculations.empty() && !plan_.tiling().direct; }
+
     std::optional<Prepared> take() {
-        const std::optional<std::uint64_t> item = place_.queue.take(phase_);
-        if (!item) return {};
-        held_.push_back(*item);
-        return prepare(*item);
+        Prepared prepared;
+        while (prepared.direct_jobs.empty() && prepared.jobs.size() < jobs_per_request_) {
+            const std::optional<std::uint64_t> item = place_.queue.take(phase_);
+            if (!item) break;
+            held_.push_back(*item);
+            prepare(*item, prepared);
+        }
+        if (prepared.items.empty()) return {};
+        return prepared;
     }
 
-    Prepared prepare(std::uint64_t item) {
-        Prepared prepared{item};
+    void prepare(std::uint64_t item, Prepared& prepared) {
+        prepared.items.push_back(item);
         const bool recalculating = !phase_.recalculations.empty();
         if (!recalculating && !plan_.tiling().direct) {
-            prepared.job = builder_.resampling_job(plan_.chunk(*phase_.window, item));
-            prepared.job.exhaustive = place_.exhaustive;
-            prepared.job.tally = plan_.settings().tally;
-            return prepared;
+            Job& job = prepared.jobs.emplace_back(builder_.resampling_job(plan_.chunk(*phase_.window, item)));
+            job.exhaustive = place_.exhaustive;
+            job.tally = plan_.settings().tally;
+            return;
         }
         prepared.indices = recalculating ? phase_.recalculations[item] : plan_.templates_of(*phase_.window, item);
         std::vector<Template> templates;
@@ -102,19 +114,21 @@ private:
              rest = rest.subspan(prepared.direct_jobs.back().templates.size()))
             prepared.direct_jobs.push_back(
                 builder_.direct_job(rest, recalculating ? plan_.recalc_half_width() : plan_.tiling().guard));
-        return prepared;
     }
 
     void search(Prepared& prepared) {
-        findings_.toplists.raise(place_.ledger.thresholds(phase_.window->toplist_band));
-        prepared.job.thresholds = findings_.toplists.thresholds();
-        const JobResult result = engine_.search(prepared.job);
-        count_work(prepared.job, place_);
-        if (check_) {
-            DeviceCheck::check_form(prepared.job, result);
-            for (int list = 0; list < plan_.ranking().lists; ++list)
-                remember_loudest(list, result.lists[list], prepared.item);
-        }
+        const Thresholds thresholds = place_.ledger.thresholds(phase_.window->toplist_band);
+        for (Job& job : prepared.jobs) job.thresholds = thresholds;
+        const Stopwatch clock;
+        engine_.search_all(prepared.jobs);
+        const double suited = static_cast<double>(prepared.jobs.size()) * seconds_per_request / clock.seconds();
+        if (check_) jobs_per_request_ = static_cast<std::size_t>(std::clamp(suited, 1.0, most_jobs_per_request));
+        for (const Job& job : prepared.jobs) count_work(job, place_);
+    }
+
+    void take_result() {
+        const JobResult result = engine_.take_result();
+        if (check_) DeviceCheck::check_form(plan_, findings_.items, result);
         findings_.toplists.offer(result.lists);
         findings_.tally.add(result.tally);
     }
@@ -142,18 +156,6 @@ private:
                 auto value = findings_.tally.append({*index, 1}, offsets_.size() * ranking.channels).begin();
                 for (const int offset : offsets_) value = std::copy_n(&two_f[first + offset], ranking.channels, value);
             }
-        }
-    }
-
-    void remember_loudest(int list, const std::vector<Candidate>& candidates, std::uint64_t chunk) {
-        std::vector<Loud>& loudest = loudest_[list];
-        for (const Candidate& candidate : candidates) {
-            const CwRank rank = plan_.ranking().rank(plan_.ranking().kinds[list], candidate);
-            if (loudest.size() == rechecked_candidates && !cw_reaches(rank, loudest.back().rank)) continue;
-            loudest.insert(
-                std::ranges::find_if(loudest, [&](const Loud& other) { return cw_reaches(rank, other.rank); }),
-                {rank, candidate, chunk});
-            loudest.resize(std::min(loudest.size(), rechecked_candidates));
         }
     }
 
@@ -185,10 +187,12 @@ private:
             check_->check_sample(engine_, sample_);
             const Thresholds top = place_.ledger.top_thresholds(window.toplist_band, rechecked_candidates);
             std::set<std::uint64_t> checked;
-            for (std::size_t list = 0; list < loudest_.size(); ++list)
-                for (const Loud& loud : std::exchange(loudest_[list], {}))
-                    if (cw_reaches(loud.rank, top[list]) && checked.insert(loud.candidate.index).second)
-                        check_->check_candidate(plan_.chunk(window, loud.chunk), loud.candidate);
+            for (int list = 0; list < plan_.ranking().lists; ++list)
+                for (std::size_t place = 1; place <= rechecked_candidates; ++place) {
+                    const std::optional<Candidate> loud = findings_.toplists.nth_highest(list, place);
+                    if (!loud || !cw_reaches(plan_.ranking().rank(top[list].kind, *loud), top[list])) break;
+                    if (checked.insert(loud->index).second) check_->check_candidate(*loud);
+                }
         });
         check_seconds_ += held_up;
         since_check_.lap();
@@ -205,12 +209,6 @@ private:
         place_.queue.settle(count);
     }
 
-    struct Loud {
-        CwRank rank;
-        Candidate candidate;
-        std::uint64_t chunk;
-    };
-
     Workplace& place_;
     const Plan& plan_;
     const Phase& phase_;
@@ -220,11 +218,11 @@ private:
     DeviceCheck::Sample sample_;
     /// With the seconds that it took. Until it is ready, `check_` belongs to its thread.
     std::future<std::pair<DeviceCheck::Sample, double>> coming_sample_;
+    std::size_t jobs_per_request_ = 1;
     Stopwatch since_check_;
     double check_seconds_ = 0;  ///< Of the last check
     std::vector<int> offsets_;  ///< Of each segment in a template's direct result
     WorkerFindings findings_;
-    std::array<std::vector<Loud>, CW_MAX_LISTS> loudest_;
     std::vector<std::uint64_t> held_;  ///< Taken and not entered, oldest first
 };
 
@@ -239,16 +237,28 @@ Recalculation gather(std::uint64_t index, const float* two_f, std::span<const in
     return sums;
 }
 
-void work(Workplace& workplace, Engine& engine, bool trusted, const std::function<void()>& on_entry) {
+void work(Workplace& workplace, Engine& engine, bool trusted, const std::function<void()>& start,
+          const std::function<void()>& on_entry) {
     const std::unique_ptr<Engine> checker =
         trusted ? nullptr : make_cpu_engine(workplace.plan.shape(), workplace.pulse);
-    const Window* on_device = nullptr;
-    while (const std::shared_ptr<const Phase> phase = workplace.queue.wait()) {
-        Engine& on_host = trusted ? engine : *checker;
+    Engine& on_host = trusted ? engine : *checker;
+    std::shared_ptr<const Phase> phase;
+    std::optional<Shift> shift;
+    const auto await_shift = [&] {
+        phase = workplace.queue.wait();
+        if (!phase) return;
         on_host.load(phase->data);
+        shift.emplace(workplace, *phase, engine, checker.get());
+    };
+    // So the first sample is drawn while a driver starts.
+    engine.overlap(await_shift);
+    start();
+    for (const Window* on_device = nullptr; shift; await_shift()) {
         if (!trusted && std::exchange(on_device, phase->window) != phase->window) engine.load(phase->data);
-        Shift(workplace, *phase, engine, checker.get()).run(on_entry);
+        shift->run(on_entry);
+        shift.reset();
         on_host.load(nullptr);
+        phase.reset();
     }
 }
 

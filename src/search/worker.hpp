@@ -50,7 +50,9 @@ Recalculation gather(std::uint64_t index, const float* two_f, std::span<const in
                      float count_threshold);
 
 /// Works on the queue until it is closed. The findings of an engine that is not trusted enter the ledger only after a
-/// later check. If the engine fails, what it has not entered goes back to the queue. `on_entry` follows each entry.
-void work(Workplace& workplace, Engine& engine, bool trusted, const std::function<void()>& on_entry);
+/// later check. If the engine fails, what it has not entered goes back to the queue. `start` readies the
+/// engine, and `on_entry` follows each entry.
+void work(Workplace& workplace, Engine& engine, bool trusted, const std::function<void()>& start,
+          const std::function<void()>& on_entry);
 
 }  // namespace cwsearch

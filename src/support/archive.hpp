@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -19,11 +20,15 @@ public:
     template <class... Values> void operator()(Values&&... values) { (one(mutable_view(values)), ...); }
 
 private:
+    /// A span is written as a vector is.
+    template <class Value>
+    static constexpr bool is_plain = std::is_trivially_copyable_v<Value> && !std::ranges::view<Value>;
+
     /// `fields` serves both directions, so it cannot be const. Writing changes nothing.
     template <class Value> static Value& mutable_view(const Value& value) { return const_cast<Value&>(value); }
 
     template <class Value> void one(Value& value) {
-        if constexpr (std::is_trivially_copyable_v<Value>) {
+        if constexpr (is_plain<Value>) {
             transfer_(std::as_writable_bytes(std::span(&value, 1)));
         } else if constexpr (requires { value.fields(*this); }) {
             value.fields(*this);
@@ -31,10 +36,11 @@ private:
             std::uint64_t size = value.size();
             one(size);
             if constexpr (reading) value.resize(size);
-            if constexpr (std::is_trivially_copyable_v<typename Value::value_type>)
-                transfer_(std::as_writable_bytes(std::span(value)));
+            if constexpr (is_plain<typename Value::value_type>)
+                transfer_(
+                    std::as_writable_bytes(std::span(const_cast<typename Value::value_type*>(value.data()), size)));
             else
-                for (auto& element : value) one(element);
+                for (auto& element : value) one(mutable_view(element));
         }
     }
 

@@ -30,43 +30,45 @@ unsigned available_cores() {
 
 Team::Team(unsigned threads) {
     for (unsigned thread = 1; thread < threads; ++thread)
-        helpers_.emplace_back([this, thread](const std::stop_token& stop) { help(stop, thread); });
+        helpers_.emplace_back([this, thread](const std::stop_token& stop) {
+            std::unique_lock lock(mutex_);
+            while (changed_.wait(lock, stop, [&] { return next_is_ready(); })) work(thread, lock);
+        });
 }
 
-void Team::help(const std::stop_token& stop, unsigned thread) {
-    std::unique_lock lock(mutex_);
-    while (started_.wait(lock, stop, [&] { return next_ < count_; })) {
-        ++helping_;
+bool Team::next_is_ready() const {
+    return next_ < count_ && (running_.empty() || !*prerequisites_ || running_.front() >= (*prerequisites_)(next_));
+}
+
+void Team::work(unsigned thread, std::unique_lock<std::mutex>& lock) {
+    while (next_is_ready()) {
+        const std::size_t index = running_.emplace_back(next_++);
+        if (next_is_ready()) changed_.notify_all();
         lock.unlock();
-        work(thread);
-        lock.lock();
-        if (--helping_ == 0) finished_.notify_one();
-    }
-}
-
-void Team::work(unsigned thread) {
-    for (std::size_t index = next_++; index < count_; index = next_++) {
+        std::exception_ptr failure;
         try {
             (*task_)(index, thread);
         } catch (...) {
+            failure = std::current_exception();
+        }
+        lock.lock();
+        std::erase(running_, index);
+        if (failure && index < failed_index_) {
+            failure_ = failure;
+            failed_index_ = index;
             next_ = count_;
-            const std::lock_guard lock(mutex_);
-            if (index < failed_index_) failure_ = std::current_exception();
-            failed_index_ = std::min(failed_index_, index);
         }
     }
+    if (running_.empty()) changed_.notify_all();
 }
 
-void Team::run(std::size_t count, const Task& task) {
+void Team::run(std::size_t count, const Task& task, const Prerequisites& prerequisites) {
     std::unique_lock lock(mutex_);
     task_ = &task;
+    prerequisites_ = &prerequisites;
     count_ = failed_index_ = count;
     next_ = 0;
-    lock.unlock();
-    started_.notify_all();
-    work(0);
-    lock.lock();
-    finished_.wait(lock, [&] { return helping_ == 0; });
+    for (work(0, lock); next_ < count_ || !running_.empty(); work(0, lock)) changed_.wait(lock);
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 

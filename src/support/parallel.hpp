@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <functional>
@@ -17,24 +16,27 @@ unsigned available_cores();
 class Team {
 public:
     using Task = std::function<void(std::size_t index, unsigned thread)>;
+    /// How many of the first tasks must have ended before this one starts. It is at most `index`.
+    using Prerequisites = std::function<std::size_t(std::size_t index)>;
 
     explicit Team(unsigned threads);
 
     /// Calls `task` for every index below `count`, starting them in order. If tasks throw, the exception with the
     /// lowest index is rethrown, so the error does not depend on the number of threads.
-    void run(std::size_t count, const Task& task);
+    void run(std::size_t count, const Task& task, const Prerequisites& prerequisites = {});
 
 private:
-    void help(const std::stop_token& stop, unsigned thread);
-    void work(unsigned thread);
+    bool next_is_ready() const;
+    /// Takes tasks while one is ready.
+    void work(unsigned thread, std::unique_lock<std::mutex>& lock);
 
     std::mutex mutex_;
-    std::condition_variable_any started_;
-    std::condition_variable finished_;
+    std::condition_variable_any changed_;
     const Task* task_ = nullptr;
+    const Prerequisites* prerequisites_ = nullptr;
     std::size_t count_ = 0;
-    std::atomic<std::size_t> next_ = 0;
-    unsigned helping_ = 0;
+    std::size_t next_ = 0;
+    std::vector<std::size_t> running_;  ///< In rising order
     std::size_t failed_index_ = 0;
     std::exception_ptr failure_;
     std::vector<std::jthread> helpers_;

@@ -2,6 +2,7 @@
 
 #include "toplist/ranking.hpp"
 
+#include <optional>
 #include <vector>
 
 namespace cwsearch {
@@ -29,25 +30,30 @@ public:
 
     /// In no order.
     CandidateLists members();
-    /// Highest first.
-    std::vector<Candidate> highest(int list, std::size_t count);
+    /// Leaves only the thresholds.
+    CandidateLists take_members();
+    /// Counted from 1. Nothing if the list is shorter.
+    std::optional<Candidate> nth_highest(int list, std::size_t count) const;
 
 private:
-    struct Entry {
-        Candidate candidate;
-        float statistic;
+    /// The statistics lie apart, so that settling reads little else.
+    struct List {
+        std::vector<Candidate> candidates;
+        std::vector<float> statistics;
 
-        CwRank rank(int kind = 0) const {
-            return {candidate.index, statistic, candidate.sum[0], candidate.count, kind};
+        CwRank rank(std::size_t place, int kind) const {
+            const Candidate& candidate = candidates[place];
+            return {candidate.index, statistics[place], candidate.sum[0], candidate.count, kind};
         }
-        bool operator<(const Entry& other) const { return !cw_reaches(other.rank(), rank()); }
+        /// Of the `count`th highest.
+        CwRank nth_rank(std::size_t count, int kind) const;
     };
 
     void settle(int list);
 
     Ranking ranking_;
     Thresholds thresholds_;
-    std::array<std::vector<Entry>, CW_MAX_LISTS> entries_;
+    std::array<List, CW_MAX_LISTS> lists_;
 };
 
 }  // namespace cwsearch

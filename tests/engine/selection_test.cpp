@@ -105,10 +105,7 @@ TEST_CASE("threads and the memory budget change no candidate") {
     REQUIRE(one.lists[0].size() == 3 * 30);
     // A library's own memory comes on top of the least layout.
     const std::uint64_t least = device_layout(one.tiling.shape, {0}).peak();
-    const Shape& shape = one.tiling.shape;
-    const std::uint64_t long_batch =
-        sizeof(CwComplex) * 2 * shape.geometry.streams * shape.segments_per_transform * shape.geometry.long_length;
-    const std::uint64_t budget = least + 2 * long_batch + (4 << 20);
+    const std::uint64_t budget = least + 2 * long_batch_bytes(one.tiling.shape) + (4 << 20);
     for (const unsigned threads : {2, 5})
         CHECK((one.bytes() ==
                search(settings,
@@ -148,7 +145,7 @@ TEST_CASE("more candidates than a device's buffer holds are all kept") {
     Scene scene(300, 6, 6e4);
     scene.write();
     SearchSettings settings = deep_settings(scene);
-    settings.statistics.candidates = 3 * std::uint64_t{DeviceLayout::survivor_capacity};
+    settings.statistics.candidates = 3 * std::uint64_t{DeviceLayout::most_survivors};
     const Found device = search(settings);
     const Found cpu = search(settings, {.backend = Backend::cpu, .exhaustive = true});
     REQUIRE(device.lists[0].size() == settings.statistics.candidates);

@@ -97,6 +97,7 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
                 templates += chunk.bins * chunk.cells[0] * chunk.cells[1] * chunk.fine[0] * chunk.fine[1];
                 if (!holds) continue;
                 ++holders;
+                CHECK(plan.chunk_number_of(probe) == index);
                 CHECK(&plan.windows()[plan.window_of_template(probe)] == &window);
 
                 const Job job = builder.resampling_job(chunk);
@@ -123,32 +124,6 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
         }
         CHECK(templates == grid.templates());
         CHECK(holders == 1);
-    }
-}
-
-TEST_CASE("a toplist is the head of the sorted offers, with ties, in any order") {
-    for (unsigned seed = 0; seed < 40; ++seed) {
-        Dice dice(seed);
-        Ranking ranking{
-            .lists = 2, .kinds = {CW_BY_TWO_F, CW_BY_COUNT}, .capacity = static_cast<std::uint64_t>(dice.whole(1, 60))};
-        std::vector<Candidate> offers(dice.whole(0, 400));
-        for (std::size_t index = 0; index < offers.size(); ++index)
-            offers[index] = {.index = index,
-                             .sum = {static_cast<float>(dice.whole(0, 9))},
-                             .count = static_cast<unsigned short>(dice.whole(0, 3))};
-        std::ranges::shuffle(offers, std::mt19937(seed));
-        Toplists toplists(ranking);
-        toplists.offer({offers, offers});
-        for (int list = 0; list < 2; ++list) {
-            std::ranges::sort(offers, {}, [&](const Candidate& one) {
-                return std::tuple(-list * one.count, -one.sum[0], -one.count, one.index);
-            });
-            const std::vector<Candidate> kept = toplists.highest(list, offers.size());
-            CHECK(std::ranges::equal(kept,
-                                     std::span(offers).first(std::min<std::size_t>(offers.size(), ranking.capacity)),
-                                     {}, &Candidate::index, &Candidate::index));
-            CHECK(toplists.members()[list].size() == kept.size());
-        }
     }
 }
 

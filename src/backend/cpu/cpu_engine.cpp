@@ -3,6 +3,8 @@
 #include "backend/cpu/cpu_selector.hpp"
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/resampler.hpp"
+#include "backend/cpu/schedule.hpp"
+#include "backend/result_builder.hpp"
 #include "support/parallel.hpp"
 #include "support/stopwatch.hpp"
 
@@ -28,52 +30,11 @@ public:
         rows_ = std::vector<float>();
     }
 
-    JobResult search(const Job& job) override {
-        share(members_.size(), [&](std::size_t item, Member&) {
-            members_[item].selector.begin(job);
-            return EngineUsage::select;
-        });
-        make_series(job);
-        const int channel_stride = job.segment_count() * geometry_.row_stride;
-        const std::size_t cell_values = std::size_t(geometry_.channels) * channel_stride;
-        // A team selects from one cell while it makes the rows of the next, so that no thread waits for long.
-        const std::size_t held_cells = members_.size() > 1 ? 2 : 1;
-        rows_.resize(held_cells * cell_values + overread);
-        const auto rows_of = [&](int cell) { return &rows_[cell % held_cells * cell_values]; };
-
-        Toplists toplists(job.ranking);
-        toplists.raise(job.thresholds);
-        JobResult result;
-        auto first_spectrum = job.spectra.begin();
-        for (int cell = 0; cell <= job.cells(); ++cell) {
-            const std::span spectra(first_spectrum, std::ranges::upper_bound(job.spectra, cell, {}, &CwSpectrum::cell));
-            const int tiles = cell > 0 ? Selector::tiles(job) : 0;
-            // Were the first tiles shared while a list is empty, each thread would fill a list of its own.
-            const int runs = cell == 1 && toplists.has_open_list() ? 1 : tiles;
-            for (Member& member : std::span(members_).subspan(1))
-                member.toplists.emplace(job.ranking).raise(toplists.thresholds());
-            share(runs + spectra.size(), [&](std::size_t item, Member& member) {
-                if (std::cmp_less(item, runs)) {
-                    for (auto tile = static_cast<int>(item); tile < tiles; tile += runs) {
-                        pulse_();
-                        member.selector.select(cell - 1, tile, rows_of(cell - 1),
-                                               member.toplists ? *member.toplists : toplists);
-                    }
-                    return EngineUsage::select;
-                }
-                const CwSpectrum& spectrum = spectra[item - runs];
-                resampler_of(member).fill_row(job.segments[spectrum.segment], spectrum, series_.data(),
-                                              rows_of(cell) + std::size_t(spectrum.segment) * geometry_.row_stride,
-                                              channel_stride);
-                return EngineUsage::transform;
-            });
-            for (Member& member : std::span(members_).subspan(1)) toplists.offer(member.toplists->members());
-            if (cell < job.cells()) result.take_rows(job, geometry_, {rows_of(cell), cell_values});
-            first_spectrum += std::ssize(spectra);
-        }
-        result.lists = toplists.members();
-        return result;
+    void search_all(std::span<const Job> jobs) override {
+        for (const Job& job : jobs) run(job);
     }
+
+    JobResult take_result() override { return result_.take(); }
 
     std::vector<float> evaluate(const DirectJob& job) override {
         const std::size_t channels = 1 + geometry_.detectors;
@@ -101,38 +62,82 @@ private:
     struct Member {
         Selector selector;
         std::optional<Resampler> resampler;
-        /// What it finds in one cell. The first member uses the job's own lists.
-        std::optional<Toplists> toplists;
+        bool has_begun_job = false;
         EngineUsage usage;
     };
 
     /// `task(item, member)` returns the stage that its time counts towards.
-    template <class Task> void share(std::size_t count, const Task& task) {
-        team_.run(count, [&](std::size_t item, unsigned thread) {
+    template <class Task>
+    void share(std::size_t count, const Task& task, const Team::Prerequisites& prerequisites = {}) {
+        const auto timed = [&](std::size_t item, unsigned thread) {
             pulse_();
             const Stopwatch clock;
             const EngineUsage::Stage stage = task(item, members_[thread]);
             members_[thread].usage.seconds[stage] += clock.seconds();
-        });
+        };
+        team_.run(count, timed, prerequisites);
     }
 
     Resampler& resampler_of(Member& member) {
         return member.resampler ? *member.resampler : member.resampler.emplace(geometry_);
     }
 
-    void make_series(const Job& job) {
+    void make_room(const Job& job, std::size_t row_values) {
         const CwSegment& last = job.segments.back();
         const std::size_t values = series_values(geometry_, last.first_block + last.blocks);
         if (values > series_.size()) {
             series_ = std::vector<CwComplex>();
             series_.resize(values);
         }
-        const std::size_t streams = geometry_.streams;
-        share(job.segments.size() * streams, [&](std::size_t item, Member& member) {
-            resampler_of(member).make_series(job, job.segments[item / streams], static_cast<int>(item % streams),
-                                             *data_, series_.data());
-            return EngineUsage::resample;
-        });
+        rows_.resize(row_values);
+    }
+
+    void select(const Job& job, const Step& step, const float* rows, Member& member, Toplists& toplists) {
+        if (!std::exchange(member.has_begun_job, true)) member.selector.begin(job);
+        if (members_.size() == 1) return member.selector.select(step.cell, step.part, rows, toplists);
+        Toplists own(job.ranking);
+        std::unique_lock lock(toplists_mutex_);
+        own.raise(toplists.thresholds());
+        lock.unlock();
+        member.selector.select(step.cell, step.part, rows, own);
+        const CandidateLists found = own.take_members();
+        lock.lock();
+        toplists.offer(found);
+    }
+
+    void run(const Job& job) {
+        const int channel_stride = job.segment_count() * geometry_.row_stride;
+        const std::size_t cell_values = std::size_t(geometry_.channels) * channel_stride;
+        const int threads = static_cast<int>(members_.size());
+        const std::size_t cell_stride = cell_values + overread;
+        make_room(job, held_cells(threads) * cell_stride);
+        for (Member& member : members_) member.has_begun_job = false;
+        Toplists& toplists = result_.toplists_for(job);
+
+        const auto take = [&](const Step& step, Member& member) {
+            float* rows = &rows_[step.cell % held_cells(threads) * cell_stride];
+            switch (step.kind) {
+            case Step::Kind::series:
+                resampler_of(member).make_series(job, job.segments[step.part / geometry_.streams],
+                                                 step.part % geometry_.streams, *data_, series_.data());
+                return EngineUsage::resample;
+            case Step::Kind::row: {
+                const CwSpectrum& spectrum = job.spectra[step.part];
+                resampler_of(member).fill_row(job.segments[spectrum.segment], spectrum, series_.data(),
+                                              rows + std::size_t(spectrum.segment) * geometry_.row_stride,
+                                              channel_stride);
+                return EngineUsage::transform;
+            }
+            case Step::Kind::tile:
+                select(job, step, rows, member, toplists);
+                if (step.part == 0) result_.add_rows(job, geometry_, step.cell, {rows, cell_values});
+            }
+            return EngineUsage::select;
+        };
+        const std::vector<Step> steps = schedule(job, geometry_.streams, threads, toplists.has_open_list());
+        share(
+            steps.size(), [&](std::size_t item, Member& member) { return take(steps[item], member); },
+            [&](std::size_t item) { return steps[item].prerequisites; });
     }
 
     Shape shape_;
@@ -142,6 +147,8 @@ private:
     std::vector<CwComplex> series_;
     std::vector<float> rows_;
     std::vector<Member> members_;
+    ResultBuilder result_;
+    std::mutex toplists_mutex_;
     Team team_;
 };
 
@@ -177,16 +184,19 @@ std::uint64_t cpu_engine_bytes(const Shape& shape, unsigned threads) {
     const std::uint64_t complex_values =
         cpu::series_values(geometry, shape.blocks) + 4ULL * geometry.long_length * threads;
     const std::uint64_t rows = std::uint64_t(geometry.channels) * shape.segments * geometry.row_stride;
-    return complex_values * sizeof(CwComplex) + std::min(threads, 2U) * rows * sizeof(float) +
+    return complex_values * sizeof(CwComplex) + cpu::held_cells(static_cast<int>(threads)) * rows * sizeof(float) +
            threads * cpu::Selector::bytes(shape) + 2 * sizeof(CwArrival) * shape.sfts;
 }
 
 std::vector<unsigned> cpu_teams(const Shape& shape, unsigned threads, std::uint64_t chunks) {
-    constexpr std::uint64_t modest_bytes = 330 << 20;
+    constexpr std::uint64_t modest_bytes = 300 << 20;
     // Each thread needs several segments of a cell, or it would spend its time waiting for the others.
     const auto largest = static_cast<unsigned>(std::clamp(shape.segments / 3, 1, 8));
     const unsigned fewest = (threads + largest - 1) / largest;
-    for (auto count = static_cast<unsigned>(std::clamp<std::uint64_t>(chunks, fewest, threads));; --count) {
+    // A team is slow in its first chunk, whose thresholds are low, and may idle while others end their last.
+    constexpr std::uint64_t least_chunks = 24;
+    for (auto count = static_cast<unsigned>(std::clamp<std::uint64_t>(chunks / least_chunks, fewest, threads));;
+         --count) {
         std::vector<unsigned> teams;
         std::uint64_t bytes = sizeof(CwComplex) * shape.sfts * shape.bins_per_sft;
         for (unsigned team = 0; team < count; ++team)

@@ -8,7 +8,7 @@ namespace cwsearch {
 std::unique_ptr<Engine> make_cpu_engine(const Shape& shape, Pulse pulse, unsigned threads = 1);
 
 /// The threads of each engine. A thread is fastest alone, so they form teams only to keep their memory modest,
-/// or if there are too few chunks to go round.
+/// or if there are few chunks for each.
 std::vector<unsigned> cpu_teams(const Shape& shape, unsigned threads, std::uint64_t chunks);
 
 /// Each channel's 2F for one of a job's templates in one segment.

@@ -40,7 +40,7 @@ const std::vector<int>& Selector::offsets_of(std::size_t level) {
     std::vector<int>& offsets = offsets_[level];
     if (!offsets.empty()) return offsets;
     const CwLevel& blocks = ladder_[level];
-    offsets.reserve(job_->segments.size() * blocks_in(blocks));
+    offsets.reserve(job_->segments.size() * cw_blocks(blocks));
     for (int block1 = 0; block1 < blocks.blocks1; ++block1)
         for (int block2 = 0; block2 < blocks.blocks2; ++block2)
             for (int segment = 0; segment < job_->segment_count(); ++segment)

@@ -251,7 +251,7 @@ ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
 
     const CwCode* pooled = tile.bounds.empty() ? nullptr : pooled_for(0);
     const int limit = tile.bounds.empty() ? 0 : tile.bounds[0].limit;
-    const int blocks = blocks_in(level);
+    const int blocks = cw_blocks(level);
     for (int first = 0; first < positions; first += strip * code_lanes)
         for (int block = 0; block < blocks; ++block) {
             CodeVector sums[strip];
@@ -265,7 +265,7 @@ ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
                 if (passes[vector] != 0) follow_up(block, first + vector * code_lanes, passes[vector]);
         }
     const double cost_of_vector = 2.0 * code_lanes * level.step1 * level.step2;
-    return {double(positions) * blocks_in(level), 10.0 * tile.bins, double(tried) * cost_of_vector,
+    return {double(positions) * cw_blocks(level), 10.0 * tile.bins, double(tried) * cost_of_vector,
             double(tried_after_first) * cost_of_vector};
 }
 

@@ -29,6 +29,13 @@ struct CudaMemory final : DeviceMemory {
     void* address = nullptr;
 };
 
+/// Host memory that the device reads by itself. `known` names it meanwhile.
+struct PinnedMemory final : DeviceMemory {
+    explicit PinnedMemory(std::span<const std::byte>& name) : known(name) {}
+    ~PinnedMemory() override { cudaHostUnregister(const_cast<std::byte*>(std::exchange(known, {}).data())); }
+    std::span<const std::byte>& known;
+};
+
 void*& address_of(DeviceMemory& memory) { return static_cast<CudaMemory&>(memory).address; }
 
 template <class... Values> std::string bytes_of(const Values&... values) {
@@ -95,7 +102,21 @@ public:
         return memory;
     }
 
+    std::unique_ptr<DeviceMemory> pin(std::span<const std::byte> bytes) override {
+        if (cudaHostRegister(const_cast<std::byte*>(bytes.data()), bytes.size(), cudaHostRegisterDefault) !=
+            cudaSuccess) {
+            // Unpinned bytes only travel more slowly. The error must not show in a later call.
+            cudaGetLastError();
+            return nullptr;
+        }
+        pinned_ = bytes;
+        return std::make_unique<PinnedMemory>(pinned_);
+    }
+
     void write(DeviceMemory& to, std::span<const std::byte> from) override {
+        if (std::less_equal()(pinned_.data(), from.data()) && std::less()(from.data(), pinned_.data() + pinned_.size()))
+            return check(cudaMemcpyAsync(address_of(to), from.data(), from.size(), cudaMemcpyHostToDevice, stream()),
+                         "a transfer");
         for (auto* address = static_cast<std::byte*>(address_of(to)); !from.empty();) {
             const std::size_t count = std::min(from.size(), staging_bytes);
             if (staged_ + count > staging_bytes) wait();
@@ -139,11 +160,13 @@ public:
         });
     }
 
-    std::unique_ptr<DeviceFft> plan_fft(int length, int batch) override {
+    std::unique_ptr<DeviceFft> plan_fft(int length, int batch, int /*widest*/) override {
         auto fft = std::make_unique<CudaFft>(*stream_);
         fft->make(length, batch);
         return fft;
     }
+
+    void end_run() override { stream_->flushed(); }
 
     void stamp() override {
         if (stamps_ == events_.size()) check(cudaEventCreate(&events_.emplace_back()), "timing");
@@ -174,6 +197,7 @@ private:
     std::unique_ptr<std::byte, cudaError_t (*)(void*)> staging_{nullptr, cudaFreeHost};
     std::optional<CudaStream> stream_;
     std::size_t staged_ = 0;
+    std::span<const std::byte> pinned_;
     std::vector<cudaEvent_t> events_;
     std::size_t stamps_ = 0;
 };

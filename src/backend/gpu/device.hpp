@@ -36,12 +36,19 @@ public:
 class DeviceFft {
 public:
     virtual ~DeviceFft() = default;
-    /// The scratch memory that `run` needs.
+    /// The scratch memory that each batch needs.
     virtual std::size_t scratch_bytes() const = 0;
     /// Device memory that the library holds by itself, such as tables.
     virtual std::size_t own_bytes() const { return 0; }
-    /// Every call is given the same buffers.
+    /// Every call is given the same buffers, but for OpenCL's own check of a new plan.
     virtual void run(DeviceMemory& data, DeviceMemory& scratch) = 0;
+    /// How many batches, one after another in `data`, it can transform at once for little more of the host's time than
+    /// one.
+    virtual int widest() const { return 1; }
+    /// The same bits as `run` gives for each, for 1 to `widest` batches.
+    virtual void run_wide(DeviceMemory& data, DeviceMemory& scratch, int /*batches*/) { run(data, scratch); }
+    /// Follows that check.
+    virtual void forget_buffers() {}
 };
 
 class Device {
@@ -58,14 +65,19 @@ public:
     virtual std::unique_ptr<DeviceMemory> allocate(std::size_t bytes) = 0;
     /// The bytes may be changed as soon as this returns.
     virtual void write(DeviceMemory& to, std::span<const std::byte> from) = 0;
+    /// A hint: these bytes are written again and again, and stay as they are while the result lives.
+    virtual std::unique_ptr<DeviceMemory> pin(std::span<const std::byte> /*bytes*/) { return nullptr; }
     /// Waits, asleep, for all earlier work.
     virtual void read(DeviceMemory& from, std::span<std::byte> to) = 0;
     virtual void copy(DeviceMemory& from, DeviceMemory& to, std::size_t bytes) = 0;
     /// Runs `groups` groups in one dimension. `arguments` is the kernel's first parameter, and the buffers follow it.
     virtual void launch(Kernel kernel, std::size_t groups, std::span<const std::byte> arguments,
                         std::span<DeviceMemory* const> buffers) = 0;
-    virtual std::unique_ptr<DeviceFft> plan_fft(int length, int batch) = 0;
+    /// `widest` is what is asked of DeviceFft::widest. The plan may give 1.
+    virtual std::unique_ptr<DeviceFft> plan_fft(int length, int batch, int widest) = 0;
 
+    /// A hint: the launches from one call to the next may well recur as they are.
+    virtual void end_run() {}
     /// Notes the device's clock when it reaches this point of the queue.
     virtual void stamp() = 0;
     /// After a `read`: the seconds from each stamp to the next. Forgets the stamps.

@@ -1,6 +1,7 @@
 #include "backend/gpu/gpu_engine.hpp"
 
 #include "backend/gpu/gpu_selector.hpp"
+#include "backend/result_builder.hpp"
 
 #include <bit>
 
@@ -18,34 +19,26 @@ public:
 
     void load(std::shared_ptr<const SftData> data) override { workspace_.set_data(std::move(data)); }
 
-    JobResult search(const Job& job) override {
+    void search_all(std::span<const Job> jobs) override {
         workspace_.use_resampling();
-        upload(job);
-        workspace_.begin(EngineUsage::resample);
-        make_tables(job);
-        for (int first = 0; first < job.segment_count(); first += shape_.segments_per_transform)
-            make_series(job, first, std::min(first + shape_.segments_per_transform, job.segment_count()));
-        selector_.begin(job);
-
-        Toplists toplists(job.ranking);
-        toplists.raise(job.thresholds);
-        JobResult result;
-        const int batch = workspace_.layout().resident_cells;
-        for (int first = 0; first < job.cells(); first += batch) {
-            const int end = std::min(first + batch, job.cells());
-            make_rows(job, first, end);
-            selector_.select(first, end, toplists);
-            if (!job.wants_rows && !job.tally.wanted()) continue;
-            host_rows_.resize(job.segments.size() * geometry_.channels * geometry_.row_stride * (end - first));
-            workspace_[rows].read(host_rows_);
-            result.take_rows(job, geometry_, host_rows_);
+        choose_width();
+        // A job that comes alone may be slow, so its launches are timed one by one.
+        const bool may_defer = jobs.size() > 1 && std::ranges::none_of(jobs, &Job::needs_rows_on_host);
+        while (!jobs.empty()) {
+            Toplists& toplists = result_.toplists_for(jobs.front());
+            const std::size_t deferred = may_defer ? std::min(selector_.most_deferred_jobs(toplists), jobs.size()) : 0;
+            const std::span group = jobs.first(std::max<std::size_t>(deferred, 1));
+            if (deferred == 0 || !run_deferred(group))
+                for (const Job& job : group) run_alone(job);
+            jobs = jobs.subspan(group.size());
         }
-        result.lists = toplists.members();
-        return result;
     }
+
+    JobResult take_result() override { return result_.take(); }
 
     std::vector<float> evaluate(const DirectJob& job) override {
         workspace_.use_direct_method();
+        workspace_.time_stages_apart(true);
         uploaded_arrivals_.reset();
         const SftData& data = workspace_.data();
         workspace_[templates].write(job.templates);
@@ -83,10 +76,61 @@ public:
     EngineUsage usage() override { return workspace_.usage(); }
 
 private:
+    /// Launches of a few dozen microseconds keep the host busy, so a fast card takes several batches of FFTs in each.
+    /// Others keep to one, which suits their caches best.
+    void choose_width() {
+        constexpr double least_seconds = 120e-6;
+        const double batches_per_second = batches_done_ / (workspace_.usage().seconds[EngineUsage::transform] + 1e-9);
+        const auto width = static_cast<int>(
+            std::clamp<double>(std::ceil(least_seconds * batches_per_second), 1, DeviceLayout::most_batches));
+        long_width_ = std::min(width, workspace_.most_long_batches());
+        short_width_ = std::min(width, workspace_.most_short_batches());
+    }
+
+    /// Of up to `short_width_` batches of blocks, as many as are `left`. Returns the batches.
+    int transform_short(int left) {
+        const int batches = std::min((left - 1) / shape_.blocks_per_transform + 1, short_width_);
+        workspace_.transform_short(batches);
+        return batches;
+    }
+
+    /// Returns false, with nothing added to the toplists, if the device had no room for what it found.
+    bool run_deferred(std::span<const Job> jobs) {
+        for (const Job& job : jobs) {
+            workspace_.time_stages_apart(&job == jobs.data());
+            run(job, true);
+        }
+        return selector_.catch_up();
+    }
+
+    void run_alone(const Job& job) {
+        workspace_.time_stages_apart(true);
+        run(job, false);
+        selector_.catch_up();
+    }
+
+    void run(const Job& job, bool defer) {
+        selector_.begin(job, result_.toplists_for(job), defer);
+        upload(job);
+        workspace_.begin(EngineUsage::resample);
+        make_tables(job);
+        const int together = long_width_ * shape_.segments_per_transform;
+        for (int first = 0; first < job.segment_count(); first += together)
+            make_series(job, first, std::min(first + together, job.segment_count()));
+
+        const int batch = workspace_.layout().resident_cells;
+        for (int first = 0; first < job.cells(); first += batch) {
+            const int end = std::min(first + batch, job.cells());
+            make_rows(job, first, end);
+            selector_.select(first, end);
+            if (!job.needs_rows_on_host()) continue;
+            host_rows_.resize(job.segments.size() * geometry_.channels * geometry_.row_stride * (end - first));
+            workspace_[rows].read(host_rows_);
+            result_.add_rows(job, geometry_, first, host_rows_);
+        }
+    }
+
     void upload(const Job& job) {
-        std::vector<int> segment_of_block;
-        for (int segment = 0; segment < job.segment_count(); ++segment)
-            segment_of_block.insert(segment_of_block.end(), job.segments[segment].blocks, segment);
         first_tasks_ = {0};
         for (const CwSpectrum& spectrum : job.spectra) {
             const auto [first, end] = blocks_of(geometry_, spectrum);
@@ -94,20 +138,27 @@ private:
         }
         if (first_tasks_.back() > shape_.tasks) throw std::logic_error("a job is larger than its plan allows");
         if (std::exchange(uploaded_arrivals_, job.arrivals) != job.arrivals) workspace_[track].write(*job.arrivals);
-        workspace_[segments].write(job.segments);
-        workspace_[spectra].write(job.spectra);
-        workspace_[block_segments].write(segment_of_block);
-        workspace_[first_tasks].write(first_tasks_);
-        workspace_[first_indices].write(job.first_indices);
+
+        const CwJobPlaces& places = workspace_.layout().places;
+        job_bytes_.resize(workspace_.layout().bytes[segments]);
+        const auto put = [&](const auto& values, std::size_t first, std::size_t end) {
+            const auto bytes = std::as_bytes(std::span(values));
+            if (bytes.size() > end - first) throw std::logic_error("a job is larger than its plan allows");
+            std::ranges::copy(bytes, &job_bytes_[first]);
+        };
+        put(job.segments, 0, places.first_indices);
+        put(job.first_indices, places.first_indices, places.spectra);
+        put(job.spectra, places.spectra, places.first_tasks);
+        put(first_tasks_, places.first_tasks, job_bytes_.size());
+        workspace_[segments].write(job_bytes_);
     }
 
     void make_tables(const Job& job) {
         const int groups = std::max(shape_.sfts_in_a_segment, shape_.fine_points) / workspace_.group_size() + 1;
-        workspace_.launch(Kernel::lay_segments, job.segments.size() * groups,
-                          CwLayingArguments{geometry_, groups, job.segment_count(), job.fine.count1, job.fine.count2,
-                                            workspace_.data().bins_per_sft},
-                          segments, track, first_bins, spans, shifts);
-        workspace_.launch(Kernel::list_tasks, job.spectra.size(), geometry_, spectra, first_tasks, tasks);
+        workspace_.launch(Kernel::lay_tables, job.segments.size() * groups + job.spectra.size(),
+                          CwLayingArguments{geometry_, workspace_.layout().places, groups, job.segment_count(),
+                                            job.fine.count1, job.fine.count2, workspace_.data().bins_per_sft},
+                          segments, track, first_bins, spans, block_segments, shifts, tasks);
     }
 
     /// Calls `action(first, end, first resident SFT)` for runs of segments whose SFTs are on the device together.
@@ -132,14 +183,14 @@ private:
                 CwResampleArguments{geometry_, first, first_segment, first_resident, workspace_.data().bins_per_sft},
                 segments, spans, sfts, long_batch);
         });
-        workspace_.transform_long();
+        workspace_.transform_long((end_segment - first_segment - 1) / shape_.segments_per_transform + 1);
         const CwSegment& last = job.segments[end_segment - 1];
         const int blocks = last.first_block + last.blocks - job.segments[first_segment].first_block;
-        const int count = shape_.blocks_per_transform;
+        const int count = short_width_ * shape_.blocks_per_transform;
         for (int offset = 0; offset < blocks; offset += count) {
             const CwBlockArguments arguments{geometry_, first_segment, end_segment, offset};
             workspace_.launch(Kernel::cut_blocks, count, arguments, segments, block_segments, long_batch, short_batch);
-            workspace_.transform_short();
+            transform_short(blocks - offset);
             workspace_.launch(Kernel::keep_series, count, arguments, segments, block_segments, short_batch, series,
                               powers);
             workspace_.pace();
@@ -151,12 +202,14 @@ private:
         const int per_cell = static_cast<int>(job.spectra.size()) / job.cells();
         const int first = first_cell * per_cell;
         const int end = end_cell * per_cell;
-        const int batch = shape_.blocks_per_transform;
-        for (int offset = -batch; offset < first_tasks_[end] - first_tasks_[first]; offset += batch) {
-            if (offset >= 0) workspace_.transform_short();
+        const int batch = short_width_ * shape_.blocks_per_transform;
+        const int count = first_tasks_[end] - first_tasks_[first];
+        for (int offset = -batch; offset < count; offset += batch) {
+            if (offset >= 0) batches_done_ += transform_short(count - offset);
             workspace_.launch(Kernel::two_f, batch,
-                              CwTaskArguments{geometry_, first, end, offset, batch, first_cell, job.segment_count()},
-                              segments, spectra, first_tasks, tasks, series, short_batch, powers, rows, outcome);
+                              CwTaskArguments{geometry_, workspace_.layout().places, first, end, offset, batch,
+                                              first_cell, job.segment_count()},
+                              segments, tasks, series, short_batch, powers, rows, outcome);
             workspace_.pace();
         }
     }
@@ -167,7 +220,13 @@ private:
     GpuSelector selector_;
     std::shared_ptr<const std::vector<CwArrival>> uploaded_arrivals_;
     std::vector<int> first_tasks_;  ///< Of each spectrum, then the end
+    std::vector<std::byte> job_bytes_;
     std::vector<float> host_rows_;
+    ResultBuilder result_;
+    /// Batches of FFTs in a launch.
+    int long_width_ = 1;
+    int short_width_ = 1;
+    double batches_done_ = 0;  ///< Of those that make rows
     double direct_lanes_per_launch_ = 0;
 };
 

@@ -9,22 +9,57 @@ namespace {
 constexpr double seconds_per_launch = 0.03;
 
 int length_of(std::pair<int, int> range) { return range.second - range.first; }
+double size_of(const auto& range) { return double(length_of(range[0])) * length_of(range[1]) * length_of(range[2]); }
 int groups_for(int count, int per_group) { return (count + per_group - 1) / per_group; }
 
 }  // namespace
 
-void GpuSelector::begin(const Job& job) {
-    job_ = &job;
-    ladder_ = block_ladder(job);
+std::size_t GpuSelector::most_deferred_jobs(const Toplists& toplists) const {
+    return toplists.has_open_list() ? 0 : most_deferred_jobs_;
 }
 
-void GpuSelector::select(int first_cell, int end_cell, Toplists& toplists) {
+void GpuSelector::begin(const Job& job, Toplists& toplists, bool defer) {
+    job_ = &job;
+    toplists_ = &toplists;
+    deferring_ = defer;
+    // Jobs that are queued together are nearly alike.
+    if (begun_jobs_ == 0 || !ladder_fits(ladder_, job)) ladder_ = block_ladder(job);
+    ++begun_jobs_;
+}
+
+void GpuSelector::select(int first_cell, int end_cell) {
     first_resident_cell_ = first_cell;
     // Bounds that are chosen while a list is empty discard nothing, so one cell then goes ahead of the rest.
-    const int middle = toplists.has_open_list() ? first_cell + 1 : first_cell;
+    const int middle = toplists_->has_open_list() ? first_cell + 1 : first_cell;
     for (const auto& [first, end] : {std::pair(first_cell, middle), std::pair(middle, end_cell)})
-        for (Sweep& sweep : Sweep::for_job(*job_, toplists.thresholds()))
-            for (int cell = first; cell < end;) cell = run(sweep, cell, end, toplists);
+        if (first < end)
+            for (Sweep& sweep : Sweep::for_job(*job_, toplists_->thresholds()))
+                for (int cell = first; cell < end;) cell = run(sweep, cell, end);
+}
+
+bool GpuSelector::catch_up() {
+    if (deferring_) workspace_.finish();
+    const bool complete = !deferring_ || store_.collect(*toplists_, job_->ranking);
+    retune();
+    const SurvivorStore::Traffic traffic = store_.take_traffic();
+    const int jobs = std::exchange(begun_jobs_, 0);
+    const bool retuned = std::exchange(retuned_, false);
+    if (job_->wants_rows) return complete;
+    // Deferred jobs share thresholds, so they should find too little to raise those by much.
+    const double bearable =
+        std::min(4096.0 + static_cast<double>(job_->ranking.capacity) / 2, workspace_.layout().survivor_capacity / 2.0);
+    const double growth = std::min(bearable / (traffic.survivors + 1), 0.75 * CW_MOST_LAUNCHES / traffic.launches);
+    const double trusted = retuned ? 2 : 4 * std::max(static_cast<double>(most_deferred_jobs_), 1.0);
+    most_deferred_jobs_ = static_cast<std::size_t>(std::min(growth * jobs, trusted));
+    return complete;
+}
+
+void GpuSelector::retune() {
+    for (std::size_t slot = 0; slot < tuners_.size(); ++slot) {
+        const ScreenTuner::Work work = std::exchange(work_[slot], {});
+        // A sample says nothing about the search's own jobs, so it must not steer them.
+        if (!job_->wants_rows) retuned_ |= tuners_[slot].observe(work);
+    }
 }
 
 CwScreenArguments GpuSelector::screen_for(const Sweep& sweep, const CwLevel& level, int bounds, int first_cell) const {
@@ -39,92 +74,72 @@ CwScreenArguments GpuSelector::screen_for(const Sweep& sweep, const CwLevel& lev
     return screen;
 }
 
-double GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, const Range& range,
-                           const Thresholds& thresholds) {
+void GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, const Range& range) {
     using enum DeviceLayout::Buffer;
     const auto& [cells, blocks, positions] = range;
     const int columns = CW_STRIP_LANES(workspace_.group_size());
     const int strips = length_of(blocks) * groups_for(length_of(positions), columns * CW_STRIP_VALUES);
-    CwSelectArguments arguments{.index_stride1 = job_->fine.stride1,
-                                .index_stride2 = job_->fine.stride2,
-                                .screen = screen,
-                                .bins = job_->fine.bins,
-                                .first_resident_cell = first_resident_cell_,
-                                .first_cell = cells.first,
-                                .groups_per_cell =
-                                    groups_for(strips, workspace_.group_size() / columns * CW_STRIP_ROUNDS),
-                                .first_block = blocks.first,
-                                .blocks = length_of(blocks),
-                                .first_position = positions.first,
-                                .end_position = positions.second,
-                                .capacity = DeviceLayout::survivor_capacity};
-    for (const int list : sweep.lists()) arguments.thresholds[arguments.list_count++] = thresholds[list];
-    workspace_.begin(EngineUsage::select);
-    workspace_.launch(Kernel::select, std::size_t(length_of(cells)) * arguments.groups_per_cell, arguments,
-                      first_indices, shifts, offsets, rows, pooled, survivors, outcome);
-    return workspace_.finish();
+    CwSelectArguments arguments{
+        .index_stride1 = job_->fine.stride1,
+        .index_stride2 = job_->fine.stride2,
+        .screen = screen,
+        .places = workspace_.layout().places,
+        .bins = job_->fine.bins,
+        .first_resident_cell = first_resident_cell_,
+        .first_cell = cells.first,
+        .groups_per_cell = groups_for(strips, workspace_.group_size() / columns * CW_STRIP_ROUNDS),
+        .first_block = blocks.first,
+        .blocks = length_of(blocks),
+        .first_position = positions.first,
+        .end_position = positions.second,
+        .capacity = workspace_.layout().survivor_capacity,
+        .launch = store_.expect({sweep.lists(), size_of(range), cw_block_members(screen.level), &work_[sweep.slot()]})};
+    for (const int list : sweep.lists()) arguments.thresholds[arguments.list_count++] = toplists_->thresholds()[list];
+    workspace_.launch(Kernel::select, std::size_t(length_of(cells)) * arguments.groups_per_cell, arguments, segments,
+                      shifts, offsets, rows, pooled, survivors, outcome);
 }
 
-int GpuSelector::run(Sweep& sweep, int first_cell, int end_cell, Toplists& toplists) {
+bool GpuSelector::try_range(const Sweep& sweep, const CwScreenArguments& screen, const Range& range) {
+    if (deferring_) {
+        launch(sweep, screen, range);
+        return true;
+    }
+    workspace_.begin(EngineUsage::select);
+    launch(sweep, screen, range);
+    const double seconds = workspace_.finish();
+    if (!store_.collect(*toplists_, job_->ranking)) return false;
+    // Counters are 32 bits wide.
+    const double suited = std::clamp(size_of(range) * seconds_per_launch / (seconds + 1e-6), 1024.0, 0x1p30);
+    if (suited > blocks_per_launch_ || seconds > seconds_per_launch)
+        blocks_per_launch_ = std::min(suited, 8 * blocks_per_launch_);
+    return true;
+}
+
+int GpuSelector::run(Sweep& sweep, int first_cell, int end_cell) {
     using enum DeviceLayout::Buffer;
-    // A sample says nothing about the search's own jobs, so it must not steer them.
     ScreenTuner copy = tuners_[sweep.slot()];
     ScreenTuner& tuner = job_->wants_rows ? copy : tuners_[sweep.slot()];
     const CwLevel& level = ladder_[tuner.level(ladder_)];
     const int sets = workspace_.layout().pooled_sets;
     const int bounds = std::min(static_cast<int>(tuner.bounds(sweep)), sets);
     if (bounds > 0) end_cell = std::min(end_cell, first_cell + sets / bounds);
-    CwScreenArguments screen = screen_for(sweep, level, bounds, first_cell);
+    const CwScreenArguments screen = screen_for(sweep, level, bounds, first_cell);
     const std::size_t row_count = std::size_t(end_cell - first_cell) * screen.segments;
     workspace_.begin(EngineUsage::select);
     workspace_.launch(Kernel::pool,
                       row_count * bounds * groups_for(screen.row_stride, workspace_.group_size() * CW_POOL_VALUES),
                       screen, segments, rows, pooled, offsets);
+    work_[sweep.slot()].pooling += 8.0 * (end_cell - first_cell) * job_->fine.bins;
 
-    // Trying a template reads from scattered places.
-    const double cost_of_pass = 12.0 * members_of_block(level);
-    ScreenTuner::Work work{.pooling = 8.0 * (end_cell - first_cell) * job_->fine.bins};
     const int positions = groups_for(job_->fine.bins, 1 << level.bin_shift);
-    std::vector<Range> waiting{{{{first_cell, end_cell}, {0, blocks_in(level)}, {0, positions}}}};
+    std::vector<Range> waiting{{{{first_cell, end_cell}, {0, cw_blocks(level)}, {0, positions}}}};
     while (!waiting.empty()) {
         const Range range = waiting.back();
         waiting.pop_back();
-        const double size = double(length_of(range[0])) * length_of(range[1]) * length_of(range[2]);
-        if (size <= blocks_per_launch_) {
-            sweep.tighten(toplists.thresholds());
-            screen = screen_for(sweep, level, bounds, first_cell);
-            const double seconds = launch(sweep, screen, range, toplists.thresholds());
-            const auto& [counts, early] = workspace_.outcome();
-            const int found = counts[CW_SURVIVORS];
-            const bool complete = found <= DeviceLayout::survivor_capacity;
-            if (found < 0 || found > size * members_of_block(level))
-                throw DeviceFailure("wrong results: more candidates than templates");
-            // Too few to fill a list cannot raise a threshold.
-            const bool useful = complete || job_->ranking.capacity <= DeviceLayout::survivor_capacity;
-            std::vector<Candidate> candidates(useful ? std::min(found, DeviceLayout::survivor_capacity) : 0);
-            if (candidates.size() > CW_EARLY_SURVIVORS)
-                workspace_[survivors].read(candidates);
-            else
-                std::copy_n(early, candidates.size(), candidates.begin());
-
-            // An overflow is searched again in halves. What it did store are real templates, and raise the thresholds.
-            Toplists sample(job_->ranking);
-            Toplists& into = complete ? toplists : sample;
-            for (const int list : sweep.lists())
-                for (const Candidate& candidate : candidates) into.offer(list, candidate);
-            if (complete) {
-                work.bounding += size;
-                work.trying += counts[CW_PASSES] * cost_of_pass;
-                work.trying_after_first_bound += counts[CW_FIRST_PASSES] * cost_of_pass;
-                // Counters are 32 bits wide.
-                const double suited = std::clamp(size * seconds_per_launch / (seconds + 1e-6), 1024.0, 0x1p30);
-                if (suited > blocks_per_launch_ || seconds > seconds_per_launch)
-                    blocks_per_launch_ = std::min(suited, 8 * blocks_per_launch_);
-                continue;
-            }
-            sample.settle();
-            toplists.raise(sample.thresholds());
-        }
+        sweep.tighten(toplists_->thresholds());
+        if (size_of(range) <= blocks_per_launch_ &&
+            try_range(sweep, screen_for(sweep, level, bounds, first_cell), range))
+            continue;
         const auto axis = std::ranges::find_if(range, [](auto part) { return length_of(part) > 1; }) - range.begin();
         if (axis == std::ssize(range)) throw DeviceFailure("wrong results: one block overflows the candidates");
         Range lower = range;
@@ -132,7 +147,7 @@ int GpuSelector::run(Sweep& sweep, int first_cell, int end_cell, Toplists& topli
         lower[axis].second = upper[axis].first = range[axis].first + length_of(range[axis]) / 2;
         waiting.insert(waiting.end(), {upper, lower});
     }
-    tuner.observe(work);
+    if (!deferring_) retune();
     return end_cell;
 }
 

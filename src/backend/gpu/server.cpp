@@ -13,7 +13,7 @@ namespace {
 
 class Server {
 public:
-    Server(const Channel& channel, std::unique_ptr<Driver> driver) : channel_(channel), driver_(std::move(driver)) {}
+    Server(Channel& channel, std::unique_ptr<Driver> driver) : channel_(channel), driver_(std::move(driver)) {}
 
     /// Returns after a failure, since nothing can be trusted then.
     void run() {
@@ -62,6 +62,17 @@ private:
         engine_ = make_gpu_engine(driver_->open(device, options, log), shape, memory, pulse);
     }
 
+    std::vector<Job> receive_jobs() {
+        auto jobs = receive<std::vector<Job>>();
+        auto new_arrivals = receive<std::vector<std::vector<CwArrival>>>();
+        for (std::size_t index = 0; index < jobs.size(); ++index) {
+            if (!new_arrivals.at(index).empty())
+                arrivals_ = std::make_shared<std::vector<CwArrival>>(std::move(new_arrivals[index]));
+            jobs[index].arrivals = arrivals_;
+        }
+        return jobs;
+    }
+
     void handle(Message request) {
         switch (request) {
         case Message::devices:
@@ -75,10 +86,10 @@ private:
             engine_->load(std::make_shared<SftData>(receive<SftData>()));
             return answer(true);
         case Message::search:
-            receive_values(channel_, {}, job_);
-            if (auto arrivals = receive<std::vector<CwArrival>>(); !arrivals.empty())
-                job_.arrivals = std::make_shared<std::vector<CwArrival>>(std::move(arrivals));
-            return answer(engine_->search(job_));
+            engine_->search_all(receive_jobs());
+            return answer(true);
+        case Message::take_result:
+            return answer(engine_->take_result());
         case Message::evaluate:
             return answer(engine_->evaluate(receive<DirectJob>()));
         case Message::measure:
@@ -88,10 +99,10 @@ private:
         }
     }
 
-    const Channel& channel_;
+    Channel& channel_;
     std::unique_ptr<Driver> driver_;
     std::unique_ptr<Engine> engine_;
-    Job job_;  ///< Its arrivals stand until others come
+    std::shared_ptr<const std::vector<CwArrival>> arrivals_;  ///< They stand until others come
     Stopwatch since_pulse_;
     Stopwatch since_reading_;
     std::uint64_t peak_host_bytes_ = 0;

@@ -6,6 +6,9 @@ namespace cwsearch {
 
 namespace {
 
+/// NVIDIA's driver spins once it holds about 1,000 commands, and FFTs and transfers come on top of these.
+constexpr int most_queued_launches = 550;
+
 double mebibytes(std::uint64_t bytes) { return std::ceil(static_cast<double>(bytes) / (1 << 20)); }
 
 }  // namespace
@@ -44,8 +47,23 @@ Workspace::Workspace(std::unique_ptr<Device> device, const Shape& shape, MemoryR
 
 void Workspace::plan_ffts() {
     const CwGeometry& geometry = shape_.geometry;
-    long_fft_ = device_->plan_fft(geometry.long_length, 2 * geometry.streams * shape_.segments_per_transform);
-    short_fft_ = device_->plan_fft(geometry.block_length, 2 * geometry.streams * shape_.blocks_per_transform);
+    // Whatever the budget, so that it cannot change an FFT's kernels.
+    const auto widest = [](int items, int batch) { return items > batch ? DeviceLayout::most_batches : 1; };
+    long_fft_ = device_->plan_fft(geometry.long_length, 2 * geometry.streams * shape_.segments_per_transform,
+                                  widest(shape_.segments, shape_.segments_per_transform));
+    short_fft_ = device_->plan_fft(geometry.block_length, 2 * geometry.streams * shape_.blocks_per_transform,
+                                   widest(shape_.tasks, shape_.blocks_per_transform));
+}
+
+int Workspace::most_long_batches() const {
+    const std::uint64_t room =
+        std::min(layout_.bytes[Buffer::long_batch] / long_batch_bytes(shape_),
+                 layout_.bytes[Buffer::short_batch] / std::max<std::size_t>(long_fft_->scratch_bytes(), 1));
+    return static_cast<int>(std::min<std::uint64_t>(long_fft_->widest(), room));
+}
+
+int Workspace::most_short_batches() const {
+    return short_fft_->scratch_bytes() > 0 ? 1 : std::min(short_fft_->widest(), layout_.batches);
 }
 
 void Workspace::hold(Buffer first, Buffer end) {
@@ -62,9 +80,13 @@ void Workspace::hold(Buffer first, Buffer end) {
 }
 
 void Workspace::set_data(std::shared_ptr<const SftData> data) {
+    pinned_data_.reset();
     data_ = std::move(data);
     resident_ = {0, 0};
-    if (data_) (*this)[Buffer::first_bins].write(data_->first_bins);
+    if (!data_) return;
+    (*this)[Buffer::first_bins].write(data_->first_bins);
+    const auto bytes = std::as_bytes(std::span(data_->bins));
+    if (bytes.size() > layout_.bytes[Buffer::sfts]) pinned_data_ = device_->pin(bytes);
 }
 
 std::pair<int, int> Workspace::make_resident(int first, int end) {
@@ -80,39 +102,30 @@ std::pair<int, int> Workspace::make_resident(int first, int end) {
     return resident_;
 }
 
-void Workspace::begin(EngineUsage::Stage stage) {
-    device_->stamp();
-    stages_.push_back(stage);
-}
-
 double Workspace::finish() {
-    device_->stamp();
+    clock_.stop();
     (*this)[Buffer::outcome].read(std::span(&outcome_, 1));
-    constexpr std::array<int, CW_COUNTERS> cleared{};
-    if (!std::ranges::equal(outcome_.counters, cleared)) (*this)[Buffer::outcome].write(cleared);
-    double last_stage_seconds = 0;
-    const std::vector<double> intervals = device_->take_intervals();
-    double stepping_seconds = 0;
-    for (std::size_t index = 0; index < std::min(intervals.size(), stages_.size()); ++index) {
-        seconds_[stages_[index]] += last_stage_seconds = intervals[index];
-        if (stages_[index] != EngineUsage::select) stepping_seconds += intervals[index];
-    }
-    stages_.clear();
+    const StageClock::Reading reading = clock_.read();
+    queued_launches_ = 0;
     constexpr double seconds_per_wait = 0.05;
     if (const int steps = std::exchange(queued_steps_, 0); steps > 0)
-        steps_per_wait_ =
-            static_cast<int>(std::clamp(seconds_per_wait * steps / (stepping_seconds + 1e-6), 1.0, 100.0));
-    if (outcome_.counters[CW_BROKEN_BLOCKS] != 0)
+        steps_per_wait_ = static_cast<int>(std::clamp(seconds_per_wait * steps / (reading.without_selection + 1e-6),
+                                                      1.0, double{most_queued_launches}));
+    if (outcome_.broken_blocks != 0)
         throw DeviceFailure("wrong results: spectra of 2F do not keep the power of their time series");
     pulse_();
-    return last_stage_seconds;
+    return reading.last_stage;
+}
+
+CwOutcome Workspace::take_outcome() {
+    (*this)[Buffer::outcome].write(std::array<CwOutcome, 1>{});
+    return outcome_;
 }
 
 void Workspace::pace() {
-    if (++queued_steps_ < steps_per_wait_) return;
-    const EngineUsage::Stage stage = stages_.back();
+    if (++queued_steps_ < steps_per_wait_ && queued_launches_ < most_queued_launches) return;
     finish();
-    begin(stage);
+    begin(clock_.stage());
 }
 
 }  // namespace cwsearch

@@ -2,6 +2,7 @@
 
 #include "backend/device_layout.hpp"
 #include "backend/gpu/budget.hpp"
+#include "backend/gpu/stage_clock.hpp"
 #include "kernels/arguments.h"
 
 #include <optional>
@@ -33,20 +34,30 @@ public:
     template <class Arguments, class... Buffers>
     void launch(Kernel kernel, std::size_t groups, const Arguments& arguments, Buffers... buffers) {
         const std::array memory{&(*this)[buffers].memory()...};
+        ++queued_launches_;
         if (groups > 0) device_->launch(kernel, groups, std::as_bytes(std::span(&arguments, 1)), memory);
     }
-    void transform_long() { long_fft_->run(memory_of(Buffer::long_batch), memory_of(Buffer::short_batch)); }
-    void transform_short() { short_fft_->run(memory_of(Buffer::short_batch), memory_of(Buffer::fft_scratch)); }
+    void transform_long(int batches) {
+        long_fft_->run_wide(memory_of(Buffer::long_batch), memory_of(Buffer::short_batch), batches);
+    }
+    void transform_short(int batches) {
+        short_fft_->run_wide(memory_of(Buffer::short_batch), memory_of(Buffer::fft_scratch), batches);
+    }
+    /// As far as the FFT's plan and the buffers allow.
+    int most_long_batches() const;
+    int most_short_batches() const;
 
     /// The work that follows counts towards this stage.
-    void begin(EngineUsage::Stage stage);
+    void begin(EngineUsage::Stage stage) { clock_.begin(stage); }
+    void time_stages_apart(bool apart) { clock_.time_apart(apart); }
 
-    /// Waits for the device, reads its outcome and clears its counters. Returns the seconds of the last stage.
+    /// Waits for the device. Returns the seconds of the last stage.
     double finish();
-    const CwOutcome& outcome() const { return outcome_; }
+    /// The outcome as of the last `finish`. The device counts afresh.
+    CwOutcome take_outcome();
     /// Calls `finish` if so much work is queued that the host would otherwise lose touch.
     void pace();
-    EngineUsage usage() const { return {seconds_, budget_->peak()}; }
+    EngineUsage usage() const { return {clock_.seconds(), budget_->peak()}; }
 
 private:
     void plan_ffts();
@@ -63,10 +74,11 @@ private:
     std::unique_ptr<DeviceFft> long_fft_;
     std::unique_ptr<DeviceFft> short_fft_;
     std::shared_ptr<const SftData> data_;
+    std::unique_ptr<DeviceMemory> pinned_data_;
     std::pair<int, int> resident_{0, 0};
-    std::vector<EngineUsage::Stage> stages_;
-    std::array<double, EngineUsage::stages> seconds_{};
+    StageClock clock_{*device_};
     CwOutcome outcome_{};
+    int queued_launches_ = 0;
     int queued_steps_ = 0;
     int steps_per_wait_ = 1;
 };

@@ -1,7 +1,5 @@
 #include "backend/opencl/queue.hpp"
 
-#include "support/stopwatch.hpp"
-
 #include <algorithm>
 #include <cstring>
 #include <thread>
@@ -22,16 +20,23 @@ template <class Command> void Queue::enqueue(std::string_view action, bool wait,
 
 void Queue::sleep_until(cl_event event, std::string_view action) {
     check(clFlush(queue_), action);
-    for (const Stopwatch clock;;) {
+    if (stamps_.empty()) since_idle_.lap();
+    for (;;) {
         const auto status = query<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
         if (status < 0) check(status, action);
         if (status == CL_COMPLETE) break;
-        // The system adds about 50 us to each sleep. A long wait may overshoot by a twentieth.
-        std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(clock.seconds() / 20, 60e-6, 2e-3)));
+        // The system adds about 50 us to each sleep. A long stretch of work may be overslept by a twentieth.
+        std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(since_idle_.seconds() / 20, 60e-6, 2e-3)));
     }
     // This returns at once. Unlike a query, it is sure to make the command's results visible.
     check(clWaitForEvents(1, &event), action);
     staged_ = 0;
+    since_idle_.lap();
+}
+
+void Queue::stamp() {
+    if (stamps_.empty()) since_idle_.lap();
+    stamps_.emplace_back();
 }
 
 Queue::Queue(const Session& session) : session_(session), queue_(session.queue.get()) {

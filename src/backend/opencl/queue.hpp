@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/opencl/api.hpp"
+#include "support/stopwatch.hpp"
 
 namespace cwsearch::opencl {
 
@@ -22,7 +23,7 @@ public:
 
     void run(cl_kernel kernel, std::size_t groups, std::size_t group_size);
     /// Notes when the next command starts. Some drivers give no times for markers.
-    void stamp() { stamps_.emplace_back(); }
+    void stamp();
 
 private:
     /// `command` takes the address for its event, which is null if none is needed.
@@ -35,6 +36,7 @@ private:
     std::span<std::byte> staging_;
     std::size_t staged_ = 0;               ///< Bytes that queued writes still need
     std::vector<Owned<cl_event>> stamps_;  ///< Null until the next command
+    Stopwatch since_idle_;
 };
 
 }  // namespace cwsearch::opencl

@@ -13,7 +13,19 @@
 
 namespace cwsearch {
 
-enum class Message : std::uint8_t { devices, open, load, search, evaluate, measure, pulse, log, answer, failure };
+enum class Message : std::uint8_t {
+    devices,
+    open,
+    load,
+    search,
+    take_result,
+    evaluate,
+    measure,
+    pulse,
+    log,
+    answer,
+    failure
+};
 
 /// Both ends must come from one build.
 inline std::string protocol_stamp() {
@@ -25,14 +37,14 @@ inline std::string protocol_stamp() {
 inline constexpr std::size_t least_large_bytes = 4096;
 inline constexpr std::size_t in_stream = ~std::size_t{0};
 
-/// The outbox is free again once the message has been answered.
+/// The outbox is free again once the other end has replied, so a log line, which gets no reply, stays out of it.
 template <class... Values>
 void send_message(const Channel& channel, const Channel::Waiting& waiting, Message kind, const Values&... values) {
     std::vector<std::byte> gathered;
     const auto gather = [&](std::span<const std::byte> bytes) {
         std::ranges::copy(bytes, std::back_inserter(gathered));
     };
-    std::size_t used = 0;
+    std::size_t used = kind == Message::log ? channel.outbox().size() : 0;
     auto archive = writing_archive([&](std::span<const std::byte> bytes) {
         if (bytes.size() < least_large_bytes) return gather(bytes);
         const std::size_t place = bytes.size() <= channel.outbox().size() - used ? used : in_stream;
@@ -49,8 +61,7 @@ void send_message(const Channel& channel, const Channel::Waiting& waiting, Messa
     channel.send(gathered, waiting);
 }
 
-template <class... Values>
-void receive_values(const Channel& channel, const Channel::Waiting& waiting, Values&... values) {
+template <class... Values> void receive_values(Channel& channel, const Channel::Waiting& waiting, Values&... values) {
     auto archive = reading_archive([&](std::span<std::byte> bytes) {
         std::size_t place = in_stream;
         if (bytes.size() >= least_large_bytes) channel.receive(std::as_writable_bytes(std::span(&place, 1)), waiting);

@@ -42,7 +42,7 @@ template <class Answer, class... Values> Answer RemoteEngine::ask(Message kind, 
         pulse_();
         if (seconds > timeout_) throw DeviceFailure(fmt::format("the driver hung: no answer for {:g} s", timeout_));
     };
-    const Channel& channel = child_->channel();
+    Channel& channel = child_->channel();
     try {
         send_message(channel, waiting, kind, values...);
         if (overlapped_) std::exchange(overlapped_, nullptr)();
@@ -87,11 +87,15 @@ ProbeReadings RemoteEngine::measure(const Probe& probe) { return ask<ProbeReadin
 
 void RemoteEngine::load(std::shared_ptr<const SftData> data) { ask<bool>(Message::load, *data); }
 
-JobResult RemoteEngine::search(const Job& job) {
-    const std::vector<CwArrival> same;
-    return ask<JobResult>(Message::search, job,
-                          std::exchange(sent_arrivals_, job.arrivals) == job.arrivals ? same : *job.arrivals);
+void RemoteEngine::search_all(std::span<const Job> jobs) {
+    std::vector<std::span<const CwArrival>> new_arrivals(jobs.size());
+    for (std::size_t index = 0; index < jobs.size(); ++index)
+        if (std::exchange(sent_arrivals_, jobs[index].arrivals) != jobs[index].arrivals)
+            new_arrivals[index] = *jobs[index].arrivals;
+    ask<bool>(Message::search, jobs, new_arrivals);
 }
+
+JobResult RemoteEngine::take_result() { return ask<JobResult>(Message::take_result); }
 
 std::vector<float> RemoteEngine::evaluate(const DirectJob& job) {
     return ask<std::vector<float>>(Message::evaluate, job);

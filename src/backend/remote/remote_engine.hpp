@@ -30,7 +30,8 @@ public:
     ProbeReadings measure(const Probe& probe);
 
     void load(std::shared_ptr<const SftData> data) override;
-    JobResult search(const Job& job) override;
+    void search_all(std::span<const Job> jobs) override;
+    JobResult take_result() override;
     std::vector<float> evaluate(const DirectJob& job) override;
     EngineUsage usage() override { return usage_; }
     void overlap(const std::function<void()>& task) override { overlapped_ = task; }

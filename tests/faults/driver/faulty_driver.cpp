@@ -3,6 +3,7 @@
 //   FAULTY_LIBRARY   the real driver
 //   FAULTY_GPUS      how many GPUs to pose as
 //   FAULTY_SMALL     if set, they have work-groups of 64, 16 KiB of local memory, buffers of 8 MiB and 40 MiB in all
+//   FAULTY_SPEED     their clocks claim that they are so many times as fast
 //   FAULTY_FREE      bytes that can be had, whatever they report. More fail at their first use.
 //   FAULTY_TRACE     a file that gets a line "PID CALL" for each call that counts, and "PID struck"
 //   FAULTY_IDLE      a file. While it exists, kernels do nothing.
@@ -270,6 +271,12 @@ void patch(cl_icd_dispatch& table) {
         return has(Fault::stall) && name == CL_EVENT_COMMAND_EXECUTION_STATUS
                    ? answer(&running, sizeof running, rest...)
                    : real().clGetEventInfo(event, name, rest...);
+    };
+    table.clGetEventProfilingInfo = [](cl_event event, cl_profiling_info name, std::size_t room, void* to,
+                                       std::size_t* needed) {
+        const cl_int status = real().clGetEventProfilingInfo(event, name, room, to, needed);
+        if (to != nullptr) *static_cast<cl_ulong*>(to) /= number("FAULTY_SPEED", 1);
+        return status;
     };
     table.clCreateCommandQueue = [](cl_context context, cl_device_id, auto... rest) {
         return real().clCreateCommandQueue(context, state().real_device, rest...);

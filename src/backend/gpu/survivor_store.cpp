@@ -1,0 +1,64 @@
+#include "backend/gpu/survivor_store.hpp"
+
+namespace cwsearch {
+
+namespace {
+
+void check_counts(const std::vector<SurvivorStore::Launch>& launches, const CwOutcome& outcome) {
+    std::int64_t total = 0;
+    for (const CwCounts* counts = outcome.launches; const SurvivorStore::Launch& launch : launches) {
+        if (counts->survivors < 0 || counts->survivors > launch.blocks * launch.block_members)
+            throw DeviceFailure("wrong results: more candidates than templates");
+        total += counts++->survivors;
+    }
+    if (total != outcome.survivors) throw DeviceFailure("wrong results: its counts of candidates differ");
+}
+
+}  // namespace
+
+int SurvivorStore::expect(Launch launch) {
+    launches_.push_back(std::move(launch));
+    return static_cast<int>(std::min<std::size_t>(launches_.size(), CW_MOST_LAUNCHES)) - 1;
+}
+
+void SurvivorStore::offer(const std::vector<Launch>& launches, const CwOutcome& outcome, Toplists& toplists) {
+    survivors_.resize(std::min(outcome.survivors, workspace_.layout().survivor_capacity));
+    workspace_[DeviceLayout::survivors].read(survivors_);
+    std::span<const Candidate> rest = survivors_;
+    for (const CwCounts* counts = outcome.launches; const Launch& launch : launches) {
+        const std::span own = rest.first(std::min<std::size_t>(counts++->survivors, rest.size()));
+        rest = rest.subspan(own.size());
+        for (const Candidate& candidate : own)
+            for (const int list : launch.lists) toplists.offer(list, candidate);
+    }
+}
+
+bool SurvivorStore::collect(Toplists& toplists, const Ranking& ranking) {
+    const CwOutcome outcome = workspace_.take_outcome();
+    const std::vector<Launch> launches = std::exchange(launches_, {});
+    traffic_.launches += static_cast<double>(launches.size());
+    if (launches.size() > CW_MOST_LAUNCHES) return false;
+    check_counts(launches, outcome);
+    traffic_.survivors += outcome.survivors;
+    if (const int capacity = workspace_.layout().survivor_capacity; outcome.survivors > capacity) {
+        // What an overflow did store are real templates. They raise the thresholds, if they are enough to fill a list.
+        if (std::cmp_greater(ranking.capacity, capacity)) return false;
+        Toplists sample(ranking);
+        offer(launches, outcome, sample);
+        sample.settle();
+        toplists.raise(sample.thresholds());
+        return false;
+    }
+    offer(launches, outcome, toplists);
+    for (const CwCounts* counts = outcome.launches; const Launch& launch : launches) {
+        // Trying a template reads from scattered places.
+        const double cost_of_pass = 12.0 * launch.block_members;
+        *launch.work += {.bounding = launch.blocks,
+                         .trying = counts->passes * cost_of_pass,
+                         .trying_after_first_bound = counts->first_passes * cost_of_pass};
+        ++counts;
+    }
+    return true;
+}
+
+}  // namespace cwsearch

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "backend/gpu/workspace.hpp"
+#include "backend/screen.hpp"
+
+namespace cwsearch {
+
+/// The templates that launches of cw_select leave on the device, and their way into toplists.
+class SurvivorStore {
+public:
+    struct Launch {
+        std::vector<int> lists;
+        double blocks;
+        int block_members;
+        /// Where to add what it had to do, unless it overflows.
+        ScreenTuner::Work* work;
+    };
+
+    struct Traffic {
+        double launches = 0;
+        double survivors = 0;
+    };
+
+    explicit SurvivorStore(Workspace& workspace) : workspace_(workspace) {}
+
+    /// Returns its place in the outcome. Too many launches count as an overflow.
+    int expect(Launch launch);
+    /// After the workspace has finished. Returns false after an overflow, which at most raises the thresholds.
+    bool collect(Toplists& toplists, const Ranking& ranking);
+    /// Since the last call.
+    Traffic take_traffic() { return std::exchange(traffic_, {}); }
+
+private:
+    void offer(const std::vector<Launch>& launches, const CwOutcome& outcome, Toplists& toplists);
+
+    Workspace& workspace_;
+    std::vector<Launch> launches_;
+    std::vector<Candidate> survivors_;
+    Traffic traffic_;
+};
+
+}  // namespace cwsearch
