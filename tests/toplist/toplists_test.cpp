@@ -6,6 +6,31 @@
 namespace cwsearch::testing {
 namespace {
 
+TEST_CASE("a toplist is the head of the sorted offers, with ties, in any order") {
+    std::mt19937 random(GENERATE(range(0, 40)));
+    const auto whole = [&](int least, int most) { return std::uniform_int_distribution(least, most)(random); };
+    const Ranking ranking{
+        .lists = 2, .kinds = {CW_BY_TWO_F, CW_BY_COUNT}, .capacity = static_cast<std::uint64_t>(whole(1, 60))};
+    std::vector<Candidate> offers(whole(0, 400));
+    for (std::size_t index = 0; index < offers.size(); ++index)
+        offers[index] = {.index = index,
+                         .sum = {static_cast<float>(whole(0, 9))},
+                         .count = static_cast<unsigned short>(whole(0, 3))};
+    std::ranges::shuffle(offers, random);
+    Toplists toplists(ranking);
+    toplists.offer({offers, offers});
+    for (int list = 0; list < 2; ++list) {
+        std::ranges::sort(offers, {}, [&](const Candidate& one) {
+            return std::tuple(-list * one.count, -one.sum[0], -one.count, one.index);
+        });
+        std::vector<Candidate> kept;
+        while (const std::optional<Candidate> next = toplists.nth_highest(list, kept.size() + 1)) kept.push_back(*next);
+        CHECK(std::ranges::equal(kept, std::span(offers).first(std::min<std::size_t>(offers.size(), ranking.capacity)),
+                                 {}, &Candidate::index, &Candidate::index));
+        CHECK(toplists.members()[list].size() == kept.size());
+    }
+}
+
 TEST_CASE("a toplist is the head of the sorted offers, whatever their spread and ties") {
     std::mt19937_64 random(GENERATE(range(0, 20)));
     const auto below = [&](int end) { return static_cast<int>(random() % end); };
