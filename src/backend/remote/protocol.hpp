@@ -13,23 +13,24 @@
 
 namespace cwsearch {
 
+/// New kinds go last, so that another version can still answer the stamp.
 enum class Message : std::uint8_t {
     devices,
     open,
     load,
     search,
-    take_result,
     evaluate,
     measure,
     pulse,
     log,
     answer,
-    failure
+    failure,
+    take_result
 };
 
-/// Both ends must come from one build.
+/// Both ends must come from one build. The middle number counts changes to the messages.
 inline std::string protocol_stamp() {
-    return CWSEARCH_VERSION "/" + std::to_string(sizeof(Shape) + sizeof(Job) + sizeof(JobResult) + sizeof(Ranking));
+    return CWSEARCH_VERSION "/2/" + std::to_string(sizeof(Shape) + sizeof(Job) + sizeof(JobResult) + sizeof(Ranking));
 }
 
 /// Smaller values are gathered, so that a message takes few system calls. For each larger one the stream holds its
