@@ -83,6 +83,12 @@ struct Job {
         return table;
     }
 
+    /// Those that interleave to make one row.
+    std::span<const CwSpectrum> spectra_of(int cell, int segment) const {
+        const auto row_of = [](const CwSpectrum& spectrum) { return std::pair(spectrum.cell, spectrum.segment); };
+        return std::ranges::equal_range(spectra, std::pair(cell, segment), {}, row_of);
+    }
+
     void keep_only_cell(int cell) {
         std::erase_if(spectra, [&](const CwSpectrum& spectrum) { return spectrum.cell != cell; });
         for (CwSpectrum& spectrum : spectra) spectrum.cell = 0;

@@ -141,7 +141,9 @@ void DeviceCheck::check_sample(Engine& device, const Sample& sample) {
     cpu::Selector selector(geometry.row_stride);
     found.rows.resize(found.rows.size() + cpu::overread);
     selector.begin(job);
-    for (int tile = 0; tile < cpu::Selector::tiles(job); ++tile) selector.select(0, tile, found.rows.data(), selected);
+    cpu::Selector::Tuners tuners;
+    for (int tile = 0; tile < cpu::Selector::tiles(job); ++tile)
+        selector.select(0, tile, found.rows.data(), tuners, selected);
     const auto same_list = [](const std::vector<Candidate>& a, const std::vector<Candidate>& b) {
         return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
     };

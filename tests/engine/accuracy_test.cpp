@@ -42,11 +42,16 @@ TEST_CASE("one segment's 2F in noise matches the reference") {
     set_step(0.5 / seconds);
     settings.grid.spins[1] = {-1e-9, 2e-9, 2.5e-10};
     bool direct = false;
+    std::optional<int> interleave;
 
     SECTION("on a usual grid") {}
     SECTION("with the detectors summed before the transforms") { settings.statistics.per_detector = false; }
     SECTION("with dFreq above 1 / T") { set_step(3.3 / seconds); }
     SECTION("with dFreq far below 1 / T") { set_step(0.013 / seconds); }
+    SECTION("with a few interleaved spectra") {
+        interleave = GENERATE(2, 3, 4, 8);
+        set_step(0.79 / seconds / *interleave);
+    }
     SECTION("with three spin-downs, far from the reference time") {
         settings.grid.reference_time = Scene::start + -2e6;
         settings.grid.spins[2] = {-1e-15, 2e-15, 1e-15};
@@ -63,6 +68,7 @@ TEST_CASE("one segment's 2F in noise matches the reference") {
     }
     const Found found = search(settings);
     REQUIRE(found.tiling.direct == direct);
+    if (interleave) REQUIRE(found.tiling.shape.geometry.interleave == *interleave);
     REQUIRE(found.lists[0].size() == found.grid.templates());
     CHECK(rms_error(scene, found) < noise_tolerance);
 }

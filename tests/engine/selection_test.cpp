@@ -118,8 +118,11 @@ TEST_CASE("threads that share chunks in teams change no candidate") {
     scene.write();
     SearchSettings settings = line_robust(deep_settings(scene), {CW_BY_TWO_F, CW_BY_BSGLTL, CW_BY_BTSGLTL}, 45);
     settings.plan.least_recalc_terms = 8;
+    const bool interleaved = GENERATE(false, true);
+    if (interleaved) settings.grid.spins[0].step = 0.19 / 6e4;
     const Found alone = search(settings, {.backend = Backend::cpu, .threads = 1});
     REQUIRE(alone.lists[0].size() == 30);
+    REQUIRE((alone.tiling.shape.geometry.interleave > 1) == interleaved);
     constexpr unsigned threads = 64;
     REQUIRE(cpu_teams(alone.tiling.shape, threads, alone.chunks).back() > 1);
     CHECK((alone.bytes() == search(settings, {.backend = Backend::cpu, .threads = threads}).bytes()));

@@ -26,8 +26,8 @@ public:
 
     void load(std::shared_ptr<const SftData> data) override {
         data_ = std::move(data);
-        series_ = std::vector<CwComplex>();
-        rows_ = std::vector<float>();
+        series_ = AlignedVector<CwComplex>();
+        rows_ = AlignedVector<float>();
     }
 
     void search_all(std::span<const Job> jobs) override {
@@ -86,20 +86,22 @@ private:
         const CwSegment& last = job.segments.back();
         const std::size_t values = series_values(geometry_, last.first_block + last.blocks);
         if (values > series_.size()) {
-            series_ = std::vector<CwComplex>();
+            series_ = AlignedVector<CwComplex>();
             series_.resize(values);
         }
         rows_.resize(row_values);
+        tuners_.resize(std::max<std::size_t>(tuners_.size(), Selector::tiles(job)));
     }
 
     void select(const Job& job, const Step& step, const float* rows, Member& member, Toplists& toplists) {
         if (!std::exchange(member.has_begun_job, true)) member.selector.begin(job);
-        if (members_.size() == 1) return member.selector.select(step.cell, step.part, rows, toplists);
+        if (members_.size() == 1)
+            return member.selector.select(step.cell, step.part, rows, tuners_[step.part], toplists);
         Toplists own(job.ranking);
         std::unique_lock lock(toplists_mutex_);
         own.raise(toplists.thresholds());
         lock.unlock();
-        member.selector.select(step.cell, step.part, rows, own);
+        member.selector.select(step.cell, step.part, rows, tuners_[step.part], own);
         const CandidateLists found = own.take_members();
         lock.lock();
         toplists.offer(found);
@@ -121,13 +123,11 @@ private:
                 resampler_of(member).make_series(job, job.segments[step.part / geometry_.streams],
                                                  step.part % geometry_.streams, *data_, series_.data());
                 return EngineUsage::resample;
-            case Step::Kind::row: {
-                const CwSpectrum& spectrum = job.spectra[step.part];
-                resampler_of(member).fill_row(job.segments[spectrum.segment], spectrum, series_.data(),
-                                              rows + std::size_t(spectrum.segment) * geometry_.row_stride,
+            case Step::Kind::row:
+                resampler_of(member).fill_row(job.segments[step.part], job.spectra_of(step.cell, step.part),
+                                              series_.data(), rows + std::size_t(step.part) * geometry_.row_stride,
                                               channel_stride);
                 return EngineUsage::transform;
-            }
             case Step::Kind::tile:
                 select(job, step, rows, member, toplists);
                 if (step.part == 0) result_.add_rows(job, geometry_, step.cell, {rows, cell_values});
@@ -144,8 +144,10 @@ private:
     const CwGeometry& geometry_;
     Pulse pulse_;
     std::shared_ptr<const SftData> data_;
-    std::vector<CwComplex> series_;
-    std::vector<float> rows_;
+    AlignedVector<CwComplex> series_;
+    AlignedVector<float> rows_;
+    /// By tile. Threads share them, since tiles of two cells never run at once.
+    std::vector<Selector::Tuners> tuners_;
     std::vector<Member> members_;
     ResultBuilder result_;
     std::mutex toplists_mutex_;

@@ -33,7 +33,6 @@ void Selector::begin(const Job& job) {
     const std::size_t rows = 2 * (Sweep::most_bounds(job.ranking.channels) * job.segments.size() + 1);
     pooled_.resize(rows * pooled_stride_ + overread);
     scratch_.resize(2 * static_cast<std::size_t>(pooled_stride_));
-    tuners_.resize(std::max<std::size_t>(tuners_.size(), tiles(job)));
 }
 
 const std::vector<int>& Selector::offsets_of(std::size_t level) {
@@ -49,11 +48,11 @@ const std::vector<int>& Selector::offsets_of(std::size_t level) {
     return offsets;
 }
 
-void Selector::select(int cell, int tile, const float* rows, Toplists& toplists) {
+void Selector::select(int cell, int tile, const float* rows, Tuners& tuners, Toplists& toplists) {
     const Job& job = *job_;
     const int first = tile * tile_bins;
     for (const Sweep& sweep : Sweep::for_job(job, toplists.thresholds())) {
-        ScreenTuner& tuner = tuners_[tile][sweep.slot()];
+        ScreenTuner& tuner = tuners[sweep.slot()];
         const std::size_t level = tuner.level(ladder_);
         tuner.observe(sweep_tile({job, ladder_[level], offsets_of(level), shifts_,
                                   std::span(sweep.bounds()).first(tuner.bounds(sweep)), sweep.lists(), rows + first,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/cpu/cache_lines.hpp"
 #include "backend/screen.hpp"
 
 namespace cwsearch::cpu {
@@ -7,6 +8,9 @@ namespace cwsearch::cpu {
 /// Sums a cell's rows of 2F over its fine grid, a tile of frequencies at a time, and fills the toplists.
 class Selector {
 public:
+    /// Each tile has its own, because a line disturbs only part of a band.
+    using Tuners = std::array<ScreenTuner, CW_MAX_LISTS>;
+
     explicit Selector(int row_stride) : row_stride_(row_stride) {}
 
     static int tiles(const Job& job);
@@ -14,7 +18,7 @@ public:
     static std::uint64_t bytes(const Shape& shape);
 
     void begin(const Job& job);
-    void select(int cell, int tile, const float* rows, Toplists& toplists);
+    void select(int cell, int tile, const float* rows, Tuners& tuners, Toplists& toplists);
 
 private:
     const std::vector<int>& offsets_of(std::size_t level);
@@ -25,10 +29,8 @@ private:
     std::vector<CwLevel> ladder_;
     std::vector<std::vector<int>> offsets_;  ///< Of each level, made on first use
     int pooled_stride_ = 0;
-    std::vector<CwCode> pooled_;
-    std::vector<float> scratch_;
-    /// By tile, because a line disturbs only part of a band.
-    std::vector<std::array<ScreenTuner, CW_MAX_LISTS>> tuners_;
+    AlignedVector<CwCode> pooled_;
+    AlignedVector<float> scratch_;
 };
 
 }  // namespace cwsearch::cpu

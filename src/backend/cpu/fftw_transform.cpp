@@ -2,8 +2,6 @@
 
 #include <fftw3.h>
 
-#include <algorithm>
-#include <cstdlib>
 #include <mutex>
 
 namespace cwsearch::cpu {
@@ -23,12 +21,8 @@ fftwf_complex* as_fftw(CwComplex* values) { return reinterpret_cast<fftwf_comple
 }  // namespace
 
 FftwTransform::FftwTransform(int length, int inputs, int outputs)
-    : length_(length), inputs_(inputs), memory_(nullptr, std::free), plan_(nullptr, destroy_plan) {
-    constexpr std::size_t cache_line = 64;
-    const std::size_t count = static_cast<std::size_t>(inputs + outputs) * length;
-    memory_.reset(static_cast<CwComplex*>(std::aligned_alloc(cache_line, count * sizeof(CwComplex))));
-    if (!memory_) throw std::bad_alloc();
-    std::fill_n(memory_.get(), count, CwComplex{});
+    : length_(length), inputs_(inputs), memory_(static_cast<std::size_t>(inputs + outputs) * length),
+      plan_(nullptr, destroy_plan) {
     // A measured plan varies from run to run, and its rounding with it.
     const std::lock_guard lock(fftw_planner_mutex);
     plan_.reset(fftwf_plan_dft_1d(length, as_fftw(input(0)), as_fftw(output(0)), FFTW_FORWARD, FFTW_ESTIMATE));

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "backend/cpu/cache_lines.hpp"
 #include "kernels/dialect.h"
 
 #include <memory>
-#include <span>
 
 struct fftwf_plan_s;
 
@@ -14,14 +14,14 @@ class FftwTransform {
 public:
     FftwTransform(int length, int inputs, int outputs);
 
-    CwComplex* input(int index) { return memory_.get() + static_cast<std::ptrdiff_t>(index) * length_; }
+    CwComplex* input(int index) { return memory_.data() + static_cast<std::ptrdiff_t>(index) * length_; }
     CwComplex* output(int index) { return input(inputs_ + index); }
     void run(int input_index, int output_index);
 
 private:
     int length_;
     int inputs_;
-    std::unique_ptr<CwComplex, void (*)(void*)> memory_;
+    AlignedVector<CwComplex> memory_;
     std::unique_ptr<fftwf_plan_s, void (*)(fftwf_plan_s*)> plan_;
 };
 

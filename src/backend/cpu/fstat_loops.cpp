@@ -1,6 +1,7 @@
 #include "backend/cpu/loops.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/fstat_loops.cpp"
@@ -122,6 +123,26 @@ void fill_two_f(const CwGeometry& geometry, const CwResponse* response, const Cw
     by_channels[geometry.channels - 1](response, amplitudes, geometry.block_length, count, two_f, channel_stride);
 }
 
+void copy_strided(const float* from, std::ptrdiff_t from_stride, int count, float* to, std::ptrdiff_t to_stride) {
+    const Floats tag;
+    int index = 0;
+    if (const int per_vector = static_cast<int>(lanes / to_stride);
+        from_stride == 1 && per_vector > 1 && lanes % to_stride == 0) {
+        const hn::RebindToSigned<Floats> integers;
+        const auto places = hn::Iota(integers, 0);
+        const auto sources =
+            hn::IndicesFromVec(tag, hn::ShiftRightSame(places, std::countr_zero(std::size_t(to_stride))));
+        const auto is_kept =
+            hn::RebindMask(tag, hn::Gt(hn::And(places, hn::Set(integers, int(to_stride) - 1)), hn::Zero(integers)));
+        for (; index + lanes <= count; index += per_vector) {
+            const Vector spread = hn::TableLookupLanes(hn::LoadU(tag, from + index), sources);
+            float* place = to + index * to_stride;
+            hn::StoreU(hn::IfThenElse(is_kept, hn::LoadU(tag, place), spread), tag, place);
+        }
+    }
+    for (; index < count; ++index) to[index * to_stride] = from[index * from_stride];
+}
+
 std::array<CwComplex, 2> direct_amplitudes(const CwTemplate& point, const CwArrival* arrivals, const SftData& data,
                                            int first_sft, int end_sft, int half_width) {
     constexpr int run = 32;
@@ -200,6 +221,7 @@ HWY_EXPORT(add_samples);
 HWY_EXPORT(fill_residual);
 HWY_EXPORT(multiply);
 HWY_EXPORT(fill_two_f);
+HWY_EXPORT(copy_strided);
 HWY_EXPORT(direct_amplitudes);
 
 void add_samples(const CwSpan& span, const CwComplex* bins, int bins_used, CwComplex* a, CwComplex* b) {
@@ -217,6 +239,10 @@ void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* prod
 void fill_two_f(const CwGeometry& geometry, const CwResponse* response, const CwComplex* amplitudes, int count,
                 float* two_f, int channel_stride) {
     HWY_DYNAMIC_DISPATCH(fill_two_f)(geometry, response, amplitudes, count, two_f, channel_stride);
+}
+
+void copy_strided(const float* from, std::ptrdiff_t from_stride, int count, float* to, std::ptrdiff_t to_stride) {
+    HWY_DYNAMIC_DISPATCH(copy_strided)(from, from_stride, count, to, to_stride);
 }
 
 std::array<CwComplex, 2> direct_amplitudes(const CwTemplate& point, const CwArrival* arrivals, const SftData& data,

@@ -21,6 +21,8 @@ void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* prod
 /// From Fa and Fb of each stream, `block_length` apart, to 2F of each channel, `channel_stride` apart.
 void fill_two_f(const CwGeometry& geometry, const CwResponse* response, const CwComplex* amplitudes, int count,
                 float* two_f, int channel_stride);
+/// The values between those written are read and written back, so no other thread may own them.
+void copy_strided(const float* from, std::ptrdiff_t from_stride, int count, float* to, std::ptrdiff_t to_stride);
 
 /// Fa and Fb of one template from the SFTs [first_sft, end_sft).
 std::array<CwComplex, 2> direct_amplitudes(const CwTemplate& point, const CwArrival* arrivals, const SftData& data,

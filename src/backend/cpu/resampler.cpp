@@ -10,6 +10,8 @@ namespace {
 
 /// Only the start of this input is ever written, so the rest stays zero.
 constexpr int padded_input = 1;
+/// Interleaved spectra go through a block together, so that its series and its part of the row are fetched once.
+constexpr int spectra_at_once = 16;
 
 }  // namespace
 
@@ -19,8 +21,8 @@ std::size_t series_values(const CwGeometry& geometry, std::size_t blocks) {
 
 Resampler::Resampler(const CwGeometry& geometry)
     : geometry_(geometry), long_(geometry.long_length, 2, 2), short_(geometry.block_length, 2, 2 * geometry.streams),
-      residual_(geometry.support), window_(geometry.support),
-      block_two_f_(std::size_t(geometry.channels) * geometry.block_length) {}
+      residuals_(std::min(geometry.interleave, spectra_at_once), AlignedVector<CwComplex>(geometry.support)),
+      window_(geometry.support), block_two_f_(std::size_t(geometry.channels) * geometry.block_length) {}
 
 std::size_t Resampler::place_of(int block, int index) const {
     return series_values(geometry_, block) + std::size_t(index) * geometry_.support;
@@ -61,32 +63,53 @@ void Resampler::cut_blocks(const CwSegment& segment, int output, int index, CwCo
     }
 }
 
-void Resampler::fill_row(const CwSegment& segment, const CwSpectrum& spectrum, const CwComplex* series, float* row,
-                         int channel_stride) {
-    fill_residual(geometry_, spectrum, residual_.data());
-    const auto [first_block, end_block] = blocks_of(geometry_, spectrum);
-    for (int block = first_block; block < end_block; ++block) {
-        const CwBlockPart part = cw_block_part(geometry_, spectrum, block);
-        if (part.first >= part.end) continue;
-        for (int index = 0; index < 2 * geometry_.streams; ++index) {
-            multiply(series + place_of(segment.first_block + block, index), residual_.data(), geometry_.support,
-                     short_.input(padded_input));
-            short_.run(padded_input, index);
+void Resampler::fill_row(const CwSegment& segment, std::span<const CwSpectrum> spectra, const CwComplex* series,
+                         float* row, int channel_stride) {
+    while (!spectra.empty()) {
+        const std::span group = spectra.first(std::min(spectra.size(), residuals_.size()));
+        spectra = spectra.subspan(group.size());
+        int first_block = segment.blocks;
+        int end_block = 0;
+        for (std::size_t index = 0; index < group.size(); ++index) {
+            fill_residual(geometry_, group[index], residuals_[index].data());
+            const auto [first, end] = blocks_of(geometry_, group[index]);
+            first_block = std::min(first_block, first);
+            end_block = std::max(end_block, end);
         }
-        const int count = part.end - part.first;
-        const CwComplex* amplitudes = short_.output(0) + part.origin + part.first * geometry_.decimation;
-        float* to = row + spectrum.first_output + part.first * geometry_.interleave;
-        if (geometry_.decimation == 1 && geometry_.interleave == 1) {
-            fill_two_f(geometry_, segment.response, amplitudes, count, to, channel_stride);
-            continue;
+        for (int block = first_block; block < end_block; ++block) {
+            // The next block's series come from memory meanwhile, a share with each FFT.
+            Prefetcher ahead(std::as_bytes(std::span(series + place_of(segment.first_block + block + 1, 0),
+                                                     block + 1 < end_block ? series_values(geometry_, 1) : 0)),
+                             group.size() * 2 * geometry_.streams);
+            for (std::size_t index = 0; index < group.size(); ++index) {
+                const CwBlockPart part = cw_block_part(geometry_, group[index], block);
+                if (part.first >= part.end) continue;
+                transform_block(series + place_of(segment.first_block + block, 0), residuals_[index].data(), ahead);
+                store_part(segment, part, row + group[index].first_output, channel_stride);
+            }
         }
-        fill_two_f(geometry_, segment.response, amplitudes, (count - 1) * geometry_.decimation + 1, block_two_f_.data(),
-                   geometry_.block_length);
-        for (int channel = 0; channel < geometry_.channels; ++channel)
-            for (int bin = 0; bin < count; ++bin)
-                to[channel * channel_stride + bin * geometry_.interleave] =
-                    block_two_f_[channel * geometry_.block_length + bin * geometry_.decimation];
     }
+}
+
+void Resampler::transform_block(const CwComplex* series, const CwComplex* residual, Prefetcher& ahead) {
+    for (int index = 0; index < 2 * geometry_.streams; ++index) {
+        multiply(series + place_of(0, index), residual, geometry_.support, short_.input(padded_input));
+        ahead.fetch_share();
+        short_.run(padded_input, index);
+    }
+}
+
+void Resampler::store_part(const CwSegment& segment, const CwBlockPart& part, float* row, int channel_stride) {
+    const int count = part.end - part.first;
+    const CwComplex* amplitudes = short_.output(0) + part.origin + part.first * geometry_.decimation;
+    float* to = row + part.first * geometry_.interleave;
+    if (geometry_.decimation == 1 && geometry_.interleave == 1)
+        return fill_two_f(geometry_, segment.response, amplitudes, count, to, channel_stride);
+    fill_two_f(geometry_, segment.response, amplitudes, (count - 1) * geometry_.decimation + 1, block_two_f_.data(),
+               geometry_.block_length);
+    for (int channel = 0; channel < geometry_.channels; ++channel)
+        copy_strided(&block_two_f_[std::size_t(channel) * geometry_.block_length], geometry_.decimation, count,
+                     to + std::ptrdiff_t{channel} * channel_stride, geometry_.interleave);
 }
 
 }  // namespace cwsearch::cpu

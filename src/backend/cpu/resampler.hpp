@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/cpu/cache_lines.hpp"
 #include "backend/cpu/fftw_transform.hpp"
 #include "backend/job.hpp"
 
@@ -15,17 +16,21 @@ public:
 
     /// Makes the time series of each block of one segment's reference spectra, for one stream.
     void make_series(const Job& job, const CwSegment& segment, int stream, const SftData& data, CwComplex* series);
-    void fill_row(const CwSegment& segment, const CwSpectrum& spectrum, const CwComplex* series, float* row,
+    /// From the spectra of one cell and segment.
+    void fill_row(const CwSegment& segment, std::span<const CwSpectrum> spectra, const CwComplex* series, float* row,
                   int channel_stride);
 
 private:
     std::size_t place_of(int block, int index) const;
     void cut_blocks(const CwSegment& segment, int output, int index, CwComplex* series);
+    void transform_block(const CwComplex* series, const CwComplex* residual, Prefetcher& ahead);
+    /// Puts 2F of the block last transformed into a spectrum's row.
+    void store_part(const CwSegment& segment, const CwBlockPart& part, float* row, int channel_stride);
 
     CwGeometry geometry_;
     FftwTransform long_;
     FftwTransform short_;
-    std::vector<CwComplex> residual_;
+    std::vector<AlignedVector<CwComplex>> residuals_;
     std::vector<CwComplex> window_;
     std::vector<float> block_two_f_;
 };

@@ -10,7 +10,8 @@ struct Step {
 
     Kind kind;
     int cell;
-    /// A segment's stream, a spectrum of the job, or a tile of the cell.
+    /// A segment's stream, a segment, or a tile of the cell. A row is one step, or threads would fight over its cache
+    /// lines.
     int part;
     /// So many of the first steps must have ended before it starts.
     std::size_t prerequisites;

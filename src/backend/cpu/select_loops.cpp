@@ -170,8 +170,11 @@ HWY_INLINE void try_templates(const Tile& tile, int fine1, int fine2, int first_
         return reach & ((std::uint64_t{1} << count) - 1);
     };
     // Each detector can only lower a statistic, so most templates drop out before all are summed.
-    std::uint64_t reach = reaching();
-    for (int channel = 1; channel < job.ranking.channels && reach != 0; ++channel) {
+    // `reaching` is called in one place, or GCC compiles one copy with half vectors, whose stores stall the next load.
+    std::uint64_t reach = 0;
+    for (int channel = 1;; ++channel) {
+        reach = reaching();
+        if (reach == 0 || channel == job.ranking.channels) break;
         total = greatest = hn::Zero(tag);
         for (int segment = 0; segment < segments; ++segment) {
             const Vector value = hn::LoadU(tag, rows + std::ptrdiff_t{channel} * channel_stride + shifts[segment]);
@@ -192,7 +195,6 @@ HWY_INLINE void try_templates(const Tile& tile, int fine1, int fine2, int first_
                        cw_transient_line_odds(transient_prior, transient_odds, own_sum[lane], own_loudest[lane]));
         }
         total = hn::Load(tag, sum);
-        reach = reaching();
     }
 
     for (; reach != 0; reach &= reach - 1) {
