@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -34,18 +33,11 @@ bool has_possible_sums(const Candidate& candidate, int segments) {
     return sound == 5 * CW_MAX_CHANNELS && candidate.count <= segments;
 }
 
-/// By an open hash table, which is several times as fast as sorting.
 bool has_repeats(const std::vector<Candidate>& list) {
-    constexpr std::uint64_t vacant = ~std::uint64_t{0};
-    const auto bits = static_cast<int>(std::bit_width(2 * list.size() + 1));
-    std::vector<std::uint64_t> table(std::size_t{1} << bits, vacant);
-    for (const Candidate& candidate : list) {
-        std::size_t slot = candidate.index * 0x9E3779B97F4A7C15 >> (64 - bits);
-        for (; table[slot] != vacant; slot = (slot + 1) & (table.size() - 1))
-            if (table[slot] == candidate.index) return true;
-        table[slot] = candidate.index;
-    }
-    return false;
+    std::vector<std::uint64_t> indices(list.size());
+    std::ranges::transform(list, indices.begin(), &Candidate::index);
+    std::ranges::sort(indices);
+    return std::ranges::adjacent_find(indices) != indices.end();
 }
 
 }  // namespace

@@ -66,10 +66,9 @@ double Ledger::fraction_done() const {
            (1 - share) * ratio(state_.recalculations.size(), recalculations_wanted_);
 }
 
-void Ledger::enter_chunks(std::size_t band, WorkerFindings& findings) {
-    const CandidateLists lists = findings.toplists.take_members();
+void Ledger::enter_chunks(std::size_t band, const WorkerFindings& findings) {
     const std::lock_guard lock(mutex_);
-    bands_.try_emplace(band, plan_.ranking()).first->second.offer(lists);
+    bands_.try_emplace(band, plan_.ranking()).first->second.offer(findings.lists);
     state_.tally.add(findings.tally);
     for (const std::uint64_t chunk : findings.items) state_.done.insert(chunk, chunk + 1);
     ++revision_;

@@ -9,10 +9,8 @@ namespace cwsearch {
 
 /// Work that one worker has done and not yet entered in the ledger.
 struct WorkerFindings {
-    explicit WorkerFindings(const Ranking& ranking) : toplists(ranking) {}
-
     std::vector<std::uint64_t> items;
-    Toplists toplists;
+    CandidateLists lists;
     Tally tally;
     std::vector<Recalculation> recalculations;
 };
@@ -31,7 +29,7 @@ public:
     std::vector<std::uint64_t> templates_to_recalculate();
     double fraction_done() const;
 
-    void enter_chunks(std::size_t band, WorkerFindings& findings);
+    void enter_chunks(std::size_t band, const WorkerFindings& findings);
     void enter_recalculations(const WorkerFindings& findings);
     /// Fails if the window's data differ from those that it had before.
     void enter_data(std::size_t window, std::uint64_t fingerprint);

@@ -15,6 +15,8 @@ struct Phase {
     std::uint64_t first = 0;
     std::uint64_t end = 0;
     std::vector<std::vector<std::uint64_t>> recalculations;
+
+    bool recalculates() const { return !recalculations.empty(); }
 };
 
 /// Hands the items of one phase after another to workers as they come free.
@@ -36,9 +38,7 @@ public:
 
 private:
     bool has_item() const { return phase_ && (!returned_.empty() || next_ < phase_->end); }
-    void skip_to(std::uint64_t item) {
-        next_ = phase_->recalculations.empty() ? ledger_.next_missing_chunk(item) : item;
-    }
+    void skip_to(std::uint64_t item) { next_ = phase_->recalculates() ? item : ledger_.next_missing_chunk(item); }
 
     const Ledger& ledger_;
     std::mutex mutex_;

@@ -48,8 +48,7 @@ void count_work(const Job& job, Workplace& workplace) {
 class Shift {
 public:
     Shift(Workplace& workplace, const Phase& phase, Engine& engine, Engine* checker)
-        : place_(workplace), plan_(workplace.plan), phase_(phase), engine_(engine), builder_(plan_, phase.data),
-          findings_(plan_.ranking()) {
+        : place_(workplace), plan_(workplace.plan), phase_(phase), engine_(engine), builder_(plan_, phase.data) {
         if (checker != nullptr) check_.emplace(plan_, phase.data, *checker, std::random_device()());
         for (int segment = 0; segment < plan_.shape().segments; ++segment)
             offsets_.push_back(segment * (1 + plan_.shape().geometry.detectors));
@@ -65,14 +64,14 @@ public:
             if (check_) engine_.overlap([&] { next = take(); });
             if (samples() && !coming_sample_.valid() && since_check_.seconds() >= work_per_check * check_seconds_)
                 draw_sample(prepared->items.front());
-            if (prepared->direct_jobs.empty())
+            if (resamples())
                 search(*prepared);
             else
                 evaluate(*prepared);
             std::call_once(place_.first_chunk, [&] { place_.since_first_chunk.emplace(); });
             findings_.items.insert(findings_.items.end(), prepared->items.begin(), prepared->items.end());
             if (!samples() || !next || sample_is_ready()) {
-                if (!prepared->jobs.empty()) take_result();
+                if (resamples()) take_result();
                 if (samples()) check_findings();
                 enter();
                 on_entry();
@@ -82,7 +81,8 @@ public:
     }
 
 private:
-    bool samples() const { return check_ && phase_.recalculations.empty() && !plan_.tiling().direct; }
+    bool resamples() const { return !phase_.recalculates() && !plan_.tiling().direct; }
+    bool samples() const { return check_ && resamples(); }
 
     std::optional<Prepared> take() {
         Prepared prepared;
@@ -98,13 +98,13 @@ private:
 
     void prepare(std::uint64_t item, Prepared& prepared) {
         prepared.items.push_back(item);
-        const bool recalculating = !phase_.recalculations.empty();
-        if (!recalculating && !plan_.tiling().direct) {
+        if (resamples()) {
             Job& job = prepared.jobs.emplace_back(builder_.resampling_job(plan_.chunk(*phase_.window, item)));
             job.exhaustive = place_.exhaustive;
             job.tally = plan_.settings().tally;
             return;
         }
+        const bool recalculating = phase_.recalculates();
         prepared.indices = recalculating ? phase_.recalculations[item] : plan_.templates_of(*phase_.window, item);
         std::vector<Template> templates;
         templates.reserve(prepared.indices.size());
@@ -127,28 +127,29 @@ private:
     }
 
     void take_result() {
-        const JobResult result = engine_.take_result();
+        JobResult result = engine_.take_result();
         if (check_) DeviceCheck::check_form(plan_, findings_.items, result);
-        findings_.toplists.offer(result.lists);
+        findings_.lists = std::move(result.lists);
         findings_.tally.add(result.tally);
     }
 
     void evaluate(const Prepared& prepared) {
         const Ranking& ranking = plan_.ranking();
         const int channels = 1 + plan_.shape().geometry.detectors;
-        findings_.toplists.raise(place_.ledger.thresholds(phase_.window->toplist_band));
+        Toplists toplists(ranking);
+        toplists.raise(place_.ledger.thresholds(phase_.window->toplist_band));
         auto index = prepared.indices.begin();
         for (const DirectJob& job : prepared.direct_jobs) {
             const std::vector<float> two_f = engine_.evaluate(job);
             if (check_) timed_check([&] { check_->check_direct(job, two_f); });
             for (std::size_t first = 0; first < two_f.size(); first += offsets_.size() * channels, ++index) {
-                if (!phase_.recalculations.empty()) {
+                if (phase_.recalculates()) {
                     findings_.recalculations.push_back(gather(*index, &two_f[first], offsets_, channels, infinity));
                     continue;
                 }
                 const Candidate candidate =
                     gather(*index, &two_f[first], offsets_, ranking.channels, ranking.statistics.count_threshold).sums;
-                for (int list = 0; list < ranking.lists; ++list) findings_.toplists.offer(list, candidate);
+                for (int list = 0; list < ranking.lists; ++list) toplists.offer(list, candidate);
                 for (std::size_t segment = 0; plan_.settings().tally.wanted() && segment < offsets_.size(); ++segment)
                     findings_.tally.add(plan_.settings().tally, segment,
                                         std::span(two_f).subspan(first + offsets_[segment], 1));
@@ -157,6 +158,7 @@ private:
                 for (const int offset : offsets_) value = std::copy_n(&two_f[first + offset], ranking.channels, value);
             }
         }
+        findings_.lists = toplists.take_members();
     }
 
     template <class Check> double timed_check(const Check& check) {
@@ -185,27 +187,28 @@ private:
         const double held_up = timed_check([&] {
             if (coming_sample_.valid()) std::tie(sample_, check_seconds_) = coming_sample_.get();
             check_->check_sample(engine_, sample_);
-            const Thresholds top = place_.ledger.top_thresholds(window.toplist_band, rechecked_candidates);
+            Ranking ranking = plan_.ranking();
+            ranking.capacity = rechecked_candidates;
+            Toplists loudest(ranking);
+            loudest.raise(place_.ledger.top_thresholds(window.toplist_band, rechecked_candidates));
+            loudest.offer(findings_.lists);
             std::set<std::uint64_t> checked;
-            for (int list = 0; list < plan_.ranking().lists; ++list)
-                for (std::size_t place = 1; place <= rechecked_candidates; ++place) {
-                    const std::optional<Candidate> loud = findings_.toplists.nth_highest(list, place);
-                    if (!loud || !cw_reaches(plan_.ranking().rank(top[list].kind, *loud), top[list])) break;
-                    if (checked.insert(loud->index).second) check_->check_candidate(*loud);
-                }
+            for (const std::vector<Candidate>& list : loudest.take_members())
+                for (const Candidate& candidate : list)
+                    if (checked.insert(candidate.index).second) check_->check_candidate(candidate);
         });
         check_seconds_ += held_up;
         since_check_.lap();
     }
 
     void enter() {
-        if (phase_.recalculations.empty())
-            place_.ledger.enter_chunks(phase_.window->toplist_band, findings_);
-        else
+        if (phase_.recalculates())
             place_.ledger.enter_recalculations(findings_);
+        else
+            place_.ledger.enter_chunks(phase_.window->toplist_band, findings_);
         const std::size_t count = findings_.items.size();
         held_.erase(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(count));
-        findings_ = WorkerFindings(plan_.ranking());
+        findings_ = {};
         place_.queue.settle(count);
     }
 

@@ -60,6 +60,20 @@ TEST_CASE("the executable needs no GPU library and no back-end program") {
     }
 }
 
+TEST_CASE("a back end from another version is named, and the CPU takes over") {
+    std::string program = read_file(std::filesystem::path(CWSEARCH_BINARY_DIR) / "cwsearch-opencl", "program");
+    const std::string stamp = CWSEARCH_VERSION "/";
+    REQUIRE(program.find(stamp) != std::string::npos);
+    for (std::size_t place = 0; (place = program.find(stamp, place)) != std::string::npos;) program[place] = '?';
+    const ScratchFolder other;
+    other.write("cwsearch-opencl", program);
+    permissions(other.path() / "cwsearch-opencl", std::filesystem::perms::owner_all);
+
+    Run mixed(on_opencl, {"CWSEARCH_BACKEND_DIR=" + other.path().string()});
+    mixed.require_right_candidates();
+    CHECK_THAT(mixed.header(), Mentions("the back end is from another version") && Mentions("device: cpu"));
+}
+
 TEST_CASE("a GPU with small limits searches, in the memory that --dry-run gives") {
     const std::string needs = Run({"--dry-run"}).outcome().output;
     const std::string label = "Device memory: ";

@@ -57,7 +57,7 @@ public:
         stream_.forget_graphs();
     }
     std::size_t scratch_bytes() const override { return scratch_bytes_; }
-    void run(DeviceMemory& data, DeviceMemory& scratch) override {
+    void run(DeviceMemory& data, DeviceMemory& scratch, int /*batches*/) override {
         if (!std::exchange(has_scratch_, true)) check(cufftSetWorkArea(plan_, address_of(scratch)), "an FFT");
         auto* values = static_cast<cufftComplex*>(address_of(data));
         stream_.add("fft" + bytes_of(plan_), [this, values](cudaStream_t) {

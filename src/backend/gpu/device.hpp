@@ -40,13 +40,12 @@ public:
     virtual std::size_t scratch_bytes() const = 0;
     /// Device memory that the library holds by itself, such as tables.
     virtual std::size_t own_bytes() const { return 0; }
-    /// Every call is given the same buffers, but for OpenCL's own check of a new plan.
-    virtual void run(DeviceMemory& data, DeviceMemory& scratch) = 0;
     /// How many batches, one after another in `data`, it can transform at once for little more of the host's time than
     /// one.
     virtual int widest() const { return 1; }
-    /// The same bits as `run` gives for each, for 1 to `widest` batches.
-    virtual void run_wide(DeviceMemory& data, DeviceMemory& scratch, int /*batches*/) { run(data, scratch); }
+    /// A batch gets the same bits whether it is one of 1 or of `widest`. Every call is given the same buffers, but for
+    /// OpenCL's own check of a new plan.
+    virtual void run(DeviceMemory& data, DeviceMemory& scratch, int batches) = 0;
     /// Follows that check.
     virtual void forget_buffers() {}
 };

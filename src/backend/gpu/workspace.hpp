@@ -38,10 +38,10 @@ public:
         if (groups > 0) device_->launch(kernel, groups, std::as_bytes(std::span(&arguments, 1)), memory);
     }
     void transform_long(int batches) {
-        long_fft_->run_wide(memory_of(Buffer::long_batch), memory_of(Buffer::short_batch), batches);
+        long_fft_->run(memory_of(Buffer::long_batch), memory_of(Buffer::short_batch), batches);
     }
     void transform_short(int batches) {
-        short_fft_->run_wide(memory_of(Buffer::short_batch), memory_of(Buffer::fft_scratch), batches);
+        short_fft_->run(memory_of(Buffer::short_batch), memory_of(Buffer::fft_scratch), batches);
     }
     /// As far as the FFT's plan and the buffers allow.
     int most_long_batches() const;

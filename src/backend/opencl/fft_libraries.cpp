@@ -25,8 +25,7 @@ public:
     std::size_t own_bytes() const override { return table_bytes_; }
     int widest() const override { return widest_; }
     bool can_run_fewer() const { return cw_vkfft_parts_batches(plan_.get()); }
-    void run(DeviceMemory& data, DeviceMemory& scratch) override { run_wide(data, scratch, 1); }
-    void run_wide(DeviceMemory& data, DeviceMemory& scratch, int batches) override {
+    void run(DeviceMemory& data, DeviceMemory& scratch, int batches) override {
         require_success(cw_vkfft_run(plan_.get(), session_.queue.get(), handle_of(data), handle_of(scratch), batches),
                         "an FFT");
     }
@@ -87,7 +86,7 @@ public:
     std::size_t scratch_bytes() const override { return scratch_bytes_; }
     /// clFFT's twiddle factors are constants in its kernels, of which a plan has a few.
     std::size_t own_bytes() const override { return 3 * sizeof(cl_float2) * std::min<std::size_t>(length_, 4096); }
-    void run(DeviceMemory& data, DeviceMemory& scratch) override {
+    void run(DeviceMemory& data, DeviceMemory& scratch, int /*batches*/) override {
         cl_mem buffer = handle_of(data);
         check(clfftEnqueueTransform(plan_, CLFFT_FORWARD, 1, &queue_, 0, nullptr, nullptr, &buffer, nullptr,
                                     scratch_bytes_ > 0 ? handle_of(scratch) : nullptr),
