@@ -6,14 +6,14 @@ LALPulsar's programs must be on PATH. docs/benchmarks.md gives the method.
 
 import argparse
 import math
-import os
 import statistics
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from programs import FFT_PLAN_MODE, PEER, Failure, Options, content_lines, link_files, number, run, run_search
+from programs import FFT_PLAN_MODE, PEER, Options, content_lines, number, one_core, run, run_search
+from workloads import Workload, first_sky_point, read_workload
 
 PEER_CANDIDATES = 500
 SIMULATED_SFTS = 500
@@ -39,11 +39,6 @@ class Cost:
     candidate: float | None = None
 
 
-def read_options(path: Path) -> dict[str, object]:
-    pairs = (line.partition("=") for line in content_lines(path))
-    return {name.strip(): value.strip().strip("\"'") for name, _, value in pairs}
-
-
 def result_rows(folder: Path, name: str) -> int:
     return sum(len(content_lines(file)) for file in folder.glob(name + "*"))
 
@@ -61,17 +56,6 @@ def rescaled_for_sky(core: float, barycentring: float, share: float, work: Work)
     LALPulsar barycentres once for each sky point. That was `share` of the short run's calls, and is fewer of the whole.
     """
     return (core + barycentring * work.sky_points / work.cells) / (core + barycentring * share)
-
-
-def first_sky_point(options: Options, folder: Path) -> list[str]:
-    if "skyGridFile" in options:
-        return content_lines(folder / str(options["skyGridFile"]))[0].split()
-    if "Alpha" in options:
-        return [str(options["Alpha"]), str(options["Delta"])]
-    point = str(options.get("skyRegion")).strip("()").split(",")
-    if len(point) != 2:
-        raise Failure("the sky must be one point, or a list in skyGridFile.")
-    return point
 
 
 def gct_cost(options: Options, work: Work, folder: Path) -> Cost:
@@ -194,25 +178,13 @@ def simulation_seconds(program: Path, data: Options, folder: Path) -> tuple[floa
     return ours, run([PEER["simulate"]], part | {"outLabel": "theirs"}, out).cpu
 
 
-def compare(program: Path, source: Path, folder: Path) -> Iterator[tuple[str, str, float, float]]:
-    """Yields what was timed, the peer, our seconds and the peer's."""
-    data, options = read_options(source / "data.cfg"), read_options(source / "search.cfg")
-    verb = "search" if "DataFiles1" in options else "coherent"
-    if "timestampsFiles" not in data or (verb == "search" and "segmentList" not in options):
-        raise Failure(f"{source} needs timestampsFiles in data.cfg, and for a semicoherent search a segmentList.")
-    timestamps = str(data["timestampsFiles"]).split(",")
-    for pattern in {
-        "*.sft",
-        *timestamps,
-        *(str(options[key]) for key in ("segmentList", "skyGridFile") if key in options),
-    }:
-        link_files(source, folder, pattern)
-    if not any(folder.glob("*.sft")):
-        run([str(program), "simulate"], data | {"outSFTdir": "."}, folder)
+def compare(program: Path, workload: Workload, folder: Path) -> Iterator[tuple[str, str, float, float]]:
+    """Yields what was timed, the peer, our seconds and the peer's. The workload is laid out in `folder`."""
+    data, options, verb = workload.data, workload.options, workload.verb
     yield "simulate", "Makefakedata_v5", *simulation_seconds(program, data, folder)
 
     if verb == "coherent":
-        starts = [int(row.split()[0]) for name in timestamps for row in content_lines(folder / name)]
+        starts = workload.sft_starts()
         segments = [f"{min(starts)} {max(starts) + int(number(data, 'Tsft') or 1800)}"]
         cells = math.floor(number(options, "f1dotBand") / number(options, "df1dot")) + 1
         options = with_spin_downs(options, min(cells, OUR_COHERENT_CELLS))
@@ -242,21 +214,17 @@ def main() -> None:
     parser.add_argument("--program", type=Path, required=True, help="the cwsearch executable")
     parser.add_argument("workloads", type=Path, nargs="+", help="folders with data.cfg and search.cfg; only read")
     arguments = parser.parse_args()
-    for source in arguments.workloads:
-        if not all((source / name).is_file() for name in ("data.cfg", "search.cfg")):
-            parser.error(f"{source} lacks data.cfg or search.cfg")
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    program, workloads = arguments.program.resolve(), list(map(read_workload, arguments.workloads))
 
     print(f"CPU seconds on one core. LALPulsar plans its FFTs by {FFT_PLAN_MODE}.")
     print("Weave's own times for a coherent result and for a template are scaled to the counts of one cell.")
     print(f"{'workload':<10} {'time of':<14} {'peer':<21} {'ours':>9} {'theirs':>9} {'ratio':>8}")
-    for source in map(Path.resolve, arguments.workloads):
-        with tempfile.TemporaryDirectory() as name:
-            for what, peer, ours, theirs in compare(arguments.program.resolve(), source, Path(name)):
-                print(
-                    f"{source.name:<10} {what:<14} {peer:<21} {ours:9.3g} {theirs:9.3g} {theirs / ours:7.1f}x",
-                    flush=True,
-                )
+    for workload in workloads:
+        with tempfile.TemporaryDirectory() as name, one_core():
+            workload.lay_out(program, Path(name))
+            for what, peer, ours, theirs in compare(program, workload, Path(name)):
+                figures = f"{ours:9.3g} {theirs:9.3g} {theirs / ours:7.1f}x"
+                print(f"{workload.source.name:<10} {what:<14} {peer:<21} {figures}", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,11 +62,36 @@ def run(program: Sequence[str], options: Options, folder: Path, cpu_limit: float
     return Timing(wall, cpu)
 
 
-def run_search(program: Path, verb: str, options: Options, folder: Path, backend: str) -> tuple[Timing, Any]:
-    """Search with one CPU thread into the file `ours`. Also gives what --stats-json wrote."""
-    own = {OUTPUT_OPTION[verb]: "ours", "backend": backend, "threads": 1, "no-fallback": True, "stats-json": "stats"}
-    timing = run([str(program), verb], {**options, **own}, folder)
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Holds the programs that are started meanwhile to one core."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def run_search(
+    program: Path, verb: str, options: Options, folder: Path, backend: str, threads: int | None = 1
+) -> tuple[Timing, Any]:
+    """Search into the file `ours`; with `threads` None, on the default number. Also gives what --stats-json wrote."""
+    own = {OUTPUT_OPTION[verb]: "ours", "backend": backend, "no-fallback": True, "stats-json": "stats"}
+    timing = run([str(program), verb], {**options, **own} | ({"threads": threads} if threads else {}), folder)
     return timing, json.loads((folder / "stats").read_text())
+
+
+def with_signal(noise: Options, source: str) -> Options:
+    """Options to simulate the same noise with a source that shows in each SFT. `source` gives its place and spin."""
+    return {**noise, "injectionSources": f"{{{source};h0={str(noise['sqrtSX']).split(',')[0]};cosi=1}}"}
+
+
+def with_line(noise: Options, frequency: float, time: object) -> Options:
+    """Options to simulate the first detector's SFTs again, with a strong line."""
+    first = {name: str(noise[name]).split(",")[0] for name in ("IFOs", "sqrtSX", "timestampsFiles") if name in noise}
+    # A source at the ecliptic's pole has almost no Doppler shift.
+    return with_signal({**noise, **first}, f"Alpha=4.712389;Delta=1.161704;Freq={frequency};refTime={time}")
 
 
 def content_lines(path: Path) -> list[str]:

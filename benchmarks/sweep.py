@@ -68,7 +68,7 @@ class Sweep:
         elif backend == "opencl":
             # This fills the kernel cache for the case's FFT lengths.
             run_search(program, case.verb, options, folder, backend)
-        timing, stats = run_search(program, case.verb, options, folder, backend)
+        timing, stats = run_search(program, case.verb, options, folder, backend, None if backend == "auto" else 1)
         stages = stats["seconds"] | stats["devices"][0]["seconds"]
         return {"wall": timing.wall, "cpu": timing.cpu, "stages": stages} | {
             name: stats[name] for name in ("device", "cells", "templates")
@@ -108,7 +108,7 @@ def backends_for(case: Case, asked: list[str], program: Path) -> list[str]:
     if case.through and not program.with_name(case.through).exists():
         return []
     # A BOINC task is told its GPU's maker, which is certain only for CUDA.
-    return [name for name in asked if name != "opencl" or case.through != "cwsearch-boinc"]
+    return [name for name in asked if name in ("cpu", "cuda") or case.through != "cwsearch-boinc"]
 
 
 def describe(row: Row, limit: float) -> str:
@@ -129,7 +129,8 @@ def describe(row: Row, limit: float) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, required=True, help="the cwsearch executable")
-    parser.add_argument("--backend", action="append", choices=["cpu", "cuda", "opencl"], help="may be repeated")
+    backends = ["cpu", "cuda", "opencl", "auto"]
+    parser.add_argument("--backend", action="append", choices=backends, help="may be repeated; auto uses all cores")
     parser.add_argument("--only", action="append", metavar="PATTERN", help="cases, as in 'sort-*'; may be repeated")
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     parser.add_argument("--peer", action="store_true", help="also time LALPulsar's best program for each job")

@@ -4,7 +4,7 @@ import math
 import random
 from dataclasses import dataclass, field, replace
 
-from programs import Options
+from programs import Options, with_line, with_signal
 
 START = 1_238_166_018
 HOUR, DAY = 3600, 86400
@@ -49,13 +49,11 @@ class Data:
             "randSeed": 1,
             "outSFTdir": ".",
         }
-        source = f"Freq={self.frequency + self.band / 2};refTime={self.middle};h0=1e-23;cosi=1"
+        frequency = self.frequency + self.band / 2
         if self.loud == "signal":
-            return [noise | {"injectionSources": f"{{Alpha={ALPHA};Delta={DELTA};{source}}}"}]
+            return [with_signal(noise, f"Alpha={ALPHA};Delta={DELTA};Freq={frequency};refTime={self.middle}")]
         if self.loud == "line":
-            # A source at the ecliptic's pole has almost no Doppler shift.
-            line = f"{{Alpha=4.712389;Delta=1.161704;{source}}}"
-            return [noise, noise | {"IFOs": "H1", "sqrtSX": "1e-23", "injectionSources": line}]
+            return [noise, with_line(noise, frequency, self.middle)]
         return [noise]
 
 
