@@ -74,6 +74,16 @@ TEST_CASE("a back end from another version is named, and the CPU takes over") {
     CHECK_THAT(mixed.header(), Mentions("the back end is from another version") && Mentions("device: cpu"));
 }
 
+TEST_CASE("a card whose every launch is delayed is not given ever smaller ones") {
+    const Words refined = on_opencl + Words{"--gammaRefine=201"};
+    Run alone(refined);
+    Run shared(refined, {"FAULTY_DELAY=200"});
+    REQUIRE(shared.outcome().exit_code == 0);
+    CHECK_THAT(shared.header(), !Mentions("fallback:"));
+    CHECK(shared.rows() == alone.rows());
+    CHECK(shared.count("cw_select") < 10 * alone.count("cw_select"));
+}
+
 TEST_CASE("a GPU with small limits searches, in the memory that --dry-run gives") {
     const std::string needs = Run({"--dry-run"}).outcome().output;
     const std::string label = "Device memory: ";

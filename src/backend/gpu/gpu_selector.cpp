@@ -6,8 +6,6 @@ namespace cwsearch {
 
 namespace {
 
-constexpr double seconds_per_launch = 0.03;
-
 int length_of(std::pair<int, int> range) { return range.second - range.first; }
 double size_of(const auto& range) { return double(length_of(range[0])) * length_of(range[1]) * length_of(range[2]); }
 int groups_for(int count, int per_group) { return (count + per_group - 1) / per_group; }
@@ -108,10 +106,7 @@ bool GpuSelector::try_range(const Sweep& sweep, const CwScreenArguments& screen,
     launch(sweep, screen, range);
     const double seconds = workspace_.finish();
     if (!store_.collect(*toplists_, job_->ranking)) return false;
-    // Counters are 32 bits wide.
-    const double suited = std::clamp(size_of(range) * seconds_per_launch / (seconds + 1e-6), 1024.0, 0x1p30);
-    if (suited > blocks_per_launch_ || seconds > seconds_per_launch)
-        blocks_per_launch_ = std::min(suited, 8 * blocks_per_launch_);
+    launch_size_.observe(size_of(range), seconds);
     return true;
 }
 
@@ -137,7 +132,7 @@ int GpuSelector::run(Sweep& sweep, int first_cell, int end_cell) {
         const Range range = waiting.back();
         waiting.pop_back();
         sweep.tighten(toplists_->thresholds());
-        if (size_of(range) <= blocks_per_launch_ &&
+        if (size_of(range) <= launch_size_.blocks() &&
             try_range(sweep, screen_for(sweep, level, bounds, first_cell), range))
             continue;
         const auto axis = std::ranges::find_if(range, [](auto part) { return length_of(part) > 1; }) - range.begin();

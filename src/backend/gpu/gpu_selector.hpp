@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/gpu/launch_size.hpp"
 #include "backend/gpu/survivor_store.hpp"
 
 namespace cwsearch {
@@ -44,8 +45,7 @@ private:
     std::array<ScreenTuner, CW_MAX_LISTS> tuners_;
     /// What each tuner has yet to observe.
     std::array<ScreenTuner::Work, CW_MAX_LISTS> work_;
-    /// Blocks to bound in one launch. It follows the measured time, to keep a desktop responsive.
-    double blocks_per_launch_ = 1 << 20;
+    LaunchSize launch_size_;
     std::size_t most_deferred_jobs_ = 0;
     /// Both since the last `catch_up`.
     int begun_jobs_ = 0;

@@ -4,6 +4,7 @@
 //   FAULTY_GPUS      how many GPUs to pose as
 //   FAULTY_SMALL     if set, they have work-groups of 64, 16 KiB of local memory, buffers of 8 MiB and 40 MiB in all
 //   FAULTY_SPEED     their clocks claim that they are so many times as fast
+//   FAULTY_DELAY     their clocks gain so many milliseconds at each reading, as if another program had the card
 //   FAULTY_FREE      bytes that can be had, whatever they report. More fail at their first use.
 //   FAULTY_TRACE     a file that gets a line "PID CALL" for each call that counts, and "PID struck"
 //   FAULTY_IDLE      a file. While it exists, kernels do nothing.
@@ -275,7 +276,11 @@ void patch(cl_icd_dispatch& table) {
     table.clGetEventProfilingInfo = [](cl_event event, cl_profiling_info name, std::size_t room, void* to,
                                        std::size_t* needed) {
         const cl_int status = real().clGetEventProfilingInfo(event, name, room, to, needed);
-        if (to != nullptr) *static_cast<cl_ulong*>(to) /= number("FAULTY_SPEED", 1);
+        if (to == nullptr) return status;
+        static cl_ulong gained = 0;
+        gained += number("FAULTY_DELAY", 0) * 1'000'000;
+        auto& nanoseconds = *static_cast<cl_ulong*>(to);
+        nanoseconds = nanoseconds / number("FAULTY_SPEED", 1) + gained;
         return status;
     };
     table.clCreateCommandQueue = [](cl_context context, cl_device_id, auto... rest) {
