@@ -86,7 +86,8 @@ struct Job {
     /// Those that interleave to make one row.
     std::span<const CwSpectrum> spectra_of(int cell, int segment) const {
         const auto row_of = [](const CwSpectrum& spectrum) { return std::pair(spectrum.cell, spectrum.segment); };
-        return std::ranges::equal_range(spectra, std::pair(cell, segment), {}, row_of);
+        const std::pair row(cell, segment);
+        return {std::ranges::lower_bound(spectra, row, {}, row_of), std::ranges::upper_bound(spectra, row, {}, row_of)};
     }
 
     void keep_only_cell(int cell) {
