@@ -44,6 +44,13 @@ void count_work(const Job& job, Workplace& workplace) {
     workplace.select_bytes += values * job.cells() * geometry.channels * sizeof(float);
 }
 
+/// A check hands the device's candidates over. After a chunk or two the lists are full of ones that will not last.
+double seconds_before_first_check(const Ranking& ranking) {
+    constexpr double seconds_per_candidate = 0.5e-6;
+    return std::min(work_per_check * seconds_per_candidate * ranking.lists * static_cast<double>(ranking.capacity),
+                    1.0);
+}
+
 /// One worker's part in one phase.
 class Shift {
 public:
@@ -59,6 +66,7 @@ public:
     ~Shift() { place_.queue.give_back(held_); }
 
     void run(const std::function<void()>& on_entry) {
+        const Stopwatch clock;
         for (std::optional<Prepared> prepared = take(); prepared;) {
             std::optional<Prepared> next;
             if (check_) engine_.overlap([&] { next = take(); });
@@ -70,7 +78,8 @@ public:
                 evaluate(*prepared);
             std::call_once(place_.first_chunk, [&] { place_.since_first_chunk.emplace(); });
             findings_.items.insert(findings_.items.end(), prepared->items.begin(), prepared->items.end());
-            if (!samples() || !next || sample_is_ready()) {
+            if (!samples() || !next ||
+                (sample_is_ready() && clock.seconds() >= seconds_before_first_check(plan_.ranking()))) {
                 if (resamples()) take_result();
                 if (samples()) check_findings();
                 enter();

@@ -114,6 +114,15 @@ TEST_CASE("FFTs that turn weak in mid-search are caught") {
     }
 }
 
+TEST_CASE("long toplists, which put the first check off, let no wrong result through") {
+    const Words long_lists{"--nCand1=20000"};
+    Run on_cpu(long_lists + Words{"--backend=cpu"});
+    Run faulty(long_lists + on_opencl, fault_at("high", "cw_resample"));
+    REQUIRE(faulty.outcome().exit_code == 0);
+    CHECK_THAT(faulty.header(), Mentions("wrong results") && !Mentions("device: opencl"));
+    CHECK((faulty.rows() == on_cpu.rows()));
+}
+
 TEST_CASE("clFFT takes over from a VkFFT that fails its check, unless VkFFT was asked for") {
     Run automatic(on_opencl, fault_at("weak_vkfft", "open"));
     automatic.require_done_by_gpu();
