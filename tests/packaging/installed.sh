@@ -13,10 +13,12 @@ ldd "$prefix/bin/cwsearch" | grep "libfftw3f.* => $prefix/"
 narrow=(--Freq=150.031 --FreqBand=0.001 --f1dot=-4e-10 --f1dotBand=2e-10 --nCand1=10)
 finds_the_pulsar "$prefix/share/cwsearch/demo" "$prefix/bin/cwsearch" "${narrow[@]}"
 
-# The first x86-64 processors had nothing beyond SSE2.
+# The first x86-64 processors had nothing beyond SSE2. Nehalem has SSE4.2, but no PCLMUL for checksums.
 if [[ $(uname -m) == x86_64 ]] && command -v qemu-x86_64 >/dev/null; then
-    qemu-x86_64 -cpu qemu64,-pni "$prefix/bin/cwsearch" search @search.cfg "${narrow[@]}" --backend=cpu \
-        --skyRegion='(4.2757,0.727)' 2>&1 | grep 'Loudest candidate: 150\.031[67]'
+    for processor in qemu64,-pni Nehalem; do
+        qemu-x86_64 -cpu $processor "$prefix/bin/cwsearch" search @search.cfg "${narrow[@]}" --backend=cpu \
+            --skyRegion='(4.2757,0.727)' 2>&1 | grep 'Loudest candidate: 150\.031[67]'
+    done
 fi
 
 for backend in "$build"/cwsearch-{cuda,opencl}; do
