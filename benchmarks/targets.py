@@ -107,13 +107,13 @@ class Bench:
         yield Figure(f"{label}: time [s]", small.seconds)
         yield small.device_mebibytes(label, SMALL_MEBIBYTES)
 
-    def disturbed(self, backend: str) -> Iterator[Figure]:
+    def disturbed(self, backends: list[str]) -> Iterator[Figure]:
         data, options = self.workload.data, self.workload.options
         time = options.get("refTime", min(self.workload.sft_starts()))
         middle = {name: number(options, name) + number(options, f"{name}Band") / 2 for name in ("Freq", "f1dot")}
         alpha, delta = first_sky_point(options, self.folder)
         source = f"Alpha={alpha};Delta={delta};Freq={middle['Freq']};f1dot={middle['f1dot']};refTime={time}"
-        clean = statistics.median(self.search(backend, self.repeats).seconds)
+        clean = {backend: statistics.median(self.search(backend, self.repeats).seconds) for backend in backends}
         for what, simulations in (
             ("a strong line", [data, with_line(data, middle["Freq"], time)]),
             ("a loud signal", [with_signal(data, source)]),
@@ -122,8 +122,10 @@ class Bench:
                 self.workload.link_lists(Path(name))
                 for simulation in simulations:
                     run([str(self.program), "simulate"], simulation, Path(name))
-                runs = self.search(backend, self.repeats, data=Path(name))
-            yield Figure(f"{backend}: {what}, times clean noise", [each / clean for each in runs.seconds], most=3)
+                for backend in backends:
+                    runs = self.search(backend, self.repeats, data=Path(name))
+                    ratios = [each / clean[backend] for each in runs.seconds]
+                    yield Figure(f"{backend}: {what}, times clean noise", ratios, most=3)
 
     def on_threads(self, counts: list[int]) -> Iterator[Figure]:
         # A shared machine's speed drifts, so the long run with one thread lies amid the others.
@@ -191,7 +193,7 @@ def main() -> None:
                 bench = Bench(program, workload, Path(name), arguments.repeats)
                 parts = {
                     "gpu": map(bench.on_gpu, gpus),
-                    "loud": map(bench.disturbed, gpus or ["cpu"]),
+                    "loud": [bench.disturbed(gpus or ["cpu"])],
                     "threads": [bench.on_threads(counts)],
                     "peers": [bench.beside_peers()] if has_peers else [],
                 }
