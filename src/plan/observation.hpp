@@ -1,17 +1,10 @@
 // Which SFTs a search uses, and how they form segments.
 #pragma once
 
-#include "sft/catalog.hpp"
+#include "plan/segments.hpp"
 #include "timing/barycentre.hpp"
 
 namespace cwsearch {
-
-/// With neither a list nor a length, all SFTs form one segment.
-struct SegmentSettings {
-    std::filesystem::path list;
-    double seconds = 0;
-    std::int64_t most = 1;
-};
 
 /// From the start of the first SFT to the end of the last.
 struct TimeSpan {
@@ -24,8 +17,6 @@ struct TimeSpan {
 
 /// Its SFTs are numbered in order of segment, detector and time. One in two overlapping segments has two numbers.
 struct Observation {
-    static constexpr std::size_t most_segments = 10'000;
-
     double sft_seconds = 0;
     /// The length that the user gave the segments, or the longest in the list.
     double nominal_seconds = 0;
