@@ -11,7 +11,7 @@ namespace cwsearch {
 namespace {
 
 /// Raise it whenever a change gives a plan's chunks other templates or other numbers, so that no checkpoint mixes them.
-constexpr int arithmetic_version = 1;
+constexpr int arithmetic_version = 2;
 
 CatalogOptions catalog_options(const SearchSettings& settings, unsigned threads, const Pulse& pulse) {
     CatalogOptions options = settings.catalog;
