@@ -1,6 +1,5 @@
 #include "sft/catalog.hpp"
 
-#include "support/crc64.hpp"
 #include "support/fail.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
@@ -18,41 +17,14 @@ struct FoundBlock : SftBlock {
     std::uint64_t offset;
 };
 
-/// The blocks of one file that start within the wanted times.
-std::vector<FoundBlock> scan_headers(const std::filesystem::path& path, std::uint32_t index,
-                                     const CatalogOptions& options) {
-    const SftFile file(path);
-    const std::uint64_t size = file.size();
-    std::vector<FoundBlock> blocks;
-    std::uint64_t offset = 0;
-    do {
-        if (options.interruption_point) options.interruption_point();
-        std::array<std::byte, sft_header_bytes> buffer{};
-        const auto bytes = std::span(buffer).first(std::min<std::uint64_t>(buffer.size(), size - offset));
-        file.read(offset, bytes);
-        const SftBlock block = parse_sft_block(bytes, path.native(), offset, size);
-        if (block.header.start >= options.min_start && block.header.start < options.max_start)
-            blocks.push_back({block, index, offset});
-        offset += block.bytes();
-    } while (offset < size);
-    return blocks;
-}
-
-/// Checks blocks of one file, through a buffer that stays in the cache.
+/// Checks blocks of one file.
 void verify_batch(const std::filesystem::path& path, std::span<const FoundBlock> blocks,
                   const CatalogOptions& options) {
-    constexpr std::uint64_t buffer_bytes = 128 << 10;
-    const auto buffer = std::make_unique_for_overwrite<std::byte[]>(buffer_bytes);
+    const auto buffer = std::make_unique_for_overwrite<std::byte[]>(checksum_buffer_bytes);
     const SftFile file(path);
     for (const FoundBlock& block : blocks) {
-        std::uint64_t crc = block.header_crc;
-        for (std::uint64_t done = sft_header_bytes; done < block.bytes(); done += buffer_bytes) {
-            if (options.interruption_point) options.interruption_point();
-            const std::span bytes(buffer.get(), std::min(buffer_bytes, block.bytes() - done));
-            file.read(block.offset + done, bytes);
-            crc = crc64(bytes, crc);
-        }
-        if (crc != block.expected_crc)
+        if (!passes_checksum(file, block, block.offset, {buffer.get(), checksum_buffer_bytes},
+                             options.interruption_point))
             fail(ExitCode::input,
                  "the SFT file '{}' is corrupt: the SFT at byte {} (GPS {}) fails its CRC-64 "
                  "checksum. Copy or make the file again.",
@@ -73,15 +45,26 @@ std::vector<std::span<const FoundBlock>> batches_of(std::span<const FoundBlock> 
     return batches;
 }
 
-std::vector<FoundBlock> find_blocks(std::span<const std::filesystem::path> files, const CatalogOptions& options) {
-    const unsigned threads = std::min(options.threads, most_reading_threads);
+struct Listing {
+    std::vector<FoundBlock> blocks;  ///< Those that start within the wanted times, in file order
+    std::vector<std::shared_ptr<const SftFileContents>> contents;
+};
+
+Listing list_blocks(std::span<const std::filesystem::path> files, const CatalogOptions& options) {
+    Listing listing;
+    listing.contents.resize(files.size());
     std::vector<std::vector<FoundBlock>> by_file(files.size());
-    parallel_for(files.size(), threads,
-                 [&](std::size_t file) { by_file[file] = scan_headers(files[file], file, options); });
-    std::vector<FoundBlock> blocks;
+    parallel_for(files.size(), std::min(options.threads, most_reading_threads), [&](std::size_t file) {
+        const auto keep_if_wanted = [&](const SftBlock& block, std::uint64_t offset) {
+            if (options.interruption_point) options.interruption_point();
+            if (block.header.start >= options.min_start && block.header.start < options.max_start)
+                by_file[file].push_back({block, static_cast<std::uint32_t>(file), offset});
+        };
+        listing.contents[file] = std::make_shared<const SftFileContents>(files[file], keep_if_wanted);
+    });
     for (std::vector<FoundBlock>& found : by_file)
-        std::ranges::copy(std::exchange(found, {}), std::back_inserter(blocks));
-    return blocks;
+        std::ranges::copy(std::exchange(found, {}), std::back_inserter(listing.blocks));
+    return listing;
 }
 
 void verify_blocks(std::span<const std::filesystem::path> files, std::span<const FoundBlock> blocks,
@@ -111,7 +94,9 @@ SftCatalog::SftCatalog(const std::string& patterns, const CatalogOptions& option
 
 SftCatalog::SftCatalog(std::span<const std::filesystem::path> files, const CatalogOptions& options)
     : files_(files.begin(), files.end()) {
-    std::vector<FoundBlock> blocks = find_blocks(files_, options);
+    Listing listing = list_blocks(files_, options);
+    contents_ = std::move(listing.contents);
+    std::vector<FoundBlock>& blocks = listing.blocks;
     if (options.verify_crc) verify_blocks(files_, blocks, options);
     if (blocks.empty())
         fail(ExitCode::input,
@@ -130,7 +115,7 @@ SftCatalog::SftCatalog(std::span<const std::filesystem::path> files, const Catal
 }
 
 void SftCatalog::verify(BinRange bins, const CatalogOptions& options) const {
-    std::vector<FoundBlock> blocks = find_blocks(files_, options);
+    std::vector<FoundBlock> blocks = list_blocks(files_, options).blocks;
     std::erase_if(blocks, [&](const FoundBlock& block) {
         return block.header.bins.end <= bins.first || block.header.bins.first >= bins.end;
     });

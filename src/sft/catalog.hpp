@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cwsearch/source.hpp"
+#include "sft/file_contents.hpp"
 #include "sft/file_patterns.hpp"
 #include "sft/format.hpp"
 #include "sft/sft_file.hpp"
@@ -11,6 +12,7 @@
 #include <functional>
 #include <limits>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -75,7 +77,7 @@ public:
     public:
         explicit Reader(const SftCatalog& catalog);
         /// Fills `bins` from `first_bin` on. Fails if a bin is missing or not finite, or if overlapping pieces differ
-        /// in it.
+        /// in it, or if the file no longer holds what the catalogue lists.
         void read(std::size_t entry, std::int64_t first_bin, std::span<std::complex<float>> bins);
 
     private:
@@ -90,6 +92,7 @@ private:
     std::string describe(const SftEntry& entry, const SftPiece& piece) const;
 
     std::vector<std::filesystem::path> files_;
+    std::vector<std::shared_ptr<const SftFileContents>> contents_;  ///< Of each file
     double sft_seconds_ = 0;
     std::vector<SftEntry> entries_;
 };

@@ -63,7 +63,8 @@ void SftCatalog::Reader::read_piece(const SftPiece& piece, std::int64_t first_bi
     constexpr int most_open_files = 64;
     if (!open_files_.contains(piece.file) && SftFile::open_count() >= most_open_files) open_files_.clear();
     const SftFile& file = open_files_.try_emplace(piece.file, catalog_.files_[piece.file]).first->second;
-    file.read(piece.offset + (first_bin - piece.bins.first) * sft_bin_bytes, std::as_writable_bytes(bins));
+    catalog_.contents_[piece.file]->read(file, piece.offset + (first_bin - piece.bins.first) * sft_bin_bytes,
+                                         std::as_writable_bytes(bins));
     if (piece.swapped) swap_bin_bytes(bins);
 }
 
