@@ -3,6 +3,7 @@
 #include "support/fail.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
+#include "support/text_source.hpp"
 
 #include <algorithm>
 
@@ -16,7 +17,7 @@ ReportSettings read_report_settings(const Options& options, Host& host) {
     ReportSettings settings{.result = host.resolve(options.operands()[0]),
                             .earth_ephemeris = options.path("ephemEarth")};
     if (options.given("lines"))
-        for (const std::string& name : options.list("lines")) settings.lines.push_back(host.resolve(unquoted(name)));
+        for (const std::string& name : options.list("lines")) settings.lines.push_back(is_inline_text(name) ? std::filesystem::path(name) : host.resolve(unquoted(name)));
     if (options.given("cluster-width")) {
         settings.cluster_width = options.real("cluster-width");
         if (*settings.cluster_width < 1e-12) options.reject("cluster-width", "Give Hz, 1e-12 or more.");

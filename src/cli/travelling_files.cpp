@@ -2,8 +2,8 @@
 
 #include "campaign/sft_bands.hpp"
 #include "cli/coherent_verb.hpp"
-#include "support/files.hpp"
-#include "support/text.hpp"
+#include "support/rows.hpp"
+#include "support/text_source.hpp"
 
 #include <fmt/core.h>
 
@@ -16,6 +16,14 @@ std::string kind_of_value(const Usage& usage, const std::string& name) {
         for (const OptionSpec& spec : group.options)
             if (spec.name == name) return spec.value;
     return {};
+}
+
+/// Contents in braces travel as a file with a line for each row.
+std::string travelling_bytes(const std::filesystem::path& name) {
+    if (!is_inline_text(name)) return read_input(name, "file");
+    std::string text;
+    for (const TextLine& row : read_rows(name, "file", Semicolons::always)) text.append(row.text).append("\n");
+    return text;
 }
 
 std::string travelling_injections(const Options& options, TravellingFiles& files) {
@@ -31,7 +39,7 @@ std::string travelling_injections(const Options& options, TravellingFiles& files
         }
         for (const std::filesystem::path& file : find_files(item, "injection file")) {
             const std::string name = fmt::format("injection{}.txt", files.size());
-            files[name] = read_file(file, "injection file");
+            files[name] = read_input(file, "injection file");
             add(name);
         }
     }
@@ -56,7 +64,7 @@ TravellingFiles travelling_files(const SearchVerb& verb, const Options& options,
             value = name;
         } else if (kind == "FILE" && !value.empty()) {
             value = name + ".dat";
-            files[value] = read_file(options.path(name), "file");
+            files[value] = travelling_bytes(options.path(name));
         } else if (name == "injectionSources") {
             value = travelling_injections(options, files);
         }

@@ -1,7 +1,7 @@
 #include "report/known_lines.hpp"
 
 #include "support/fail.hpp"
-#include "support/text.hpp"
+#include "support/rows.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,8 +11,9 @@ namespace cwsearch {
 namespace {
 
 constexpr std::size_t comb_columns = 7;
+constexpr std::size_t harmonics_columns = 5;
 constexpr std::string_view line_layout =
-    "Write each row as: frequency [width] [comment], or with the seven numbers of LIGO's lists.";
+    "Write each row as: frequency [width] [comment], as: start spacing count left right [comment], or with the seven numbers of LIGO's lists.";
 
 /// The numbers that a row starts with, and the text after them.
 struct LineRow {
@@ -40,6 +41,11 @@ LineRow split_line_row(std::string_view text) {
     return row;
 }
 
+std::string_view bare_comment(std::string_view text) {
+    const bool marked = text.size() >= 4 && text.starts_with("/*") && text.ends_with("*/");
+    return unquoted(marked ? text.substr(2, text.size() - 4) : text);
+}
+
 bool starts_as_number(const std::string& word) { return resembles_number(word) || parse_real(word.substr(0, 1)); }
 
 /// As in "60,5": two whole numbers, or one with a decimal comma.
@@ -59,7 +65,7 @@ public:
 
     void read() {
         const std::size_t before = known_.lines_.size();
-        for (const TextLine& line : read_lines(path_, "lines file", Comments::after_blank)) {
+        for (const TextLine& line : read_rows(path_, "lines file", Semicolons::between_rows, Comments::after_blank)) {
             line_number_ = line.number;
             const LineRow row = split_line_row(line.text);
             check_empty_cells(line.text, !row.numbers.empty());
@@ -67,11 +73,17 @@ public:
                 title_ = lower_case(line.text);
                 continue;
             }
-            if (row.numbers.size() < comb_columns) check_plain_row(row, line.text);
-            known_.comments_.emplace_back(unquoted(row.comment));
-            if (row.numbers[0] <= 0) reject("the frequency is not above 0.");
-            if (row.numbers.size() == comb_columns)
+            const std::size_t columns = row.numbers.size();
+            if (columns == comb_columns || columns == harmonics_columns)
+                check_one_kind_of_comb(columns);
+            else
+                check_plain_row(row, line.text);
+            known_.comments_.emplace_back(bare_comment(row.comment));
+            if (columns != harmonics_columns && row.numbers[0] <= 0) reject("the frequency is not above 0.");
+            if (columns == comb_columns)
                 add_comb(row.numbers);
+            else if (columns == harmonics_columns)
+                add_harmonics(row.numbers);
             else
                 add_plain(row.numbers[0], row.numbers.size() == 2 ? row.numbers[1] : 0);
         }
@@ -140,6 +152,22 @@ private:
         }
     }
 
+    /// A row of seven that lost two numbers must not pass for a row of five.
+    void check_one_kind_of_comb(std::size_t columns) {
+        if (comb_size_.value_or(columns) != columns) reject("the file mixes rows of five and of seven numbers.");
+        comb_size_ = columns;
+    }
+
+    /// A row of lalpulsar_SFTclean's lists.
+    void add_harmonics(const std::vector<double>& numbers) {
+        const double start = numbers[0], spacing = numbers[1], count = numbers[2], left = numbers[3], right = numbers[4];
+        if (std::min({start, spacing, left, right}) < 0) reject("a frequency or width is negative.");
+        if (count < 1 || count != std::floor(count))
+            reject("the row starts with 5 numbers, but the third is not a count of 1 or more.");
+        require_room(count);
+        for (std::size_t index = 0; index < std::size_t(count); ++index) add(start + double(index) * spacing, left, right);
+    }
+
     void add(double frequency, double below, double above) {
         require_room(1);
         if (!std::isfinite(frequency + below + above)) reject("the numbers are too large.");
@@ -163,6 +191,7 @@ private:
     const std::filesystem::path& path_;
     std::size_t line_number_ = 0;
     std::optional<std::ptrdiff_t> empty_cells_;
+    std::optional<std::size_t> comb_size_;
     std::string title_;  ///< The last title row, in lower case
 };
 

@@ -11,6 +11,8 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <map>
+#include <set>
 #include <sstream>
 
 namespace cwsearch {
@@ -65,6 +67,11 @@ std::vector<Result::Entry> options_among(const std::vector<std::string>& argumen
 
 bool separates_values(char letter) { return letter == ' ' || letter == '\t' || letter == ','; }
 
+struct RowLength {
+    std::size_t line;
+    std::size_t values;
+};
+
 class ResultParser {
 public:
     ResultParser(std::istream& file, std::string name, std::uint64_t bytes)
@@ -74,23 +81,18 @@ public:
     }
 
     Result parse(EditedRows edited) {
-        bool done = false;
         while (const std::optional<std::string_view> line = next_line()) {
             const std::string_view text = trim(*line);
             if (text.empty()) continue;
-            if (done) reject("text follows %DONE. If several results were joined, give them one at a time.");
-            done = text == "%DONE";
-            if (!text.starts_with('%') && !text.starts_with('#'))
+            reordered_ = reordered_ || done_;
+            if (text.starts_with('%') || text.starts_with('#'))
+                keep_comment(text);
+            else
                 read_row(*line);
-            else if (!done && result_.columns.empty())
-                read_header_line(text);
         }
-        if (!done)
-            fail(ExitCode::input,
-                 "the result '{}' does not end with %DONE, so it is unfinished or cut short. Finish the search, or "
-                 "copy the file again.",
-                 name_);
-        if (result_.columns.empty()) reject_missing_columns();
+        if (!done_ && (!comments_.empty() || !first_row_)) reject_unfinished();
+        read_header();
+        check_row_lengths();
         result_.options = options_among(arguments_);
         check_integrity(edited);
         return std::move(result_);
@@ -111,23 +113,59 @@ private:
         return without_byte_order_mark(line);
     }
 
-    void read_header_line(std::string_view line) {
-        if (bytes_read_ > most_result_header_bytes) reject("the header is longer than the limit of 4 MiB. Shorten it.");
+    /// `sort` scatters the header among the rows, so it is read once the whole file has been seen.
+    void keep_comment(std::string_view line) {
+        header_bytes_ += line.size() + 1;
+        if (header_bytes_ > most_result_header_bytes) reject("the header is longer than the limit of 4 MiB. Shorten it.");
         const std::string_view text = trim(line.substr(std::min(line.find_first_not_of("%#"), line.size())));
-        if (text.empty()) return;
-        if (columns_follow_) return read_columns(text);
+        const std::string_view name = text.substr(0, text.find(':'));
+        constexpr std::string_view once[] = {"DONE", "columns", "program", "cmdline", "argv[0]", "rows checksum"};
+        if (line.starts_with('%') && std::ranges::count(once, name) > 0 && !seen_.emplace(name).second)
+            reject(fmt::format("{}. If several results were joined, give them one at a time.",
+                               done_ ? "a second header follows %DONE" : "the header repeats"));
+        if (line == "%DONE")
+            done_ = true;
+        else if (!text.empty())
+            comments_.push_back({line_number_, std::string(text)});
+    }
+
+    void read_header() {
+        const auto is_label = [](const TextLine& line) { return trim(line.text.substr(0, line.text.find(':'))) == "columns"; };
+        const auto lists_names = [](const TextLine& line) {
+            return line.text.find_first_of(":=") == std::string::npos && !line.text.starts_with("candidates selected");
+        };
+        const auto label = std::ranges::find_if(comments_, is_label);
+        if (label == comments_.end()) reject_missing_columns();
+        auto names = label + 1;
+        if (names == comments_.end() || !lists_names(*names) || (first_row_ && first_row_->line < names->number))
+            reordered_ = true;
+        if (reordered_)
+            names = std::ranges::find_if(comments_, [&](const TextLine& line) {
+                return lists_names(line) && std::ranges::count(words_of(line.text), "freq") > 0;
+            });
+        if (names == comments_.end()) reject_missing_columns();
+        // In a file that is in order, comments below the columns' names are the user's own.
+        for (auto line = comments_.begin(); line != (reordered_ ? comments_.end() : label); ++line) {
+            line_number_ = line->number;
+            if (line != names && line != label) read_header_line(line->text);
+        }
+        for (const auto& [index, argument] : numbered_arguments_) arguments_.push_back(argument);
+        line_number_ = names->number;
+        read_columns(names->text);
+    }
+
+    void read_header_line(std::string_view text) {
         constexpr std::string_view selected = "candidates selected by ";
         const std::size_t end = std::min(text.find_first_of(":="), text.size());
         const std::string name(trim(text.substr(0, end)));
         const std::string value(trim(text.substr(std::min(end + 1, text.size()))));
-        if (name == "columns") {
-            columns_follow_ = true;
-        } else if (text.starts_with(selected)) {
+        if (text.starts_with(selected)) {
             result_.statistic = text.substr(selected.size(), text.find(' ', selected.size()) - selected.size());
         } else if (name == "program") {
             result_.program = value;
         } else if (name.starts_with("argv[") && value.size() >= 2) {
-            (name == "argv[0]" ? result_.program : arguments_.emplace_back()) = value.substr(1, value.size() - 2);
+            const std::int64_t index = parse_integer(name.substr(5, name.size() - 6)).value_or(-1);
+            (index == 0 ? result_.program : numbered_arguments_[index]) = value.substr(1, value.size() - 2);
         } else if (name == "cmdline" && !value.empty()) {
             arguments_ = words_of(value);
             result_.program = value.substr(0, value.find(' '));
@@ -157,31 +195,43 @@ private:
     }
 
     void read_row(std::string_view line) {
-        const std::size_t columns = result_.columns.size();
-        if (columns == 0) reject_missing_columns();
         std::vector<double>& values = result_.values;
-        if (values.size() + columns > most_result_values) reject_size();
         std::size_t count = 0;
         const char* const end = line.data() + line.size();
         for (const char* at = line.data(); (at = std::find_if_not(at, end, separates_values)) != end; ++count) {
             double value = 0;
             const auto [next, error] = std::from_chars(at, end, value);
+            if (error != std::errc() && header_bytes_ == 0) reject_missing_columns();
+            if (values.size() == most_result_values) reject_size();
             if (error != std::errc() || !std::isfinite(value) || (next != end && !separates_values(*next)))
                 reject(fmt::format("'{:.40}' is not a finite number. Remove the row, or repeat the search.",
                                    printable({at, std::find_if(at, end, separates_values)})));
             values.push_back(value);
             at = next;
         }
-        if (count != 0 && count != columns)
+        if (count != 0 && !first_row_) first_row_ = {line_number_, count};
+        if (count != 0 && count != first_row_->values && !odd_row_) odd_row_ = {line_number_, count};
+        checksum_ = crc64(std::as_bytes(std::span("\n", 1)), crc64(std::as_bytes(std::span(line)), checksum_));
+    }
+
+    void check_row_lengths() {
+        for (const std::optional<RowLength>& row : {first_row_, odd_row_}) {
+            if (!row || row->values == result_.columns.size()) continue;
+            line_number_ = row->line;
             reject(fmt::format("the row has {} values, but the header names {} columns. Keep rows whole, or copy the "
                                "file again.",
-                               count, columns));
-        checksum_ = crc64(std::as_bytes(std::span("\n", 1)), crc64(std::as_bytes(std::span(line)), checksum_));
+                               row->values, result_.columns.size()));
+        }
     }
 
     void check_integrity(EditedRows edited) {
         const std::optional<std::string> rows = result_.field("rows"), checksum = result_.field("rows checksum");
-        if (!rows && !checksum && !result_.field("format")) return;
+        if (!rows && !checksum && !result_.field("format")) {
+            if (!reordered_) return;
+            result_.integrity = Integrity::edited;
+            if (edited == EditedRows::accept) return;
+            fail(ExitCode::input, "the result '{}' was sorted or added to, so %DONE no longer shows that it is whole. Use the file as the search wrote it.", name_);
+        }
         const bool count_holds = rows == std::to_string(result_.rows());
         const bool verified = count_holds && checksum == fmt::format("{:016x}", checksum_);
         result_.integrity = verified ? Integrity::verified : Integrity::edited;
@@ -194,6 +244,12 @@ private:
 
     [[noreturn]] void reject(std::string_view problem) const {
         fail(ExitCode::input, "the result '{}', line {}: {}", name_, line_number_, problem);
+    }
+    [[noreturn]] void reject_unfinished() const {
+        fail(ExitCode::input,
+             "the result '{}' does not end with %DONE, so it is unfinished or cut short. Finish the search, or "
+             "copy the file again.",
+             name_);
     }
     [[noreturn]] void reject_missing_columns() const {
         reject("no line '%% columns:' has named the columns. Give a result of 'search' or 'coherent', and when "
@@ -214,7 +270,14 @@ private:
     std::uint64_t file_bytes_ = 0;  ///< 0 for a pipe
     std::uint64_t bytes_read_ = 0;
     std::size_t line_number_ = 0;
-    bool columns_follow_ = false;
+    std::size_t header_bytes_ = 0;
+    bool done_ = false;
+    bool reordered_ = false;
+    std::vector<TextLine> comments_;
+    std::set<std::string> seen_;  ///< Of the lines that a result has once
+    std::optional<RowLength> first_row_;
+    std::optional<RowLength> odd_row_;  ///< The first of another length
+    std::map<std::int64_t, std::string> numbered_arguments_;
     std::uint64_t checksum_ = 0;
     std::vector<std::string> arguments_;
     Result result_;

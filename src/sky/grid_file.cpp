@@ -47,7 +47,7 @@ SkyPosition position_in(const NumberTable& table, std::size_t row, std::size_t a
 
 std::vector<SkyPosition> read_sky_grid(const std::filesystem::path& file) {
     if (file.empty()) fail(ExitCode::usage, "grid type 3 reads the sky grid from a file; name the file");
-    const NumberTable table(file, "sky grid", 2, 64, "alpha delta, in radians");
+    const NumberTable table(file, "sky grid", 2, 64, "alpha delta, in radians", Surplus::anything);
     const auto alpha = titled_alpha(table);
     const auto delta = titled_delta(table);
     if (table.columns() > 2 && alpha.has_value() != delta.has_value()) {
@@ -64,7 +64,7 @@ std::vector<SkyPosition> read_sky_grid(const std::filesystem::path& file) {
 
 std::vector<Template> read_template_list(const std::filesystem::path& file) {
     constexpr std::string_view layout = "freq alpha delta f1dot f2dot f3dot";
-    const NumberTable table(file, "template list", 6, 64, layout);
+    const NumberTable table(file, "template list", 6, 64, layout, Surplus::anything);
     std::array<std::size_t, 6> columns{0, 1, 2, 3, 4, 5};
     const std::array titled{titled_column(table, {"freq", "frequency", "f", "f0"}),
                             titled_alpha(table),

@@ -1,4 +1,5 @@
 #include "support/fail.hpp"
+#include "support/rows.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
@@ -47,6 +48,33 @@ bool is_title_row(const std::vector<std::string>& fields, std::size_t columns) {
     return numbers == 0 || (2 * numbers < fields.size() && fields.size() != columns);
 }
 
+/// Titles may have several words each, as in "GPS start,GPS end". Empty unless there is one for each column.
+std::vector<std::string> titles_of_row(std::string_view row, std::size_t columns) {
+    for (const std::string_view separator : {";", ",", "\t"}) {
+        std::vector<std::string> cells = split_unbracketed(lower_case(row), separator);
+        std::erase(cells, "");
+        if (cells.size() < 2 || cells.size() != columns) continue;
+        for (std::string& cell : cells) cell = std::string(unquoted(cell));
+        return cells;
+    }
+    const std::vector<std::string> words = fields_of_row(lower_case(row));
+    return words.size() == columns ? words : std::vector<std::string>{};
+}
+
+void drop_surplus(std::vector<std::string>& fields, std::size_t needed, Surplus surplus) {
+    if (surplus == Surplus::numbers || fields.size() <= needed) return;
+    // Without its unit, the row would mean something else.
+    const auto is_unit = [](const std::string& field) {
+        const std::string word = lower_case(field);
+        return word == "deg" || word == "degrees" || word == "mjd";
+    };
+    if (std::ranges::any_of(fields, is_unit)) return;
+    auto end = fields.begin() + static_cast<std::ptrdiff_t>(needed);
+    if (surplus == Surplus::numbers_then_words)
+        while (end != fields.end() && (end->empty() || starts_like_number({*end}))) ++end;
+    fields.erase(end, fields.end());
+}
+
 }  // namespace
 
 bool resembles_number(const std::string& field) {
@@ -56,21 +84,25 @@ bool resembles_number(const std::string& field) {
 }
 
 NumberTable::NumberTable(const std::filesystem::path& path, std::string_view what, std::size_t least_columns,
-                         std::size_t most_columns, std::string_view layout)
+                         std::size_t most_columns, std::string_view layout, Surplus surplus)
     : name_(fmt::format("the {} '{}'", what, path.string())) {
-    const std::vector<TextLine> lines = read_lines(path, what);
+    const std::vector<TextLine> lines = read_rows(path, what, least_columns == 1 ? Semicolons::between_times : Semicolons::between_rows);
     const auto data =
         std::ranges::find_if(lines, [](auto& line) { return starts_like_number(fields_of_row(line.text)); });
     if (data == lines.end()) fail(ExitCode::input, "{} has no row of numbers. Write each row as: {}", name_, layout);
     columns_ = fields_of_row(data->text).size();
 
+    bool has_title = false;
     for (auto line = lines.begin(); line != lines.end(); ++line) {
         std::vector<std::string> fields = fields_of_row(line->text);
         if (line < data && is_title_row(fields, columns_)) {
-            titles_ = fields_of_row(lower_case(line->text));
-            if (titles_.size() != columns_) titles_.clear();
+            titles_ = titles_of_row(line->text, columns_);
+            has_title = true;
             continue;
         }
+        // A title that does not fit the rows may still name a surplus column as one that is needed.
+        if (!has_title) drop_surplus(fields, least_columns, surplus);
+        if (line == data) columns_ = fields.size();
         for (std::size_t column = 0; column < fields.size(); ++column) {
             const std::string& field = fields[column];
             // A further column with a title may hold names or notes. It is an error only if it is read.

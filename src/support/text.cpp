@@ -1,7 +1,7 @@
 #include "support/text.hpp"
 
 #include "support/fail.hpp"
-#include "support/files.hpp"
+#include "support/text_source.hpp"
 
 #include <algorithm>
 #include <bitset>
@@ -158,7 +158,7 @@ std::string to_string(GpsTime time) {
 }
 
 std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_view what, Comments comments) {
-    const std::string bytes = read_file(path, what);
+    const std::string bytes = read_text(path, what);
     if (bytes.find('\0') != std::string::npos)
         fail(ExitCode::input, "the {} '{}' is not plain text. Check its name, or save it as UTF-8.", what,
              path.string());
@@ -173,7 +173,7 @@ std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_
         if (rest.starts_with('\n')) rest.remove_prefix(1);
         const std::string_view text = trim(without_comment(line, comments));
         // A spreadsheet's empty row keeps its separators.
-        if (text.find_first_not_of(",;\" \t") != std::string_view::npos) lines.push_back({number, std::string(text)});
+        if (text.find_first_not_of(",;\" \t") != std::string_view::npos) lines.push_back({number, std::string(text), text.data() != line.data()});
     }
     return lines;
 }

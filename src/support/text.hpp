@@ -37,6 +37,7 @@ std::string to_string(GpsTime time);
 struct TextLine {
     std::size_t number;  ///< From 1
     std::string text;
+    bool indented = false;
 };
 
 /// Where `#` or `%` starts a comment. It never does inside quotes.
@@ -45,7 +46,7 @@ enum class Comments {
     after_blank,  ///< At the start of a line or after a blank, so that file names may hold these signs
 };
 
-/// The trimmed lines of a file that are not blank or comments, whatever its line ends.
+/// The trimmed lines of a file that are not blank or comments, whatever its line ends. See also `read_text`.
 /// `what` says in an error what the file is for, as in "segment list".
 std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_view what,
                                  Comments comments = Comments::anywhere);
@@ -53,17 +54,24 @@ std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_
 /// True also of a mistyped or missing number.
 bool resembles_number(const std::string& field);
 
+/// What a row of a table without titles may hold after the columns that are needed.
+enum class Surplus {
+    numbers,
+    numbers_then_words,  ///< The words are dropped
+    anything,            ///< It is all dropped
+};
+
 /// A table of numbers, separated by blanks, commas or semicolons. Title rows above the numbers are skipped.
 class NumberTable {
 public:
     /// Fails unless there is a row, and all rows have the same number of columns, within these limits.
     /// `layout` describes a row in an error, as in "start end [SFTs]".
     NumberTable(const std::filesystem::path& path, std::string_view what, std::size_t least_columns,
-                std::size_t most_columns, std::string_view layout);
+                std::size_t most_columns, std::string_view layout, Surplus surplus = Surplus::numbers);
 
     std::size_t rows() const { return line_numbers_.size(); }
     std::size_t columns() const { return columns_; }
-    /// The lower-case words of the title row, if it has one for each column.
+    /// The lower-case cells of the title row, if it has one for each column.
     const std::vector<std::string>& titles() const { return titles_; }
     double real(std::size_t row, std::size_t column) const;
     std::int64_t integer(std::size_t row, std::size_t column) const;
