@@ -17,7 +17,8 @@ ReportSettings read_report_settings(const Options& options, Host& host) {
     ReportSettings settings{.result = host.resolve(options.operands()[0]),
                             .earth_ephemeris = options.path("ephemEarth")};
     if (options.given("lines"))
-        for (const std::string& name : options.list("lines")) settings.lines.push_back(is_inline_text(name) ? std::filesystem::path(name) : host.resolve(unquoted(name)));
+        for (const std::string& name : options.list("lines"))
+            settings.lines.push_back(is_inline_text(name) ? std::filesystem::path(name) : host.resolve(unquoted(name)));
     if (options.given("cluster-width")) {
         settings.cluster_width = options.real("cluster-width");
         if (*settings.cluster_width < 1e-12) options.reject("cluster-width", "Give Hz, 1e-12 or more.");
@@ -28,6 +29,10 @@ ReportSettings read_report_settings(const Options& options, Host& host) {
         given.templates = options.real("templates");
         if (*given.templates < 1 || *given.templates > most_report_templates)
             options.reject("templates", fmt::format("Give a number from 1 to {:g}.", most_report_templates));
+    }
+    if (options.given("overlap")) {
+        given.overlap = options.real("overlap");
+        if (*given.overlap < 1) options.reject("overlap", "Give 1 or more, as in 2 for segments that overlap by half.");
     }
     if (options.given("start")) given.start = options.time("start");
     if (options.given("end")) given.end = options.time("end");
@@ -97,6 +102,7 @@ Verb report_verb() {
                         {"Facts of the run, in place of the result's own or where it lacks them",
                          {{"segments", "N", "Segments that 2F was summed over"},
                           {"templates", "N", "Templates that were searched"},
+                          {"overlap", "N", "Segments that each SFT lies in, such as 2 if they overlap by half"},
                           {"start", "GPS", "Start of the data"},
                           {"end", "GPS", "End of the data"},
                           {"refTime", "GPS", "The time at which frequencies and spin-downs hold"}}}}},

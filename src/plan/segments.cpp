@@ -59,7 +59,8 @@ SegmentColumns segment_columns(const NumberTable& table) {
 }
 
 std::vector<EntryRun> listed_segments(const SftCatalog& catalog, const std::filesystem::path& path, double& longest) {
-    const NumberTable table(path, "segment list", 2, 64, "start end [[hours] SFTs], or: [index] start end duration", Surplus::numbers_then_words);
+    const NumberTable table(path, "segment list", 2, 64, "start end [[hours] SFTs], or: [index] start end duration",
+                            Surplus::numbers_then_words);
     if (table.rows() > most_segments)
         table.reject(most_segments, fmt::format("a search can have {} segments. Use longer ones.", most_segments));
     const SegmentColumns columns = segment_columns(table);
@@ -69,7 +70,8 @@ std::vector<EntryRun> listed_segments(const SftCatalog& catalog, const std::file
         const GpsTime end = table.time(row, columns.end);
         if (end <= start) table.reject(row, "the segment does not end after it starts. Give GPS start, then GPS end.");
         if (columns.seconds && !holds_length(table, row, columns, *columns.seconds, 1))
-            table.reject(row, "the row reads as: index start end duration, but the duration is not end - start. Correct it, or keep only start and end.");
+            table.reject(row, "the row reads as: index start end duration, but the duration is not end - start. "
+                              "Correct it, or keep only start and end.");
         const EntryRun run{first_entry_from(catalog, start), first_entry_from(catalog, end)};
         const auto found = static_cast<std::int64_t>(run.second - run.first);
         if (found == 0)
@@ -80,7 +82,8 @@ std::vector<EntryRun> listed_segments(const SftCatalog& catalog, const std::file
         const std::int64_t expected = columns.sfts ? table.integer(row, *columns.sfts) : 0;
         if (expected != 0 && expected != found)
             table.reject(row, fmt::format("the list expects {} SFTs over all detectors, but the segment has {}. "
-                                          "Add the missing SFTs, or correct or remove that column. If it is a duration, give it in seconds or title it.",
+                                          "Add the missing SFTs, or correct or remove that column. If it is a "
+                                          "duration, give it in seconds or title it.",
                                           expected, found));
         if (std::ranges::find(runs, run) != runs.end())
             table.reject(row, "this segment has the same SFTs as an earlier one, which would count twice. Remove one.");

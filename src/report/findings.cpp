@@ -1,7 +1,6 @@
 #include "report/findings.hpp"
 
 #include "report/html.hpp"
-#include "report/significance.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -44,14 +43,16 @@ Findings::Findings(const ReportSettings& settings)
         for (std::size_t row = 0; row < table.rows(); ++row)
             crossed_[row] = lines.overlapping(sampler.range(table.point(row)));
     }
-    if (facts.segments && facts.templates)
-        threshold = two_f_at_false_alarm(notable_false_alarm, *facts.segments, *facts.templates);
+    if (facts.segments && facts.templates) {
+        noise = noise_facts_of(table.result(), facts);
+        threshold = distribution_.emplace(noise->model).two_f_at_false_alarm(notable_false_alarm, noise->trials);
+    }
     clusters = find_clusters(table, facts, ephemeris, cluster_width, threshold);
 }
 
 std::optional<double> Findings::log10_false_alarm(std::size_t row) const {
     if (!threshold) return std::nullopt;
-    return cwsearch::log10_false_alarm(table.at(row, table.two_f_column()), *facts.segments, *facts.templates);
+    return distribution_->log10_false_alarm(table.at(row, table.two_f_column()), noise->trials);
 }
 
 std::pair<std::size_t, std::size_t> Findings::notable_clusters() const {
@@ -97,6 +98,10 @@ std::vector<std::string> Findings::cautions() const {
         cautions.push_back(fmt::format(
             "False-alarm probabilities need the size of the search, which the file does not give. Add {}.",
             missing_options({{facts.segments.has_value(), "segments"}, {facts.templates.has_value(), "templates"}})));
+    if (noise && noise->guessed_overlap && notable_clusters().first > 0)
+        cautions.push_back(fmt::format("The file does not say how its segments overlap, so each SFT is taken to lie in "
+                                       "{:.3g} of them. If it is more, give --overlap.",
+                                       *noise->guessed_overlap));
     if (!facts.has_times())
         cautions.push_back(
             fmt::format("The file does not give the times of the run, so clusters go by frequency alone. Add {}.",

@@ -3,6 +3,7 @@
 
 #include "report/clusters.hpp"
 #include "report/known_lines.hpp"
+#include "report/noise_facts.hpp"
 
 namespace cwsearch {
 
@@ -44,12 +45,14 @@ public:
     const KnownLines lines;
     const double cluster_width;
     std::vector<Cluster> clusters;
+    std::optional<NoiseFacts> noise;  ///< Present if the threshold is
     std::optional<double> threshold;  ///< The mean 2F at notable_false_alarm
 
     Findings(const Findings&) = delete;
     Findings& operator=(const Findings&) = delete;
 
 private:
+    std::optional<NoiseDistribution> distribution_;
     std::vector<const KnownLines::Line*> crossed_;
 };
 

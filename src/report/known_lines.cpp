@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::size_t comb_columns = 7;
 constexpr std::size_t harmonics_columns = 5;
-constexpr std::string_view line_layout =
-    "Write each row as: frequency [width] [comment], as: start spacing count left right [comment], or with the seven numbers of LIGO's lists.";
+constexpr std::string_view line_layout = "Write each row as: frequency [width] [comment], as: start spacing count left "
+                                         "right [comment], or with the seven numbers of LIGO's lists.";
 
 /// The numbers that a row starts with, and the text after them.
 struct LineRow {
@@ -160,12 +160,14 @@ private:
 
     /// A row of lalpulsar_SFTclean's lists.
     void add_harmonics(const std::vector<double>& numbers) {
-        const double start = numbers[0], spacing = numbers[1], count = numbers[2], left = numbers[3], right = numbers[4];
+        const double start = numbers[0], spacing = numbers[1], count = numbers[2], left = numbers[3],
+                     right = numbers[4];
         if (std::min({start, spacing, left, right}) < 0) reject("a frequency or width is negative.");
         if (count < 1 || count != std::floor(count))
             reject("the row starts with 5 numbers, but the third is not a count of 1 or more.");
         require_room(count);
-        for (std::size_t index = 0; index < std::size_t(count); ++index) add(start + double(index) * spacing, left, right);
+        for (std::size_t index = 0; index < std::size_t(count); ++index)
+            add(start + double(index) * spacing, left, right);
     }
 
     void add(double frequency, double below, double above) {

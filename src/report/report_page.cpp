@@ -169,10 +169,13 @@ std::string cluster_section(const Findings& findings, std::size_t most_clusters)
     if (findings.threshold)
         html += fmt::format(
             "<p class=\"faint\">The false-alarm probability is the chance that noise gives this 2F in any of {}. "
-            "It assumes Gaussian noise of a known level, in which 2F summed over the segments is χ² with {} degrees of "
-            "freedom, and independent templates. Templates overlap, which makes the true chance smaller. Lines and "
+            "It assumes Gaussian noise {}, and allows for segments that share SFTs. Neighbouring templates "
+            "are alike, which makes the true chance smaller. Lines and "
             "other disturbances make it far greater. It is {:g}% at 2F = {:.2f}.</p>\n",
-            counted(templates_html(*findings.facts.templates), "template"), 4 * *findings.facts.segments,
+            counted(templates_html(*findings.facts.templates), "template"),
+            findings.noise->model.median_bins == 0
+                ? "of a known level"
+                : fmt::format("whose level is a running median of {} bins", findings.noise->model.median_bins),
             100 * notable_false_alarm, *findings.threshold);
     return html;
 }

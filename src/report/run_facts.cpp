@@ -12,22 +12,9 @@ namespace {
 /// The first word of a value, as in "345600 s (96.00 hours)". Empty if there is no value.
 std::string first_word(const std::optional<std::string>& text) { return split(text.value_or(""), " ").front(); }
 
-std::optional<double> number_within(const std::optional<std::string>& text, double least, double most) {
-    const std::optional<double> value = parse_real(first_word(text));
-    return value && *value >= least && *value <= most ? value : std::nullopt;
-}
-
 std::optional<GpsTime> time_in(const std::optional<std::string>& text) { return parse_gps_time(first_word(text)); }
 
 std::optional<double> duration_in(const std::optional<std::string>& text) { return number_within(text, 1e-3, 4e9); }
-
-/// HierarchSearchGCT's header keeps abbreviations. None of these names starts with another option's name.
-std::optional<std::string> abbreviable_option(const Result& result, std::string_view name) {
-    std::optional<std::string> value;
-    for (const Result::Entry& option : result.options)
-        if (option.name.size() >= 2 && name.starts_with(option.name)) value = option.value;
-    return value;
-}
 
 RunFacts cwsearch_facts(const Result& result) {
     RunFacts facts{.templates = number_within(result.field("templates"), 1, most_report_templates),
@@ -99,6 +86,18 @@ RunFacts semicoherent_facts(const Result& result, const RunFacts& given) {
 }
 
 }  // namespace
+
+std::optional<double> number_within(const std::optional<std::string>& text, double least, double most) {
+    const std::optional<double> value = parse_real(first_word(text));
+    return value && *value >= least && *value <= most ? value : std::nullopt;
+}
+
+std::optional<std::string> abbreviable_option(const Result& result, std::string_view name) {
+    std::optional<std::string> value;
+    for (const Result::Entry& option : result.options)
+        if (option.name.size() >= 2 && name.starts_with(option.name)) value = option.value;
+    return value;
+}
 
 RunFacts facts_of(const Result& result, RunFacts given) {
     const RunFacts found = result.program.starts_with("cwsearch ") ? cwsearch_facts(result)

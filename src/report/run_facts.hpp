@@ -22,9 +22,16 @@ struct RunFacts {
     std::optional<GpsTime> reference_time;
     std::optional<double> segment_seconds;
     std::optional<FrequencyRange> band;  ///< That was searched, at the reference time
+    std::optional<double> overlap;       ///< Segments that an SFT lies in, if the user says so
 
     bool has_times() const { return start && end && reference_time; }
 };
+
+/// The number that `text` starts with, if it lies within these limits.
+std::optional<double> number_within(const std::optional<std::string>& text, double least, double most);
+
+/// HierarchSearchGCT's header keeps abbreviations. `name` must not start with another option's name.
+std::optional<std::string> abbreviable_option(const Result& result, std::string_view name);
 
 /// The facts that were `given`, and for the rest those that the result states or that follow from it.
 RunFacts facts_of(const Result& result, RunFacts given);

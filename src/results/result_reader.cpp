@@ -116,7 +116,8 @@ private:
     /// `sort` scatters the header among the rows, so it is read once the whole file has been seen.
     void keep_comment(std::string_view line) {
         header_bytes_ += line.size() + 1;
-        if (header_bytes_ > most_result_header_bytes) reject("the header is longer than the limit of 4 MiB. Shorten it.");
+        if (header_bytes_ > most_result_header_bytes)
+            reject("the header is longer than the limit of 4 MiB. Shorten it.");
         const std::string_view text = trim(line.substr(std::min(line.find_first_not_of("%#"), line.size())));
         const std::string_view name = text.substr(0, text.find(':'));
         constexpr std::string_view once[] = {"DONE", "columns", "program", "cmdline", "argv[0]", "rows checksum"};
@@ -130,7 +131,9 @@ private:
     }
 
     void read_header() {
-        const auto is_label = [](const TextLine& line) { return trim(line.text.substr(0, line.text.find(':'))) == "columns"; };
+        const auto is_label = [](const TextLine& line) {
+            return trim(line.text.substr(0, line.text.find(':'))) == "columns";
+        };
         const auto lists_names = [](const TextLine& line) {
             return line.text.find_first_of(":=") == std::string::npos && !line.text.starts_with("candidates selected");
         };
@@ -230,7 +233,10 @@ private:
             if (!reordered_) return;
             result_.integrity = Integrity::edited;
             if (edited == EditedRows::accept) return;
-            fail(ExitCode::input, "the result '{}' was sorted or added to, so %DONE no longer shows that it is whole. Use the file as the search wrote it.", name_);
+            fail(ExitCode::input,
+                 "the result '{}' was sorted or added to, so %DONE no longer shows that it is whole. Use the file as "
+                 "the search wrote it.",
+                 name_);
         }
         const bool count_holds = rows == std::to_string(result_.rows());
         const bool verified = count_holds && checksum == fmt::format("{:016x}", checksum_);

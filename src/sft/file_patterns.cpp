@@ -43,7 +43,8 @@ public:
     FileFinder(std::string_view what, const FileResolver& resolve) : what_(what), resolve_(resolve) {}
 
     void add_list(const std::filesystem::path& list) {
-        const std::vector<TextLine> lines = read_rows(is_inline_text(list) ? list : resolved(list), "file list", Semicolons::always, Comments::after_blank);
+        const std::vector<TextLine> lines = read_rows(is_inline_text(list) ? list : resolved(list), "file list",
+                                                      Semicolons::always, Comments::after_blank);
         if (lines.empty())
             fail(ExitCode::input, "the file list '{}' is empty. Put one name on each line.", list.string());
         for (const TextLine& line : lines) {

@@ -28,7 +28,8 @@ TimestampTitle meaning_of(const std::string& title) {
     const auto has_word = [&](const char* word) { return std::ranges::find(words, word) != words.end(); };
     if (has({"nano", "nsec"}) || has_word("ns")) return TimestampTitle::nanoseconds;
     if (has({"end", "stop"})) return TimestampTitle::end;
-    if (has({"dur", "len", "tsft", "index", "name", "ifo", "det", "note", "comment", "label", "utc", "date"}) || has_word("id"))
+    if (has({"dur", "len", "tsft", "index", "name", "ifo", "det", "note", "comment", "label", "utc", "date"}) ||
+        has_word("id"))
         return TimestampTitle::other_quantity;
     if (has({"start", "begin"})) return TimestampTitle::start;
     return has({"gps", "time", "sec", "mjd"}) ? TimestampTitle::time : TimestampTitle::unknown;
@@ -47,7 +48,8 @@ TimestampColumns timestamp_columns(const NumberTable& table) {
         return {0, 1, std::nullopt};
     const auto time = titled(TimestampTitle::start) ? titled(TimestampTitle::start) : titled(TimestampTitle::time);
     if (!time && (table.titles().empty() || meaning_of(table.titles()[0]) != TimestampTitle::unknown))
-        table.reject(0, "it is unclear which column holds the times. Write each row as: seconds [nanoseconds], or add a title row that calls one column gps.");
+        table.reject(0, "it is unclear which column holds the times. Write each row as: seconds [nanoseconds], or add "
+                        "a title row that calls one column gps.");
     columns.time = time.value_or(0);
     return columns;
 }
@@ -75,11 +77,14 @@ std::vector<GpsTime> read_timestamps(const std::filesystem::path& path) {
         GpsTime start = table.time(row, columns.time);
         constexpr double longest_usual_sft = 7200;
         if (columns.end && table.time(row, *columns.end) - start > longest_usual_sft)
-            table.reject(row, "the row spans over two hours. Is this a segment list? If each row is one SFT, remove the column of ends.");
+            table.reject(row, "the row spans over two hours. Is this a segment list? If each row is one SFT, remove "
+                              "the column of ends.");
         if (columns.nanoseconds) {
             const std::int64_t nanoseconds = table.integer(row, *columns.nanoseconds);
             if (nanoseconds < 0 || nanoseconds >= 1'000'000'000)
-                table.reject(row, "the column after the seconds holds nanoseconds, from 0 to 999999999. Is this a segment list?");
+                table.reject(
+                    row,
+                    "the column after the seconds holds nanoseconds, from 0 to 999999999. Is this a segment list?");
             // Read with a decimal comma, 7,5 is another time than 7 s and 5 ns; 7,0 and 7,500000000 are not.
             if (nanoseconds > 0 && nanoseconds < 100'000'000 && table.may_be_decimal_comma(row))
                 table.reject(row, "the comma is ambiguous. Write a decimal point, or a blank before nanoseconds.");

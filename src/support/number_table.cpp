@@ -86,7 +86,8 @@ bool resembles_number(const std::string& field) {
 NumberTable::NumberTable(const std::filesystem::path& path, std::string_view what, std::size_t least_columns,
                          std::size_t most_columns, std::string_view layout, Surplus surplus)
     : name_(fmt::format("the {} '{}'", what, path.string())) {
-    const std::vector<TextLine> lines = read_rows(path, what, least_columns == 1 ? Semicolons::between_times : Semicolons::between_rows);
+    const std::vector<TextLine> lines =
+        read_rows(path, what, least_columns == 1 ? Semicolons::between_times : Semicolons::between_rows);
     const auto data =
         std::ranges::find_if(lines, [](auto& line) { return starts_like_number(fields_of_row(line.text)); });
     if (data == lines.end()) fail(ExitCode::input, "{} has no row of numbers. Write each row as: {}", name_, layout);

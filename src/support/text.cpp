@@ -173,7 +173,8 @@ std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_
         if (rest.starts_with('\n')) rest.remove_prefix(1);
         const std::string_view text = trim(without_comment(line, comments));
         // A spreadsheet's empty row keeps its separators.
-        if (text.find_first_not_of(",;\" \t") != std::string_view::npos) lines.push_back({number, std::string(text), text.data() != line.data()});
+        if (text.find_first_not_of(",;\" \t") != std::string_view::npos)
+            lines.push_back({number, std::string(text), text.data() != line.data()});
     }
     return lines;
 }

@@ -1,6 +1,5 @@
 #include "plan/spins.hpp"
 #include "report/report_page.hpp"
-#include "report/significance.hpp"
 #include "support/files.hpp"
 #include "support/program.hpp"
 
@@ -19,7 +18,7 @@ constexpr GpsTime run_start = GpsTime::from_seconds(1'238'166'018);
 
 /// Ten segments over 100 days. Each row is: freq alpha delta f1dot <2F> <2F_H1> <2F_L1>.
 std::string result_with(std::string_view rows, std::string_view more_header = {}) {
-    return fmt::format("%% program: cwsearch 0.1.0 search\n%% segments: 10\n%% templates: 1000000\n"
+    return fmt::format("%% program: cwsearch 0.1.0 search\n%% segments: 10\n%% templates: 1000000\n%% median bins: 0\n"
                        "%% start time: 1238166018\n%% end time: 1246806018\n%% reference time: 1238166018\n{}"
                        "%% columns:\n%% freq alpha delta f1dot <2F> <2F_H1> <2F_L1>\n{}%DONE\n",
                        more_header, rows);
@@ -36,20 +35,6 @@ std::string lines_read_from(std::string_view text) {
 }
 
 }  // namespace
-
-TEST_CASE("false-alarm probabilities follow the chi-squared distribution") {
-    for (const std::int64_t segments : {1, 2, 17, 500})
-        for (const double two_f : {0.5, 3.9, 4.0, 4.6, 6.0, 7.5})
-            CHECK_THAT(log10_false_alarm(two_f, segments, 1),
-                       WithinAbs(std::log10(gsl_cdf_chisq_Q(two_f * double(segments), 4 * double(segments))), 1e-9));
-    // One segment: p = (1 + F) exp(-F), far below the least double.
-    CHECK_THAT(log10_false_alarm(2e4, 1, 1e12), WithinRel(12 + std::log10(1 + 1e4) - 1e4 / std::log(10), 1e-13));
-    CHECK_THAT(log10_false_alarm(20, 1, 1000),
-               WithinRel(std::log10(1 - std::pow(1 - 11 * std::exp(-10), 1000)), 1e-10));
-    CHECK(log10_false_alarm(4, 10, 1e12) == 0);
-    CHECK(log10_false_alarm(-1, 10, 1) == 0);
-    CHECK_THAT(gsl_cdf_chisq_Q(17 * two_f_at_false_alarm(0.01, 17, 1e11), 68), WithinRel(-std::log(0.99) / 1e11, 1e-8));
-}
 
 TEST_CASE("facts of a run are taken only where they are certain") {
     const RunFacts coherent = facts_of(read_result(stored("results/cfs.dat")), {});
