@@ -36,16 +36,7 @@ bool holds_only_times(const TextLine& line) {
 
 std::vector<TextLine> read_rows(const std::filesystem::path& path, std::string_view what, Semicolons semicolons,
                                 Comments comments) {
-    std::vector<TextLine> lines;
-    bool continued = false;
-    for (TextLine& line : read_lines(path, what, comments)) {
-        if (continued)
-            lines.back().text.append(line.indented ? " " : "").append(line.text);
-        else
-            lines.push_back(std::move(line));
-        continued = lines.back().text.ends_with('\\');
-        if (continued) lines.back().text.pop_back();
-    }
+    const std::vector<TextLine> lines = read_lines(path, what, comments, Backslash::continues);
     const bool always = semicolons == Semicolons::always || is_inline_text(path) ||
                         (semicolons == Semicolons::between_times && std::ranges::all_of(lines, holds_only_times));
     std::vector<TextLine> rows;

@@ -157,7 +157,8 @@ std::string to_string(GpsTime time) {
     return text;
 }
 
-std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_view what, Comments comments) {
+std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_view what, Comments comments,
+                                 Backslash backslash) {
     const std::string bytes = read_text(path, what);
     if (bytes.find('\0') != std::string::npos)
         fail(ExitCode::input, "the {} '{}' is not plain text. Check its name, or save it as UTF-8.", what,
@@ -165,6 +166,7 @@ std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_
     constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     std::vector<TextLine> lines;
     std::string_view rest = bytes;
+    bool continued = false;
     for (std::size_t number = 1; !rest.empty(); ++number) {
         if (rest.starts_with(byte_order_mark)) rest.remove_prefix(byte_order_mark.size());
         const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
@@ -173,8 +175,13 @@ std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_
         if (rest.starts_with('\n')) rest.remove_prefix(1);
         const std::string_view text = trim(without_comment(line, comments));
         // A spreadsheet's empty row keeps its separators.
-        if (text.find_first_not_of(",;\" \t") != std::string_view::npos)
-            lines.push_back({number, std::string(text), text.data() != line.data()});
+        const bool filled = text.find_first_not_of(",;\" \t") != std::string_view::npos;
+        if (filled && continued)
+            lines.back().text.append(text.data() == line.data() ? "" : " ").append(text);
+        else if (filled)
+            lines.push_back({number, std::string(text)});
+        continued = backslash == Backslash::continues && text.ends_with('\\');
+        if (continued) lines.back().text.pop_back();
     }
     return lines;
 }

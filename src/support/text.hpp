@@ -37,7 +37,6 @@ std::string to_string(GpsTime time);
 struct TextLine {
     std::size_t number;  ///< From 1
     std::string text;
-    bool indented = false;
 };
 
 /// Where `#` or `%` starts a comment. It never does inside quotes.
@@ -46,10 +45,13 @@ enum class Comments {
     after_blank,  ///< At the start of a line or after a blank, so that file names may hold these signs
 };
 
+/// At the end of a line.
+enum class Backslash { is_text, continues };
+
 /// The trimmed lines of a file that are not blank or comments, whatever its line ends. See also `read_text`.
 /// `what` says in an error what the file is for, as in "segment list".
 std::vector<TextLine> read_lines(const std::filesystem::path& path, std::string_view what,
-                                 Comments comments = Comments::anywhere);
+                                 Comments comments = Comments::anywhere, Backslash backslash = Backslash::is_text);
 
 /// True also of a mistyped or missing number.
 bool resembles_number(const std::string& field);
