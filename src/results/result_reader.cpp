@@ -107,9 +107,12 @@ private:
         bytes_read_ += file_.gcount();
         if (bytes_read_ > most_result_bytes) reject_size();
         std::string_view line(buffer_.data(), file_.gcount() - (file_.good() ? 1 : 0));
+        if (line.starts_with("\x1f\x8b")) reject("the file is compressed. Expand it with gunzip.");
         if (line.find('\0') != std::string_view::npos) reject("this is not plain text. Check the file's name.");
         if (file_.fail()) reject("the line is longer than the limit of 1 MiB. Check the file's name.");
         if (line.ends_with('\r')) line.remove_suffix(1);
+        if (line_number_ == 1 && trim(line).find('\r') != std::string_view::npos)
+            reject("the lines end in carriage returns alone. Save the file with LF or CRLF line ends.");
         return without_byte_order_mark(line);
     }
 

@@ -52,13 +52,40 @@ bool is_title_row(const std::vector<std::string>& fields, std::size_t columns) {
 std::vector<std::string> titles_of_row(std::string_view row, std::size_t columns) {
     for (const std::string_view separator : {";", ",", "\t"}) {
         std::vector<std::string> cells = split_unbracketed(lower_case(row), separator);
-        std::erase(cells, "");
+        while (cells.size() > columns && cells.back().empty()) cells.pop_back();
+        while (cells.size() > columns && cells.front().empty()) cells.erase(cells.begin());
+        if (cells.size() > columns) std::erase(cells, "");
         if (cells.size() < 2 || cells.size() != columns) continue;
         for (std::string& cell : cells) cell = std::string(unquoted(cell));
         return cells;
     }
     const std::vector<std::string> words = fields_of_row(lower_case(row));
     return words.size() == columns ? words : std::vector<std::string>{};
+}
+
+/// As in "rad,rad", "[s] [s]" or "--- ---". Such a row adds to the titles above it.
+bool is_units_row(const std::vector<std::string>& fields) {
+    constexpr std::string_view units[] = {"",      "s",   "sec", "seconds", "ns",  "h",
+                                          "hours", "gps", "rad", "radians", "deg", "degrees"};
+    return std::ranges::all_of(fields, [&](const std::string& field) {
+        const std::string word = lower_case(field);
+        return std::ranges::count(units, word) > 0 || word.starts_with("hz") || word.find_first_of("[(-=") == 0;
+    });
+}
+
+bool is_number_or_time(const std::string& field) { return parse_real(field) || parse_gps_time(field); }
+
+/// Rows may start with a name, if they all do. Then the first has its numbers where the last has.
+std::vector<TextLine>::const_iterator first_data_row(const std::vector<TextLine>& lines) {
+    const auto found =
+        std::ranges::find_if(lines, [](auto& line) { return starts_like_number(fields_of_row(line.text)); });
+    if (lines.size() < 2) return found;
+    const std::vector<std::string> last = fields_of_row(lines.back().text);
+    if (std::ranges::none_of(last, is_number_or_time) || is_number_or_time(last.front())) return found;
+    return std::min(found, std::find_if(lines.begin() + 1, lines.end(), [&](const TextLine& line) {
+                        return std::ranges::equal(fields_of_row(line.text), last, {}, is_number_or_time,
+                                                  is_number_or_time);
+                    }));
 }
 
 void drop_surplus(std::vector<std::string>& fields, std::size_t needed, Surplus surplus) {
@@ -88,16 +115,21 @@ NumberTable::NumberTable(const std::filesystem::path& path, std::string_view wha
     : name_(fmt::format("the {} '{}'", what, path.string())) {
     const std::vector<TextLine> lines =
         read_rows(path, what, least_columns == 1 ? Semicolons::between_times : Semicolons::between_rows);
-    const auto data =
-        std::ranges::find_if(lines, [](auto& line) { return starts_like_number(fields_of_row(line.text)); });
+    const auto data = first_data_row(lines);
     if (data == lines.end()) fail(ExitCode::input, "{} has no row of numbers. Write each row as: {}", name_, layout);
     columns_ = fields_of_row(data->text).size();
 
+    const std::vector<std::string> last = fields_of_row(lines.back().text);
     bool has_title = false;
     for (auto line = lines.begin(); line != lines.end(); ++line) {
         std::vector<std::string> fields = fields_of_row(line->text);
         if (line < data && is_title_row(fields, columns_)) {
-            titles_ = titles_of_row(line->text, columns_);
+            const std::vector<std::string> cells = titles_of_row(line->text, columns_);
+            if (titles_.empty() || !is_units_row(fields))
+                titles_ = cells;
+            else
+                for (std::size_t column = 0; column < cells.size(); ++column)
+                    titles_[column].append(" ").append(cells[column]);
             has_title = true;
             continue;
         }
@@ -106,15 +138,17 @@ NumberTable::NumberTable(const std::filesystem::path& path, std::string_view wha
         if (line == data) columns_ = fields.size();
         for (std::size_t column = 0; column < fields.size(); ++column) {
             const std::string& field = fields[column];
-            // A further column with a title may hold names or notes. It is an error only if it is read.
-            if (column >= least_columns && column < titles_.size()) continue;
+            // A spare column with a title may hold names or notes. It is an error only if it is read.
+            const bool may_be_spare = column >= least_columns || (columns_ > least_columns && column < last.size() &&
+                                                                  !is_number_or_time(last[column]));
+            if (may_be_spare && column < titles_.size()) continue;
             if (field.empty())
                 reject_line(line->number, fmt::format("a value is missing. Write each row as: {}", layout));
             if (field.find(',') != std::string::npos && resembles_number(field))
                 reject_line(line->number, fmt::format("the comma in '{}' is ambiguous. Write numbers with a decimal "
                                                       "point and no thousands separator.",
                                                       field));
-            if (!parse_real(field) && !parse_gps_time(field))
+            if (!is_number_or_time(field))
                 reject_line(line->number, fmt::format("'{}' is not a finite number. Start a comment with #, and "
                                                       "write each row as: {}",
                                                       field, layout));

@@ -84,7 +84,8 @@ TEST_CASE("timestamps are found among other columns") {
     for (const char* text :
          {"1300000000;1300001800\n", "1300000000;0\n1300001800;0\n", "gps duration\n1300000000 1800\n1300001800 1800\n",
           "Index,GPS start,Detector\n1,1300000000,H1\n2,1300001800,H1\n",
-          "start;end\n1300000000;1300001800\n1300001800;1300003600\n",
+          "start;end\n1300000000;1300001800\n1300001800;1300003600\n", "detector,gps\nH1,1300000000\nH1,1300001800\n",
+          "gps,,duration\ns,,s\n1300000000,,1800\n1300001800,,1800\n",
           "gps_s gps_ns note\n1300000000 0 a\n1300001800 0 b\n"})
         CHECK(read_timestamps(folder.write("t", text)) == wanted);
     CHECK_THAT(error_message(ExitCode::input, [] { read_timestamps("{1 1300000000 0}"); }), Mentions("which column"));

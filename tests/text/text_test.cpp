@@ -73,6 +73,8 @@ TEST_CASE("a table reads the same however it was saved") {
 TEST_CASE("a title row names the columns") {
     CHECK(table_of("My grid\n\"Alpha\",Delta,F1dot\n1,2,3\n").titles() ==
           std::vector<std::string>{"alpha", "delta", "f1dot"});
+    CHECK(table_of("Dec,RA\nrad,[rad]\n1,2\n").titles() == std::vector<std::string>{"dec rad", "ra [rad]"});
+    CHECK(table_of("name x y\nVela 1 2\nJ0835-4510 3 4\n").real(1, 2) == 4);
     CHECK(table_of("My sky grid\n1,2\n").titles().empty());
 }
 
