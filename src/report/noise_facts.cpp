@@ -55,11 +55,13 @@ double least_overlap(const Result& result, const RunFacts& facts) {
 }
 
 Trials trials_of(const Result& result, const RunFacts& facts) {
-    const auto step = number_within(result.field("steps"), 1e-30, 1e6);
-    auto seconds = number_within(result.field("longest segment"), 1e-3, 4e9);
-    if (!seconds && facts.start && facts.end) seconds = *facts.end - *facts.start;
-    if (!step || !seconds || !facts.band) return {*facts.templates};
-    return {*facts.templates, std::max(1.0, (facts.band->high - facts.band->low) / *step), *step * *seconds};
+    Trials trials{*facts.templates * number_within(result.field("distinct share"), 1e-30, 1).value_or(1)};
+    const std::vector<std::string> words = split(result.field("smooth axes").value_or(""), " ");
+    for (std::size_t word = 0; word + 1 < std::min<std::size_t>(words.size(), 8); word += 2) {
+        const auto values = number_within(words[word], 1, 1e30), cycles = number_within(words[word + 1], 0, 1e30);
+        if (values && cycles) trials.axes.push_back({*values, *cycles});
+    }
+    return trials;
 }
 
 }  // namespace

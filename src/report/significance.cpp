@@ -122,14 +122,14 @@ double NoiseDistribution::log_tail(double mean_two_f) const {
 
 double NoiseDistribution::log10_false_alarm(double mean_two_f, const Trials& trials) const {
     double count = trials.templates;
-    if (trials.frequencies > 1 && mean_two_f > 0) {
-        // However fine the step, a run passes the level only at its start or by crossing it. Rice's formula gives
+    if (!trials.axes.empty() && mean_two_f > 0) {
+        // However fine its step, an axis passes the level only at its start or by crossing it. Rice's formula gives
         // the crossings for each unit of tail probability, here for SFTs that crowd at the ends of each segment.
         const double sum = mean_two_f * sum_per_two_f_;
-        const double crossings =
-            trials.step_in_bins * hazard(sum) * std::sqrt(std::numbers::pi * sum * model_.sharing.greatest_mode_weight);
-        count = std::max(1.0, count * std::min(1.0, 1 / trials.frequencies + crossings));
+        const double per_cycle = hazard(sum) * std::sqrt(std::numbers::pi * sum * model_.sharing.greatest_mode_weight);
+        for (const SmoothAxis& axis : trials.axes) count *= std::min(1.0, 1 / axis.values + axis.cycles * per_cycle);
     }
+    count = std::max(1.0, count);
     // 1 - (1 - p)^M is M p to double precision once M p is below exp(-40).
     const double log_single = log_tail(mean_two_f), log_expected = log_single + std::log(count);
     if (log_expected < -40) return log_expected / std::numbers::ln10;

@@ -4,6 +4,7 @@
 #include "results/segment_sharing.hpp"
 
 #include <cstdint>
+#include <vector>
 
 namespace cwsearch {
 
@@ -13,10 +14,15 @@ struct NoiseModel {
     SegmentSharing sharing{};
 };
 
+/// A parameter of a grid, with which 2F varies smoothly.
+struct SmoothAxis {
+    double values = 1;
+    double cycles = 0;  ///< The most phase that one step adds across a segment
+};
+
 struct Trials {
-    double templates = 1;
-    double frequencies = 1;   ///< The templates form runs of this many evenly spaced frequencies
-    double step_in_bins = 0;  ///< Their step times the longest segment's span
+    double templates = 1;  ///< That differ in 2F
+    std::vector<SmoothAxis> axes{};
 };
 
 /// The mean power of Gaussian noise that is divided by its own running median, and by the median's bias.

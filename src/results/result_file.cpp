@@ -1,6 +1,6 @@
 #include "results/result_file.hpp"
 
-#include "results/segment_sharing.hpp"
+#include "results/noise_header.hpp"
 #include "support/crc64.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
@@ -27,38 +27,6 @@ std::string band_layout(const Plan& plan) {
     return fmt::format("{} {} {}", first, width, grid.time - grid.reference_time);
 }
 
-/// The worst of a few sky positions from all through the grid.
-SegmentSharing sharing_in(const Observation& observation, const Grid& grid) {
-    std::vector<std::size_t> used = observation.entries;
-    std::ranges::sort(used);
-    used.erase(std::unique(used.begin(), used.end()), used.end());
-    std::vector<std::size_t> places;
-    for (const std::size_t entry : observation.entries)
-        places.push_back(std::ranges::lower_bound(used, entry) - used.begin());
-    std::vector<EntryRun> runs;
-    for (std::size_t segment = 0; segment < observation.segments.size(); ++segment) {
-        const auto [first, last] = std::minmax_element(places.begin() + observation.first_sft(segment),
-                                                       places.begin() + observation.first_sft(segment + 1));
-        runs.emplace_back(*first, *last + 1);
-    }
-    std::ranges::sort(runs);
-
-    constexpr std::size_t most_positions = 5;
-    const std::size_t points = grid.list.empty() ? grid.sky.size() : grid.list.size();
-    const std::size_t positions = std::min(points, most_positions);
-    SegmentSharing worst{1, 1, 0, 0};
-    std::vector<Reception> receptions(observation.states.size());
-    std::vector<std::array<double, 2>> patterns(used.size());
-    for (std::size_t position = 0; position < positions; ++position) {
-        const std::size_t point = (2 * position + 1) * points / (2 * positions);
-        receive(observation.states, grid.list.empty() ? grid.sky[point] : grid.list[point].sky, {}, receptions);
-        for (std::size_t sft = 0; sft < places.size(); ++sft)
-            patterns[places[sft]] = {receptions[sft].a, receptions[sft].b};
-        worst.cover(sharing_of(patterns, runs));
-    }
-    return worst;
-}
-
 }  // namespace
 
 std::string_view statistic_name(int kind) {
@@ -81,11 +49,6 @@ std::string plan_header(const Invocation& invocation, const Plan& plan, std::uin
     line("SFTs", observation.sfts());
     line("SFT length", observation.sft_seconds);
     line("segments", observation.segments.size());
-    line("longest segment", std::ranges::max(observation.segments, {}, &TimeSpan::seconds).seconds());
-    line("median bins", plan.settings().noise.assumed.empty() ? plan.settings().noise.median_bins : 0);
-    const SegmentSharing sharing = sharing_in(observation, grid);
-    line("mode weights", fmt::format("{:.4g} {:.4g}", sharing.mean_mode_weight, sharing.greatest_mode_weight));
-    line("SFT weights", fmt::format("{:.3g} {:.3g}", sharing.mean_sft_weight, sharing.greatest_sft_weight));
     line("start time", to_string(observation.span.start));
     line("end time", to_string(observation.span.end));
     line("reference time", to_string(grid.reference_time));
@@ -102,6 +65,7 @@ std::string plan_header(const Invocation& invocation, const Plan& plan, std::uin
         line("least 2F", least / static_cast<double>(observation.segments.size()));
     if (const float least = plan.ranking().least_bsgl; least > -infinity)
         line("least log10BSGL", least * log10_per_statistic);
+    text += noise_header(plan);
     line("method",
          fmt::format("{}, {} SFT bins a side", plan.tiling().direct ? "direct" : "resampling", plan.tiling().guard));
     return text;

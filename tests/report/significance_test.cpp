@@ -158,7 +158,8 @@ TEST_CASE("false alarms fall as 2F rises, over the whole range of searches") {
                 const NoiseDistribution distribution({segments, window, sliding_sharing(sfts, segments > 1 ? 2.5 : 1)});
                 double last = 0;
                 for (int step = 0; step < 60; ++step) {
-                    const double now = distribution.log10_false_alarm(4 + 1e-3 * std::pow(1.5, step), {1e9, 1e4, 0.01});
+                    const double now =
+                        distribution.log10_false_alarm(4 + 1e-3 * std::pow(1.5, step), {1e9, {{1e4, 0.01}}});
                     INFO(window << " bins, " << segments << " segments of " << sfts << ", step " << step);
                     REQUIRE((std::isfinite(now) && now <= last + 1e-9));
                     last = now;
@@ -208,4 +209,29 @@ TEST_CASE("searches of noise stand out no more often than chance allows") {
     }
     CHECK(notable <= 1);
     CHECK(least < std::log10(0.7));  // A model with much to spare would call all ten nearly certain
+}
+
+TEST_CASE("a grid far finer than the data resolve does not hide a signal") {
+    const ScratchFolder folder;
+    REQUIRE(run_cwsearch({"simulate", "--IFOs=H1", "--sqrtSX=1e-23", "--startTime=1238166018", "--duration=216000",
+                          "--fmin=99.9", "--Band=0.25", "--outSFTdir=.", "--randSeed=1"},
+                         folder.path())
+                .exit_code == 0);
+    const auto false_alarm = [&](std::vector<std::string> command, const std::vector<std::string>& grid, double two_f) {
+        command.insert(command.end(), grid.begin(), grid.end());
+        command.insert(command.end(), {"--Freq=100", "--FreqBand=2e-4", "--f1dot=-1e-9", "--f1dotBand=1e-9"});
+        REQUIRE(run_cwsearch(command, folder.path()).exit_code == 0);
+        const Result result = read_result(folder / "out");
+        const NoiseFacts noise = noise_facts_of(result, facts_of(result, {}));
+        return NoiseDistribution(noise.model).log10_false_alarm(two_f, noise.trials);
+    };
+    const std::vector<std::string> search{"search",         "--DataFiles1=*.sft", "--skyRegion=(1,0.5)",
+                                          "--tStack=43200", "--nStacksMax=5",     "--dFreq=2e-5",
+                                          "--df1dot=1e-9",  "--nCand1=1",         "--fnameout=out"};
+    CHECK_THAT(false_alarm(search, {"--gammaRefine=2001"}, 14) - false_alarm(search, {"--gammaRefine=11"}, 14),
+               WithinAbs(0.2, 0.2));
+    const std::vector<std::string> coherent{"coherent",    "--DataFiles=*.sft",       "--Alpha=1",
+                                            "--Delta=0.5", "--NumCandidatesToKeep=1", "--outputFstat=out"};
+    CHECK_THAT(false_alarm(coherent, {"--dFreq=1e-7", "--df1dot=1e-12"}, 50),
+               WithinAbs(false_alarm(coherent, {"--dFreq=3e-7", "--df1dot=2e-12"}, 50), 0.1));
 }
