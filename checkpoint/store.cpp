@@ -10,12 +10,11 @@ namespace cwsearch {
 namespace {
 
 constexpr std::string_view previous_suffix = ".previous";
-
-std::string aside_suffix(std::uint64_t plan_fingerprint) { return fmt::format(".search-{:016x}", plan_fingerprint); }
+constexpr std::string_view lock_suffix = ".lock";
 
 const std::filesystem::path& writable_file(const std::filesystem::path& path) {
     require_writable(path);
-    if (std::error_code ignored; exists(path, ignored) && !is_regular_file(path, ignored))
+    if (is_stream(path))
         fail(ExitCode::output, "the checkpoint '{}' is not an ordinary file. Give another --fnameChkPoint.",
              path.string());
     return path;
@@ -32,8 +31,18 @@ std::uint64_t work_in(const Snapshot& snapshot) { return snapshot.done.size() + 
 
 }  // namespace
 
-CheckpointStore::CheckpointStore(const std::filesystem::path& path)
-    : path_(link_target(writable_file(path))), lock_(sibling(".lock")) {}
+std::string aside_suffix(std::uint64_t plan_fingerprint) {
+    return fmt::format("{}{:016x}", aside_mark, plan_fingerprint);
+}
+
+CheckpointStore::CheckpointStore(const std::filesystem::path& path, std::filesystem::path model)
+    : path_(link_target(writable_file(path))), model_(std::move(model)), lock_(sibling(lock_suffix)) {}
+
+std::vector<std::filesystem::path> CheckpointStore::files_at(const std::filesystem::path& path) {
+    if (is_stream(path)) return {path};
+    const std::string target = link_target(path);
+    return {path, target + std::string(previous_suffix), target + std::string(lock_suffix)};
+}
 
 std::vector<std::filesystem::path> CheckpointStore::files_set_aside(std::uint64_t plan_fingerprint) const {
     const std::string start = sibling(aside_suffix(plan_fingerprint)).filename();
@@ -46,13 +55,6 @@ std::vector<std::filesystem::path> CheckpointStore::files_set_aside(std::uint64_
     return files;
 }
 
-std::filesystem::path CheckpointStore::set_aside(const std::filesystem::path& file, const std::string& suffix) const {
-    std::filesystem::path aside = sibling(suffix);
-    for (int copy = 2; exists(aside); ++copy) aside = sibling(fmt::format("{}-{}", suffix, copy));
-    move_file(file, aside);
-    return aside;
-}
-
 std::optional<CheckpointStore::Saved> CheckpointStore::load(std::uint64_t plan_fingerprint, const Objection& objection,
                                                             const Log& log) {
     std::vector<std::filesystem::path> files = files_set_aside(plan_fingerprint);
@@ -61,7 +63,7 @@ std::optional<CheckpointStore::Saved> CheckpointStore::load(std::uint64_t plan_f
     for (const std::filesystem::path& file : files) {
         if (!exists(file)) continue;
         const bool is_aside = &file - files.data() >= 2;
-        const std::string bytes = read_file(file, "checkpoint");
+        const std::string bytes = read_own_file(file, "checkpoint");
         std::optional<Snapshot> snapshot;
         std::optional<std::string> problem;
         try {
@@ -70,19 +72,21 @@ std::optional<CheckpointStore::Saved> CheckpointStore::load(std::uint64_t plan_f
             problem = error.what();
         }
         if (snapshot) problem = objection(*snapshot);
+        std::filesystem::path place = file;
         if (!problem) {
             if (is_aside) own_asides_.push_back(file);
             if (!best || work_in(*snapshot) > work_in(best->snapshot)) best = Saved{file, std::move(*snapshot)};
         } else if (!is_aside) {
-            const auto aside = set_aside(file, snapshot ? aside_suffix(snapshot->plan_fingerprint) : ".unusable");
-            log(fmt::format("Set '{}' aside as '{}', because {}.", file.string(), aside.string(), *problem));
+            place = set_aside(file, sibling(snapshot ? aside_suffix(snapshot->plan_fingerprint) : ".unusable"));
+            log(fmt::format("Set '{}' aside as '{}', because {}.", file.string(), place.string(), *problem));
         }
+        if (std::error_code ignored; !exists(model_, ignored)) model_ = place;
     }
     return best;
 }
 
 void CheckpointStore::save(const Snapshot& snapshot) const {
-    AtomicFile file(path_);
+    AtomicFile file(path_, model_);
     file.write(encode(snapshot));
     file.sync();
     move_file(path_, sibling(previous_suffix));

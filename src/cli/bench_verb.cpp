@@ -19,11 +19,8 @@ ExitCode compare_benchmarks(const Options& options, Host& host) {
         fail(ExitCode::usage, "name the files, as in: cwsearch bench --compare a.json b.json");
     const std::filesystem::path page = options.path("output");
     std::vector<bench::StoredTiming> timings;
-    for (const std::string& name : options.operands()) {
-        if (std::error_code ignored; equivalent(host.resolve(name), page, ignored))
-            options.reject("output", "That is one of the inputs. Give the page another name.");
+    for (const std::string& name : options.operands())
         std::ranges::move(bench::read_record(host.resolve(name)), std::back_inserter(timings));
-    }
     const bench::Comparison comparison = bench::compare_timings(timings);
     write_file(page, comparison.html);
     print_output(comparison.text);
@@ -134,7 +131,7 @@ ExitCode run_bench(const Options& options, Host& host) {
                                              printable(failure.what())));
                 }
                 // What is measured outlasts an interruption.
-                if (options.given("json") && !is_other(options.path("json")))
+                if (options.given("json") && !is_stream(options.path("json")))
                     write_file(options.path("json"), bench::record_json(record));
             }
         }

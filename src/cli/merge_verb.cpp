@@ -2,6 +2,7 @@
 #include "cli/verb.hpp"
 #include "shard/merge.hpp"
 #include "support/fail.hpp"
+#include "support/file_guard.hpp"
 #include "support/text.hpp"
 
 namespace cwsearch {
@@ -19,6 +20,7 @@ std::vector<std::filesystem::path> shard_files(const Options& options, Host& hos
         else
             files.push_back(resolve(operand));
     }
+    for (const std::filesystem::path& file : files) note_input(file, "shard");
     return files;
 }
 
@@ -47,9 +49,6 @@ ExitCode run_merge(const Options& options, Host& host) {
     for (const std::string& own : output_names(options, whole)) {
         paths.push_back(host.resolve(own));
         names += fmt::format("{}'{}'", names.empty() ? "" : ", ", own);
-        for (const std::filesystem::path& file : files)
-            if (std::error_code ignored; equivalent(file, paths.back(), ignored))
-                fail(ExitCode::usage, "the output '{}' is one of the shards. Give -o another name.", own);
     }
     require_outputs(paths);
     const std::string header = whole.header();

@@ -8,15 +8,13 @@
 #include "results/search_table.hpp"
 #include "shard/launcher.hpp"
 #include "support/fail.hpp"
+#include "support/file_guard.hpp"
+
+#include <map>
 
 namespace cwsearch {
 
 namespace {
-
-bool is_stream(const std::filesystem::path& path) {
-    std::error_code ignored;
-    return (exists(path, ignored) && !is_regular_file(path, ignored)) || path.parent_path() == "/dev";
-}
 
 /// The shards of a search have the same options, and so each adds its suffix to the files that they name.
 std::filesystem::path own_file(const Options& options, std::string_view option, Share share, Host& host) {
@@ -73,21 +71,24 @@ std::vector<std::pair<std::string, std::string>> search_values(const Options& op
 }
 
 void require_outputs(const std::vector<std::filesystem::path>& paths) {
-    std::vector<std::filesystem::path> seen;
+    std::map<std::filesystem::path, bool> streams;  // By file: whether its first name was a stream
     for (const std::filesystem::path& path : paths) {
         require_writable(path);
-        if (is_stream(path)) continue;
-        const std::filesystem::path file = weakly_canonical(absolute(link_target(path)));
-        if (std::ranges::count(seen, file) > 0)
+        std::error_code ignored;
+        const std::filesystem::path file = weakly_canonical(absolute(link_target(path)), ignored);
+        const auto [first, is_new] = streams.emplace(file, is_stream(path));
+        if (!is_new && !(first->second && is_stream(path)))
             fail(ExitCode::usage, "two outputs are both '{}'. Give each its own name.", path.string());
-        seen.push_back(file);
     }
 }
 
 void write_together(const std::vector<std::filesystem::path>& paths,
                     const std::function<void(std::size_t, AtomicFile&)>& write) {
     std::vector<AtomicFile> files;
-    for (std::size_t index = 0; index < paths.size(); ++index) write(index, files.emplace_back(paths[index]));
+    for (std::size_t index = 0; index < paths.size(); ++index) {
+        const bool named_after_first = paths[index].native().starts_with(paths[0].native());
+        write(index, files.emplace_back(paths[index], named_after_first ? paths[0] : ""));
+    }
     for (AtomicFile& file : files) file.sync();
     // Scripts wait for the first file, so it comes last.
     for (auto file = files.rbegin(); file != files.rend(); ++file) file->commit();
@@ -96,6 +97,7 @@ void write_together(const std::vector<std::filesystem::path>& paths,
 ExitCode run_search_command(const SearchCommand& command, const Options& options, Host& host,
                             const SearchObserver& observe) {
     const Stopwatch clock;
+    const FileGuard guard;
     RunSettings run = read_run_options(options);
     if (options.flag("dry-run")) {
         print_output(describe_needs(Search(command.settings, run, host).problem(), run));
@@ -115,17 +117,20 @@ ExitCode run_search_command(const SearchCommand& command, const Options& options
         options.given("fnameChkPoint") ? own_file(options, "fnameChkPoint", run.share, host) : usual_checkpoint;
     const std::filesystem::path stats = own_file(options, "stats-json", run.share, host);
     std::vector<std::filesystem::path> all = paths;
-    for (const std::filesystem::path& other : {run.checkpoint, stats})
-        if (!other.empty()) all.push_back(other);
+    if (!run.checkpoint.empty()) std::ranges::copy(CheckpointStore::files_at(run.checkpoint), std::back_inserter(all));
+    if (!stats.empty()) all.push_back(stats);
     for (const TimingFile& file : command.timing_files) all.push_back(file.path);
-    require_outputs(all);
     // The usual checkpoint's lock also stands for the output, so hold it whichever checkpoint is used.
-    std::optional<FileLock> output_lock;
-    if (!usual_checkpoint.empty() &&
-        weakly_canonical(absolute(usual_checkpoint)) != weakly_canonical(absolute(run.checkpoint)))
-        output_lock.emplace(usual_checkpoint.string() + ".lock");
+    const bool locks_output =
+        !usual_checkpoint.empty() && (run.checkpoint.empty() || weakly_canonical(absolute(usual_checkpoint)) !=
+                                                                    weakly_canonical(absolute(run.checkpoint)));
+    if (locks_output) all.emplace_back(usual_checkpoint.string() + ".lock");
+    require_outputs(all);
 
+    // This reads the last inputs, so no file may change before it.
     Search search(command.settings, run, host);
+    std::optional<FileLock> output_lock;
+    if (locks_output) output_lock.emplace(all.back());
     for (const std::string& line : describe_plan(search.plan())) host.log(line);
     if (sharded) {
         const auto [first, end] = search.chunks();
@@ -137,16 +142,19 @@ ExitCode run_search_command(const SearchCommand& command, const Options& options
     }
     std::string loudest;
     Stopwatch output_clock;
-    search.run([&](const Snapshot& snapshot) {
+    const auto deliver = [&](const Snapshot& snapshot) {
         output_clock.lap();
         const std::string header =
             plan_header({command.verb, search_values(options)}, search.plan(), snapshot.plan_fingerprint) +
             run_header(snapshot.data_fingerprints, snapshot.notes);
         if (observe) observe(search, snapshot, header);
-        write_together(
-            paths, [&](std::size_t index, AtomicFile& file) { outputs[index].write(file, search, snapshot, header); });
+        write_together(paths, [&](std::size_t index, AtomicFile& file) {
+            outputs[index].write(file, search, snapshot, header);
+            if (sharded) set_foreign_shard_aside(paths[index], snapshot.plan_fingerprint, host);
+        });
         loudest = describe_loudest(search.plan(), snapshot);
-    });
+    };
+    search.run(deliver, paths.empty() ? "" : paths[0]);
     if (!stats.empty()) write_file(stats, stats_json(search, output_clock.seconds(), clock.seconds()));
     for (const TimingFile& file : command.timing_files) file.append(file.path, search, clock.seconds());
 

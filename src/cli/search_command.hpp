@@ -67,8 +67,14 @@ void write_together(const std::vector<std::filesystem::path>& paths,
 std::vector<std::string> describe_plan(const Plan& plan);
 /// What --dry-run prints.
 std::string describe_needs(const Problem& problem, const RunSettings& run);
+/// What this process took to read a search's inputs and plan it, as every run of that search will. It is measured, so
+/// it covers sky grids, template lists, SFT headers and whatever else grows with the input.
+struct PlanningMemory {
+    double held_bytes = static_cast<double>(resident_bytes());
+    double peak_bytes = static_cast<double>(peak_resident_bytes());
+};
 /// The most host memory that a share of a search takes, with this many threads computing on the CPU.
-double host_bytes(const Plan& plan, Share share, unsigned threads);
+double host_bytes(const Plan& plan, Share share, unsigned threads, const PlanningMemory& planning);
 /// The most rows that a share's toplists hold together.
 double most_candidates(const Plan& plan, Share share);
 /// What --stats-json writes.

@@ -14,6 +14,8 @@ double in_mebibytes(double bytes) { return std::ceil(bytes / (1 << 20)); }
 
 /// The program, its libraries and its threads' stacks.
 constexpr double program_bytes = 12 << 20;
+/// The part of that which is first touched after planning.
+constexpr double late_program_bytes = 4 << 20;
 
 }  // namespace
 
@@ -34,7 +36,7 @@ double most_candidates(const Plan& plan, Share share) {
     return std::min(listed, templates) * ranking.lists;
 }
 
-double host_bytes(const Plan& plan, Share share, unsigned threads) {
+double host_bytes(const Plan& plan, Share share, unsigned threads, const PlanningMemory& planning) {
     const Shape& shape = plan.shape();
     const double data = 1.0 * sizeof(CwComplex) * shape.sfts * shape.bins_per_sft;
     const double headers = (sizeof(DetectorState) + sizeof(SftEntry) + sizeof(SftPiece) + 64.0) * shape.sfts;
@@ -53,7 +55,8 @@ double host_bytes(const Plan& plan, Share share, unsigned threads) {
     const double listed = std::min(in_a_list * plan.ranking().lists, most_candidates(plan, share));
     double engines = 2 * sizeof(Candidate) * listed * static_cast<double>(teams.size());
     for (const unsigned team : teams) engines += static_cast<double>(cpu_engine_bytes(shape, team));
-    return program_bytes + data + headers + toplists + engines;
+    const double held = std::max(program_bytes + headers, planning.held_bytes + late_program_bytes);
+    return std::max(held + data + toplists + engines, planning.peak_bytes + late_program_bytes);
 }
 
 std::vector<std::string> describe_plan(const Plan& plan) {
@@ -107,9 +110,9 @@ std::string describe_needs(const Problem& problem, const RunSettings& run) {
     const auto device = [&](std::uint64_t limit) {
         return in_mebibytes(static_cast<double>(device_layout(shape, {limit}).peak()));
     };
-    text +=
-        fmt::format("Host memory: {:.0f} MiB on the CPU with {} thread{}.\n",
-                    in_mebibytes(host_bytes(plan, run.share, run.threads)), run.threads, run.threads == 1 ? "" : "s");
+    text += fmt::format("Host memory: {:.0f} MiB on the CPU with {} thread{}.\n",
+                        in_mebibytes(host_bytes(plan, run.share, run.threads, PlanningMemory())), run.threads,
+                        run.threads == 1 ? "" : "s");
     text += fmt::format("Device memory: {:.0f} MiB, and at least {:.0f} MiB, beside the driver's own.\n",
                         device(budget), device(0));
     return text;

@@ -21,6 +21,15 @@ Shard shard_of(const SearchCommand& command, Search& search, const Snapshot& sna
     return shard;
 }
 
+std::optional<Shard> shard_at(const std::filesystem::path& path) {
+    if (std::error_code ignored; !exists(path, ignored) || is_stream(path)) return std::nullopt;
+    try {
+        return decode_shard(read_own_file(path, "shard"));
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
 }  // namespace
 
 void read_shard_options(const Options& options, RunSettings& run) {
@@ -70,15 +79,18 @@ Output shard_output(const SearchCommand& command, const Options& options, Share 
 }
 
 bool is_finished_shard(const std::filesystem::path& path, const SearchCommand& command, Search& search) {
-    if (std::error_code ignored; !is_regular_file(path, ignored)) return false;
-    Shard found;
-    try {
-        found = decode_shard(read_file(path, "shard"));
-    } catch (const Error&) {
-        return false;
-    }
-    return found.share == search.share() && found.identity() == shard_of(command, search, {}).identity() &&
-           search.has_data(found.data_fingerprints);
+    const std::optional<Shard> found = shard_at(path);
+    return found && found->share == search.share() && found->identity() == shard_of(command, search, {}).identity() &&
+           search.has_data(found->data_fingerprints);
+}
+
+void set_foreign_shard_aside(const std::filesystem::path& path, std::uint64_t plan_fingerprint, Host& host) {
+    const std::optional<Shard> found = shard_at(path);
+    if (!found || found->plan_fingerprint == plan_fingerprint) return;
+    const std::filesystem::path file = link_target(path);
+    const std::filesystem::path aside = set_aside(file, file.string() + aside_suffix(found->plan_fingerprint));
+    host.log(fmt::format("Set '{}' aside as '{}', because it is a shard of another search or version of cwsearch.",
+                         path.string(), aside.string()));
 }
 
 }  // namespace cwsearch

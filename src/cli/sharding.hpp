@@ -16,5 +16,7 @@ Output shard_output(const SearchCommand& command, const Options& options, Share 
 
 /// Whether `path` already holds the result of this share of this search, on these SFTs.
 bool is_finished_shard(const std::filesystem::path& path, const SearchCommand& command, Search& search);
+/// Keeps a finished shard of another plan under a name of its own. Call it just before `path` is replaced.
+void set_foreign_shard_aside(const std::filesystem::path& path, std::uint64_t plan_fingerprint, Host& host);
 
 }  // namespace cwsearch

@@ -40,9 +40,10 @@ JobNeeds job_needs(const Plan& plan, std::uint64_t jobs, unsigned threads, bool 
         (1 << 20) + (plan.settings().tally.histogram_step > 0 ? 8.0 * Tally::most_histogram_bins : 0);
     constexpr double driver_bytes = 1 << 30;
     constexpr double spare_bytes = 64 << 20;
+    const PlanningMemory planning;
     JobNeeds needs{threads, gpu, share_seconds(plan, jobs)};
     for (Share share{0, jobs}; share.index < jobs; ++share.index) {
-        needs.host_bytes = std::max(needs.host_bytes, host_bytes(plan, share, threads));
+        needs.host_bytes = std::max(needs.host_bytes, host_bytes(plan, share, threads, planning));
         needs.shard_bytes = std::max(needs.shard_bytes, frame_bytes + most_candidates(plan, share) * row_bytes);
     }
     needs.host_bytes = 1.5 * needs.host_bytes + 3 * needs.shard_bytes + (gpu ? driver_bytes : 0) + spare_bytes;

@@ -177,13 +177,20 @@ double child_cpu_seconds() {
 
 double own_cpu_seconds() { return cpu_seconds(CLOCK_PROCESS_CPUTIME_ID); }
 
-std::uint64_t peak_resident_bytes() {
+namespace {
+
+std::uint64_t bytes_in_status(std::string_view field) {
     std::ifstream status("/proc/self/status");
     std::uint64_t kibibytes = 0;
     for (std::string word; status >> word;)
-        if (word == "VmHWM:") status >> kibibytes;
+        if (word == field) status >> kibibytes;
     return kibibytes << 10;
 }
+
+}  // namespace
+
+std::uint64_t resident_bytes() { return bytes_in_status("VmRSS:"); }
+std::uint64_t peak_resident_bytes() { return bytes_in_status("VmHWM:"); }
 
 std::uint64_t physical_memory_bytes() { return ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE); }
 bool errors_go_to_terminal() { return ::isatty(STDERR_FILENO) != 0; }

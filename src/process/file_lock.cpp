@@ -1,6 +1,7 @@
 #include "process/process.hpp"
 
 #include "support/fail.hpp"
+#include "support/file_guard.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -13,6 +14,7 @@
 namespace cwsearch {
 
 FileLock::FileLock(std::filesystem::path path) : path_(std::move(path)) {
+    note_output(path_);
     for (;; ::close(descriptor_)) {
         descriptor_ = ::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
         if (descriptor_ < 0)

@@ -84,6 +84,7 @@ private:
 /// The CPU time of all ChildProcesses so far, running or ended.
 double child_cpu_seconds();
 double own_cpu_seconds();
+std::uint64_t resident_bytes();
 std::uint64_t peak_resident_bytes();
 std::uint64_t physical_memory_bytes();
 std::filesystem::path executable_path();
@@ -94,6 +95,18 @@ bool errors_go_to_terminal();
 /// From now on SIGINT, SIGTERM, SIGHUP and SIGXCPU only set a flag, and a write past the file size limit only fails.
 void catch_stop_signals();
 bool stop_signalled();
+/// For a program, before it catches the signals: if it still runs 5 s after one, as when a pipe blocks it, it exits
+/// with code 6.
+void enforce_stop_signals();
+
+/// While one lives, those 5 s become a minute.
+class UnsavedWork {
+public:
+    UnsavedWork();
+    UnsavedWork(const UnsavedWork&) = delete;
+    UnsavedWork& operator=(const UnsavedWork&) = delete;
+    ~UnsavedWork();
+};
 
 /// Keeps other processes from taking the same lock. The file is removed with this object.
 class FileLock {

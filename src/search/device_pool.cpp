@@ -2,9 +2,11 @@
 
 #include "backend/cpu/cpu_engine.hpp"
 #include "support/fail.hpp"
+#include "support/parallel.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
+#include <future>
 
 namespace cwsearch {
 
@@ -41,6 +43,16 @@ DevicePool::DevicePool(Workplace& workplace, Supervisor& supervisor, RunSettings
         settings_.devices.clear();
         settings_.all_devices = false;
     }
+    try {
+        start_workers();
+    } catch (...) {
+        // Those that did start are waiting for the queue, and no destructor will close it.
+        finish();
+        throw;
+    }
+}
+
+void DevicePool::start_workers() {
     if (chain_.empty()) {
         start_cpu();
         return;
@@ -52,16 +64,19 @@ DevicePool::DevicePool(Workplace& workplace, Supervisor& supervisor, RunSettings
 
 void DevicePool::spawn(std::function<void()> body) {
     const std::lock_guard lock(mutex_);
-    threads_.emplace_back([this, body = std::move(body)] {
+    // Its place is made first: a thread that could not be stored would be joined here, under the lock.
+    std::list<std::jthread> started(1);
+    started.front() = start_thread([this, body = std::move(body)](const std::stop_token&) {
         try {
             body();
         } catch (const Stopped&) {
             workplace_.queue.close(std::current_exception());
         } catch (...) {
+            if (!finishing_) supervisor_.stop_because(std::current_exception());
             workplace_.queue.close(std::current_exception());
-            supervisor_.stop();
         }
     });
+    threads_.splice(threads_.end(), started);
 }
 
 std::vector<DeviceReport> DevicePool::finish() {
@@ -89,13 +104,23 @@ void DevicePool::start_cpu() {
     const unsigned threads = settings_.threads;
     supervisor_.log(fmt::format("Searching on the CPU with {} thread{}.", threads, threads == 1 ? "" : "s"));
     const auto [first, end] = workplace_.plan.chunks_of(settings_.share);
-    for (const unsigned team : cpu_teams(workplace_.plan.shape(), threads, end - first))
-        spawn([this, team] {
-            const std::unique_ptr<Engine> engine = make_cpu_engine(workplace_.plan.shape(), workplace_.pulse, team);
-            work(
-                workplace_, *engine, true, [] {}, [&] { workplace_.ledger.note("device: cpu"); });
-            report(Backend::cpu, "cpu", engine->usage());
-        });
+    // No worker begins until all have started. If one cannot, memory may be short, and FFTW aborts when it gets none.
+    std::promise<void> all_started;
+    const std::shared_future<void> signal = all_started.get_future();
+    try {
+        for (const unsigned team : cpu_teams(workplace_.plan.shape(), threads, end - first))
+            spawn([this, team, signal] {
+                signal.get();
+                const std::unique_ptr<Engine> engine = make_cpu_engine(workplace_.plan.shape(), workplace_.pulse, team);
+                work(
+                    workplace_, *engine, true, [] {}, [&] { workplace_.ledger.note("device: cpu"); });
+                report(Backend::cpu, "cpu", engine->usage());
+            });
+    } catch (...) {
+        all_started.set_exception(std::current_exception());
+        throw;
+    }
+    all_started.set_value();
 }
 
 int DevicePool::choose(const Slot& slot, Backend backend, const std::vector<DeviceInfo>& devices) const {

@@ -59,6 +59,7 @@ private:
     };
 
     void spawn(std::function<void()> body);
+    void start_workers();
     void start_cpu();
     void run_gpu(Slot slot);
     void attempt(Slot& slot, Backend backend, std::string& label);

@@ -1,6 +1,7 @@
 #include "search/search.hpp"
 
 #include "support/fail.hpp"
+#include "support/file_guard.hpp"
 
 namespace cwsearch {
 
@@ -21,6 +22,8 @@ Search::Search(const SearchSettings& settings, RunSettings run, Host& host)
     } catch (const Stopped&) {
         stopped_early();
     }
+    for (const std::filesystem::path& file : problem_->catalog().files()) note_input(file, "SFT file");
+    for (const std::filesystem::path& file : {settings.earth_file, settings.sun_file}) note_input(file, "ephemeris");
     report_.threads = run_.threads;
     report_.plan_seconds = since_start_.seconds();
 }
@@ -39,7 +42,7 @@ std::shared_ptr<const SftData> Search::data_of(std::size_t window) {
 
 std::optional<std::string> Search::objection_to(const Snapshot& snapshot) {
     if (snapshot.plan_fingerprint != problem_->fingerprint())
-        return "it belongs to another search, or to a version of cwsearch that plans this one differently";
+        return "it belongs to another search, or to a version of cwsearch that plans or computes this one differently";
     if (std::pair(snapshot.first_chunk, snapshot.end_chunk) != chunks()) return "it belongs to another shard";
     for (const auto& [band, lists] : snapshot.bands) {
         bool fits = band < plan().toplist_bands() && std::ssize(lists) == plan().ranking().lists;
@@ -168,14 +171,16 @@ void Search::tick(Ledger& ledger) {
     host_.checkpoint_finished();
 }
 
-void Search::run(const std::function<void(const Snapshot&)>& deliver) {
-    if (!run_.checkpoint.empty()) store_.emplace(run_.checkpoint);
+void Search::run(const std::function<void(const Snapshot&)>& deliver, const std::filesystem::path& result_file) {
+    if (!run_.checkpoint.empty()) store_.emplace(run_.checkpoint, result_file);
     std::optional<Ledger> ledger;
     try {
         supervisor_.run([&] { ledger.emplace(plan(), starting_point()); });
     } catch (const Stopped&) {
         stopped_early();
     }
+    std::optional<UnsavedWork> unsaved;
+    if (store_) unsaved.emplace();
     try {
         since_save_.lap();
         supervisor_.run([&] { search_and_recalculate(*ledger); }, [&] { tick(*ledger); });

@@ -41,8 +41,8 @@ public:
     bool has_data(const DataFingerprints& fingerprints);
 
     /// Searches, or resumes from the checkpoint, and hands the results to `deliver`. The checkpoint goes only once that
-    /// has returned.
-    void run(const std::function<void(const Snapshot&)>& deliver);
+    /// has returned. A new checkpoint takes the permissions of `result_file`, if that exists.
+    void run(const std::function<void(const Snapshot&)>& deliver, const std::filesystem::path& result_file = {});
     const RunReport& report() const { return report_; }
     /// The whitened data of a window. The last one is kept.
     std::shared_ptr<const SftData> data_of(std::size_t window);

@@ -1,5 +1,7 @@
 #include "search/supervisor.hpp"
 
+#include "support/parallel.hpp"
+
 #include <future>
 #include <thread>
 #include <utility>
@@ -23,40 +25,48 @@ void Supervisor::run(const std::function<void()>& task, const std::function<void
     };
     // Before any work, since a host may begin to catch signals only when it is first asked.
     ask_host();
-    std::jthread thread([&] {
+    std::jthread thread = start_thread([&](const std::stop_token&) {
         try {
             task();
         } catch (...) {
             task_failure = std::current_exception();
         }
-        post([&] { finished = true; });
+        const std::lock_guard lock(mutex_);
+        finished = true;
+        posted_.notify_one();
     });
+    // Nothing else in the loop may throw, not even for lack of memory: the task would be left without its host.
+    const auto call_host = [&](const auto& call) {
+        try {
+            call();
+        } catch (...) {
+            if (!host_failure) host_failure = std::current_exception();
+            stop();
+        }
+    };
     Clock::time_point next_tick = Clock::now();
-    while (!finished) {
+    for (bool last_round = false; !last_round;) {
         std::vector<std::function<void()>> calls;
         {
             std::unique_lock lock(mutex_);
-            posted_.wait_until(lock, next_tick, [&] { return !calls_.empty(); });
+            posted_.wait_until(lock, next_tick, [&] { return finished || !calls_.empty(); });
             calls.swap(calls_);
+            last_round = finished;
         }
-        if (Clock::now() >= next_tick) {
-            next_tick = Clock::now() + tick_interval;
-            calls.emplace_back([&] {
-                ask_host();
-                if (tick) tick();
-            });
-        }
-        for (const std::function<void()>& call : std::exchange(calls, {})) {
-            try {
-                call();
-            } catch (...) {
-                if (!host_failure) host_failure = std::current_exception();
-                stop();
-            }
-        }
+        for (const std::function<void()>& call : calls) call_host(call);
+        if (Clock::now() < next_tick) continue;
+        next_tick = Clock::now() + tick_interval;
+        call_host(ask_host);
+        if (tick) call_host(tick);
     }
     thread.join();
-    if (host_failure || task_failure) std::rethrow_exception(host_failure ? host_failure : task_failure);
+    for (const std::exception_ptr& failure : {cause_of_stop_, host_failure, task_failure})
+        if (failure) std::rethrow_exception(failure);
+}
+
+void Supervisor::stop_because(const std::exception_ptr& failure) {
+    const std::lock_guard lock(mutex_);
+    if (request_.exchange(Request::stop) != Request::stop) cause_of_stop_ = failure;
 }
 
 void Supervisor::obey() {

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <exception>
 #include <functional>
 #include <mutex>
 #include <vector>
@@ -18,7 +19,8 @@ class Supervisor {
 public:
     explicit Supervisor(Host& host) : host_(host) {}
 
-    /// Runs `task` on another thread and calls `tick` ten times a second until it ends. Rethrows what the task throws.
+    /// Runs `task` on another thread and calls `tick` ten times a second until it ends. Rethrows the failure that
+    /// stopped the work, or else what the task throws.
     void run(const std::function<void()>& task, const std::function<void()>& tick = {});
 
     /// The rest may be called from any thread.
@@ -27,6 +29,8 @@ public:
         if (request_.load(std::memory_order_relaxed) != Request::proceed) obey();
     }
     void stop() { request_ = Request::stop; }
+    /// Stops the work, and has `run` throw `failure`. One that comes after a stop is taken for its effect, and dropped.
+    void stop_because(const std::exception_ptr& failure);
     void log(const std::string& line);
     bool postpone(const std::string& reason);
 
@@ -39,6 +43,7 @@ private:
     std::mutex mutex_;
     std::condition_variable posted_;
     std::vector<std::function<void()>> calls_;
+    std::exception_ptr cause_of_stop_;
 };
 
 }  // namespace cwsearch

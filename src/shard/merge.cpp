@@ -1,5 +1,6 @@
 #include "shard/merge.hpp"
 
+#include "checkpoint/store.hpp"
 #include "shard/launcher.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -143,10 +144,11 @@ private:
     };
 
     void name_foreign(const Group& group, const Group& meant) {
-        const std::string why = group.plan_fingerprint != meant.plan_fingerprint ? "it belongs to another search"
-                                : group.count != meant.count
-                                    ? fmt::format("it is one of {} shards, not of {}", group.count, meant.count)
-                                    : "it has other columns or output files";
+        const std::string why =
+            group.plan_fingerprint != meant.plan_fingerprint ? "it belongs to another search, or to a version of "
+                                                               "cwsearch that plans or computes this one differently"
+            : group.count != meant.count ? fmt::format("it is one of {} shards, not of {}", group.count, meant.count)
+                                         : "it has other columns or output files";
         for (const auto& [index, file] : group.members)
             faults.push_back(fmt::format("'{}' is foreign to '{}': {}.", file->string(),
                                          meant.members.begin()->second->string(), why));
@@ -191,11 +193,15 @@ std::optional<std::string> owner_of(const std::filesystem::path& file) {
 Shard merge_shards(std::span<const std::filesystem::path> files, const std::function<void(const std::string&)>& log) {
     RollCall roll;
     std::optional<ShardSum> sum;
+    const std::set<std::string> names(files.begin(), files.end());
     for (const std::filesystem::path& file : files) {
         if (const auto owner = owner_of(file)) {
             roll.begun.insert(*owner);
             continue;
         }
+        // A shard that was set aside gives way to the one that took its name.
+        const std::size_t mark = file.native().rfind(aside_mark);
+        if (mark != std::string::npos && names.contains(file.native().substr(0, mark))) continue;
         try {
             const std::string bytes = read_file(file, "shard");
             if (looks_like_checkpoint(bytes)) fail(ExitCode::input, "it is the checkpoint of an unfinished search");

@@ -9,21 +9,31 @@ namespace cwsearch {
 /// The bytes of a file. `what` says in an error what the file is for, as in "segment list".
 std::string read_file(const std::filesystem::path& path, std::string_view what);
 
+/// The same for a file that the command may also replace, such as its checkpoint. See support/file_guard.hpp.
+std::string read_own_file(const std::filesystem::path& path, std::string_view what);
+
+/// Whether an output is written in place: a device, a pipe, or an open descriptor such as /dev/stdout.
+bool is_stream(const std::filesystem::path& path);
+
+/// Renames a file to `name`, with a number added if that is taken, and returns the new name.
+std::filesystem::path set_aside(const std::filesystem::path& file, const std::string& name);
+
 /// The file that a chain of links ends at, which need not exist.
 std::filesystem::path link_target(std::filesystem::path path);
 
 /// A file that appears whole or not at all, and is on disk once `commit` returns. Nothing is left behind without a
-/// commit. A symbolic link is written through. A device or pipe, such as /dev/stdout, is written in place.
+/// commit. A symbolic link is written through. A stream is written in place. A file that is replaced keeps its
+/// permissions.
 class AtomicFile {
 public:
-    /// Fails at once if the path cannot be written.
-    explicit AtomicFile(const std::filesystem::path& path);
+    /// Fails at once if the path cannot be written. A new file takes the permissions of `model`, if that exists.
+    explicit AtomicFile(const std::filesystem::path& path, const std::filesystem::path& model = {});
     AtomicFile(AtomicFile&& other) noexcept;
     AtomicFile& operator=(AtomicFile&&) = delete;
     ~AtomicFile();
 
     void write(std::string_view bytes);
-    /// Whether this is a device or pipe, whose bytes cannot be overwritten.
+    /// Whether this is a stream, whose bytes cannot be overwritten.
     bool is_stream() const { return temporary_.empty(); }
     /// Replaces bytes that were written.
     void overwrite(std::size_t offset, std::string_view bytes);

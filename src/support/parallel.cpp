@@ -1,11 +1,15 @@
 #include "support/parallel.hpp"
 
+#include "support/fail.hpp"
+#include "support/file_guard.hpp"
+
 #include <sched.h>
 
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
+#include <system_error>
 #include <utility>
 
 namespace cwsearch {
@@ -28,12 +32,27 @@ unsigned available_cores() {
     return static_cast<unsigned>(std::max(cores, 1.0));
 }
 
+std::jthread start_thread(std::function<void(const std::stop_token&)> body) {
+    try {
+        return std::jthread([body = std::move(body), record = FileGuard::current()](const std::stop_token& stop) {
+            const FileGuard guard(record);
+            body(stop);
+        });
+    } catch (const std::system_error& error) {
+        fail(ExitCode::internal,
+             "cannot start a thread: {}. Give fewer --threads, or raise the limits on memory and processes.",
+             error.code().message());
+    }
+}
+
 Team::Team(unsigned threads) {
+    // So that taking a task allocates nothing, and cannot throw.
+    running_.reserve(std::max(threads, 1U));
     for (unsigned thread = 1; thread < threads; ++thread)
-        helpers_.emplace_back([this, thread](const std::stop_token& stop) {
+        helpers_.push_back(start_thread([this, thread](const std::stop_token& stop) {
             std::unique_lock lock(mutex_);
             while (changed_.wait(lock, stop, [&] { return next_is_ready(); })) work(thread, lock);
-        });
+        }));
 }
 
 bool Team::next_is_ready() const {

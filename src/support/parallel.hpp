@@ -12,6 +12,9 @@ namespace cwsearch {
 /// The cores that this process may use: its affinity mask, limited by its control group's CPU quota.
 unsigned available_cores();
 
+/// Starts a thread under the caller's FileGuard. Fails with exit code 7 if the system allows no more threads.
+std::jthread start_thread(std::function<void(const std::stop_token&)> body);
+
 /// Threads that share runs of tasks. The caller is thread 0.
 class Team {
 public:

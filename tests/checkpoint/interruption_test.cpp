@@ -6,6 +6,10 @@
 
 #include <fmt/core.h>
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <random>
 #include <set>
@@ -162,6 +166,70 @@ TEST_CASE("SIGINT and SIGTERM stop loading, the search and recalc, and the same 
     const Outcome last = trial.run({"--threads=3"});
     CHECK_THAT(last.errors, Mentions(fmt::format("{} candidates recalculated", recalculated)));
     require_unbroken_results(trial, last);
+}
+
+TEST_CASE("an SFT file that is replaced in mid-run ends the search, and its checkpoint resumes", "[errors]") {
+    const Trial trial;
+    const auto copy_sfts = [&](int seed) {
+        for (const auto& file :
+             std::filesystem::directory_iterator(std::filesystem::path(sfts_of_seed(seed)).parent_path()))
+            copy_file(file, trial.folder / file.path().filename(), std::filesystem::copy_options::overwrite_existing);
+    };
+    sfts_of_seed(2);
+    copy_sfts(1);
+    const Words own_sfts{"--DataFiles1=*.sft"};
+    Process process(trial.command(own_sfts), trial.folder.path(), with_fault("SLOW=1"));
+    REQUIRE(process.wait_until([&] { return has_begun(trial.saved()); }));
+    copy_sfts(2);
+    const Outcome refused = process.wait();
+    CHECK(refused.exit_code == int(ExitCode::input));
+    CHECK_THAT(refused.errors, Mentions("changed while it was in use"));
+    CHECK_FALSE(trial.has("out"));
+
+    copy_sfts(1);
+    const Outcome resumed = trial.run(own_sfts);
+    CHECK_THAT(resumed.errors, Mentions("Resuming"));
+    require_unbroken_results(trial, resumed);
+}
+
+TEST_CASE("a device that fails while the SFTs load keeps its message and exit code", "[errors]") {
+    const Trial trial;
+    // Signal 0 only slows the reads.
+    Words slow_loading = with_fault("SIGNAL_AT_READ=0 385");
+    slow_loading.push_back("CWSEARCH_BACKEND_DIR=" + trial.folder.path().string());
+    const Outcome outcome = trial.run({"--backend=cuda", "--no-fallback"}, slow_loading);
+    CHECK(outcome.exit_code == int(ExitCode::device));
+    CHECK_THAT(outcome.errors, Mentions("cuda failed") && !Mentions("stopped"));
+}
+
+TEST_CASE("whichever thread cannot start, the search ends and says so", "[errors]") {
+    const Trial trial;
+    for (int most = 0;; ++most) {
+        CAPTURE(most);
+        Process process(trial.command({"--threads=3", "--dAlpha=0.1", "--dDelta=0.1", "--nCand1=3"}),
+                        trial.folder.path(), with_fault(fmt::format("MOST_THREADS={}", most)));
+        process.wait_until([] { return false; });
+        REQUIRE_FALSE(process.running());
+        const Outcome outcome = process.wait();
+        if (outcome.exit_code == 0 && most > 5) break;
+        REQUIRE(outcome.exit_code == int(ExitCode::internal));
+        CHECK_THAT(outcome.errors, Mentions("cannot start a thread"));
+    }
+}
+
+TEST_CASE("SIGTERM ends a search that waits on a silent pipe", "[errors]") {
+    const Trial trial;
+    const std::filesystem::path pipe = trial.folder / "sky";
+    REQUIRE(::mkfifo(pipe.c_str(), 0600) == 0);
+    Process process(trial.command({"--gridType1=3", "--skyGridFile=sky"}), trial.folder.path());
+    int writer = -1;
+    REQUIRE(
+        process.wait_until([&] { return (writer = ::open(pipe.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC)) >= 0; }));
+    process.signal(SIGTERM);
+    process.wait_until([] { return false; });
+    REQUIRE_FALSE(process.running());
+    CHECK(process.wait().exit_code == interrupted);
+    ::close(writer);
 }
 
 TEST_CASE("a damaged checkpoint falls back to the previous one, and is kept") {

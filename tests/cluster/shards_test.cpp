@@ -102,7 +102,7 @@ TEST_CASE_METHOD(SmallSearch, "A merge names each fault and writes nothing") {
                              [&] {
                                  run({"merge", "-o", first, "a.shard-*"});
                              }),
-               Mentions("one of the shards"));
+               Mentions("would replace an input, the shard"));
     CHECK_THAT(run({"merge", "-o", "merged", "a.shard-*"}), Mentions("Wrote 'merged'"));
 }
 

@@ -2,9 +2,11 @@
 //   KILL_AT_CALL=n  SIGKILL in the n-th call that changes a file: half-way through a write, or before any other
 //   SIGNAL_AT_READ="signal n"  that signal at the n-th pread; it and all later ones are slow
 //   SLOW=1  its threads compute at an eighth of their speed, so that a test has time to act
+//   MOST_THREADS=n  only its first n threads can start
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -73,4 +75,11 @@ ssize_t pread(int descriptor, void* bytes, size_t count, off_t offset) {
         usleep(5000);
     }
     return REAL(pread)(descriptor, bytes, count, offset);
+}
+
+int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*start)(void*), void* argument) {
+    static atomic_int threads;
+    const char* most = getenv("MOST_THREADS");
+    if (most != NULL && ++threads > atoi(most)) return EAGAIN;
+    return REAL(pthread_create)(thread, attributes, start, argument);
 }
