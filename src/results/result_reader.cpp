@@ -316,6 +316,10 @@ Result parse_result(std::string text, const std::string& name) {
     return ResultParser(stream, name, size).parse(EditedRows::refuse);
 }
 
-bool starts_like_result(std::string_view head) { return trim(without_byte_order_mark(head)).starts_with("%%"); }
+bool starts_like_result(std::string_view head) {
+    if (trim(without_byte_order_mark(head)).starts_with("%%")) return true;
+    // Sorting may have put rows or %DONE first.
+    return head.find('\0') == std::string_view::npos && head.find("\n%% ") != std::string_view::npos;
+}
 
 }  // namespace cwsearch

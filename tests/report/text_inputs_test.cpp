@@ -1,5 +1,6 @@
 // The forms of text file that LALPulsar and analysts write, as the program reads them.
 #include "report/known_lines.hpp"
+#include "results/result_reader.hpp"
 #include "sft/file_patterns.hpp"
 #include "simulate/timestamps.hpp"
 #include "sky/layers.hpp"
@@ -128,6 +129,7 @@ TEST_CASE("a sorted result keeps its header and rows") {
             const std::string text =
                 Process({"sh", "-c", std::string(command) + " \"$0\"", stored(name)}, folder.path()).wait().output;
             const Result found = read_result(folder.write("sorted", text), EditedRows::accept);
+            CHECK(starts_like_result(text));
             CHECK(found.columns == wanted.columns);
             CHECK(found.statistic == wanted.statistic);
             CHECK(found.fields.size() == wanted.fields.size());
