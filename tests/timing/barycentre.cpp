@@ -2,6 +2,7 @@
 
 #include "support/testing.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <numbers>
@@ -52,7 +53,19 @@ TEST_CASE("Delays, rates and antenna patterns agree with LALPulsar") {
         CHECK_THAT(got.b, WithinAbs(wanted.b, 2e-5));
         ++rows;
     }
-    CHECK(rows >= 240);
+    CHECK(rows >= 240 + 3 * 13);
+}
+
+TEST_CASE("Detectors are ordered by name, and keep their numbers") {
+    using enum Detector;
+    std::vector detectors{V1, I1, E1, H1, L1};
+    std::ranges::sort(detectors);
+    CHECK(detectors == std::vector{E1, H1, I1, L1, V1});
+    CHECK(std::is_lt(std::pair(0, I1) <=> std::pair(0, L1)));
+    CHECK(std::vector{int(G1), int(H1), int(H2), int(K1), int(L1), int(V1)} == std::vector{0, 1, 2, 3, 4, 5});
+    CHECK(detector_described("LIO_4k") == I1);
+    CHECK(detector_described("E3:STRAIN") == E3);
+    CHECK_FALSE(detector_described("H12"));
 }
 
 TEST_CASE("The rate is the derivative of the delay") {

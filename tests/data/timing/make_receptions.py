@@ -11,13 +11,13 @@ import lal  # type: ignore[import-not-found]
 import lalpulsar  # type: ignore[import-not-found]
 
 DETECTORS = ["G1", "H1", "H2", "K1", "L1", "V1"]
+OTHER_DETECTORS = ["C1", "E0", "E1", "E2", "E3", "I1", "T1", "U1", "V0", "A1", "B1", "N1", "O1"]
 LEAP_SECOND = 1167264017
 EPHEMERIS = lalpulsar.InitBarycenter("earth00-40-DE405.dat.gz", "sun00-40-DE405.dat.gz")
 
 
-def row(index: int, draw: random.Random) -> str:
-    """Each run of six rows has one kind of case, for all detectors."""
-    detector, kind = DETECTORS[index % 6], index // 6 % 8
+def row(detector: str, kind: int, draw: random.Random) -> str:
+    """One of eight kinds of case."""
     time = draw.randrange(630720013, 1893000000)
     if kind == 1:
         time = LEAP_SECOND + draw.choice([-30, -1, 1, 30])
@@ -58,4 +58,6 @@ if __name__ == "__main__":
     print("# detector precision time tp alpha delta asini period argp ecc delay rate a b")
     generator = random.Random(1)
     for number in range(int(sys.argv[1])):
-        print(row(number, generator))
+        print(row(DETECTORS[number % 6], number // 6 % 8, generator))
+    for name in OTHER_DETECTORS * 3:
+        print(row(name, 0, generator))
