@@ -1,17 +1,14 @@
 #include "plan/grid.hpp"
 
+#include "kernels/types.h"
 #include "support/fail.hpp"
 
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 namespace cwsearch {
 
 namespace {
-
-/// Keeps a band that is a whole number of steps from losing its last point to rounding.
-constexpr double step_nudge = 10 * std::numeric_limits<double>::epsilon();
 
 std::int64_t checked_count(double count, std::string_view name) {
     constexpr double most = 2e9;
@@ -19,6 +16,12 @@ std::int64_t checked_count(double count, std::string_view name) {
         fail(ExitCode::usage, "the grid would have {:.3g} values of {}, and can have {:.0e}. Use a larger step.", count,
              name, most);
     return static_cast<std::int64_t>(count);
+}
+
+void require_few_detectors(const Observation& observation) {
+    if (observation.detectors.size() > CW_MAX_DETECTORS)
+        fail(ExitCode::usage, "the SFTs come from {}, and a search takes at most {} detectors. Leave some out.",
+             observation.detector_list(), CW_MAX_DETECTORS);
 }
 
 void require_step(double band, double step, std::string_view name) {
@@ -33,11 +36,23 @@ Axis floored_axis(const Range& range, std::string_view name, double nudge) {
     return {range.first, range.step, checked_count(std::floor(range.band / range.step + nudge) + 1, name)};
 }
 
-OrbitBox<Axis> orbit_axes(const OrbitBox<Range>& ranges, double nudge) {
+/// Every point of the range lies within half a step of a value, so the last value may lie beyond the range.
+Axis covering_axis(const Range& range, std::string_view name) {
+    constexpr double rounding = 1e-9;
+    return floored_axis(range, name, 0.5 - rounding);
+}
+
+Axis inner_axis(const Range& range, std::string_view name) { return floored_axis(range, name, 0); }
+
+OrbitBox<Axis> orbit_axes(const OrbitBox<Range>& ranges, Axis (*lay_axis)(const Range&, std::string_view)) {
     using Box = OrbitBox<Axis>;
     Box axes{ranges.epoch};
     for (std::size_t index = 0; index < Box::parameters; ++index)
-        axes.of[index] = floored_axis(ranges.of[index], Box::names[index], nudge);
+        axes.of[index] = lay_axis(ranges.of[index], Box::names[index]);
+    // No orbit has an eccentricity of 1, so shorter steps end at the top of the range instead.
+    const Range& asked = ranges.of[Box::eccentricity];
+    if (Axis& axis = axes.of[Box::eccentricity]; axis.count > 1 && axis.last() >= 1 && asked.first + asked.band < 1)
+        axis.step = asked.band / static_cast<double>(axis.count - 1);
     if (axes.of[Box::asini].first < 0) fail(ExitCode::usage, "--orbitasini is negative. Give it in light seconds.");
     if (axes.of[Box::asini].last() == 0) {
         for (std::size_t index = 1; index < Box::parameters; ++index)
@@ -54,7 +69,7 @@ OrbitBox<Axis> orbit_axes(const OrbitBox<Range>& ranges, double nudge) {
 /// Counts the values as a loop that adds the step does, whose rounding decides whether the band's end is reached.
 Axis stepped_axis(const Range& range, std::string_view name) {
     constexpr std::int64_t longest_loop = 100'000'000;
-    Axis axis = floored_axis(range, name, 0);
+    Axis axis = inner_axis(range, name);
     if (range.band == 0 || axis.count > longest_loop) return axis;
     const std::int64_t steps = std::llround(range.band / range.step);
     double value = range.first;
@@ -177,7 +192,8 @@ Grid semicoherent_grid(const GridSettings& settings, const Observation& observat
     const auto& names = GridSettings::spin_names;
     const auto& asked = settings.spins;
     Grid grid{observation.span.middle(), settings.reference_time.value_or(observation.span.middle())};
-    grid.orbit = orbit_axes(settings.orbit, 1e-9);
+    require_few_detectors(observation);
+    grid.orbit = orbit_axes(settings.orbit, covering_axis);
     SpinBox box;
     for (std::size_t order = 0; order < asked.size(); ++order) {
         require_step(asked[order].band, asked[order].step, names[order]);
@@ -195,8 +211,7 @@ Grid semicoherent_grid(const GridSettings& settings, const Observation& observat
     if (const double step = std::min(asked[1].step, band(1)); step > 0)
         grid.spins[1] = {0, step, checked_count(std::ceil(band(1) / step) + 1, names[1])};
     for (const std::size_t order : {2, 3})
-        if (asked[order].step > 0)
-            grid.spins[order] = floored_axis({0, band(order), asked[order].step}, names[order], step_nudge);
+        if (asked[order].step > 0) grid.spins[order] = covering_axis({0, band(order), asked[order].step}, names[order]);
     for (std::size_t order = 0; order < asked.size(); ++order) grid.spins[order].first = box.least[order];
 
     if (asked[3].band > 0 && (settings.refinement[0] != 1 || settings.refinement[1] != 1))
@@ -228,7 +243,8 @@ Grid coarse_grid(Grid grid, const Observation& observation) {
 Grid coherent_grid(const GridSettings& settings, const Observation& observation) {
     const GpsTime time = settings.reference_time.value_or(observation.span.start);
     Grid grid{time, time};
-    grid.orbit = orbit_axes(settings.orbit, 0);
+    require_few_detectors(observation);
+    grid.orbit = orbit_axes(settings.orbit, inner_axis);
     for (std::size_t order = 0; order < grid.spins.size(); ++order) {
         // A band may be negative, and is rounded as the difference of its ends.
         const auto& [start, band, step] = settings.spins[order];
@@ -237,7 +253,7 @@ Grid coherent_grid(const GridSettings& settings, const Observation& observation)
                           step > 0 ? step : natural_step(settings, order, observation.span.seconds())};
         grid.spins[order] = order > 0 || settings.frequency_by_steps
                                 ? stepped_axis(range, GridSettings::spin_names[order])
-                                : floored_axis(range, GridSettings::spin_names[order], 0);
+                                : inner_axis(range, GridSettings::spin_names[order]);
     }
     return grid;
 }
