@@ -114,6 +114,18 @@ SftCatalog::SftCatalog(std::span<const std::filesystem::path> files, const Catal
             {block.header.bins, block.offset + sft_header_bytes + block.comment_bytes, block.file, block.swapped});
 }
 
+SftCatalog::SftCatalog(std::vector<SftHeader> headers, std::string origin, BinSource source)
+    : source_(std::move(source)), origin_(std::move(origin)) {
+    if (headers.empty()) fail(ExitCode::input, "there is no SFT in {}. Give at least one.", origin_);
+    const auto key = [](const SftHeader& header) { return std::pair(header.start, header.detector); };
+    std::ranges::sort(headers, {}, key);
+    if (const auto twice = std::ranges::adjacent_find(headers, {}, key); twice != headers.end())
+        fail(ExitCode::input, "there are two {} SFTs at GPS {} in {}. Give only one of them.", name_of(twice->detector),
+             to_string(twice->start), origin_);
+    sft_seconds_ = headers.front().seconds;
+    for (const SftHeader& header : headers) add(header, {header.bins});
+}
+
 void SftCatalog::verify(BinRange bins, const CatalogOptions& options) const {
     std::vector<FoundBlock> blocks = list_blocks(files_, options).blocks;
     std::erase_if(blocks, [&](const FoundBlock& block) {
@@ -146,8 +158,8 @@ std::string SftCatalog::describe(std::size_t entry) const {
 }
 
 std::string SftCatalog::describe(const SftEntry& entry, const SftPiece& piece) const {
-    return fmt::format("the {} SFT at GPS {} in '{}'", name_of(entry.detector), to_string(entry.start),
-                       files_[piece.file].string());
+    return fmt::format("the {} SFT at GPS {} in {}", name_of(entry.detector), to_string(entry.start),
+                       source_ ? origin_ : fmt::format("'{}'", files_[piece.file].string()));
 }
 
 }  // namespace cwsearch

@@ -55,6 +55,10 @@ struct CatalogOptions {
     std::function<void()> interruption_point;
 };
 
+/// Fills an SFT's bins from `first_bin` on, from memory or by a formula. Any thread may call it. A bin's value must
+/// not depend on the run of bins that it is asked for in.
+using BinSource = std::function<void(const SftEntry& sft, std::int64_t first_bin, std::span<std::complex<float>> bins)>;
+
 /// The headers of a set of SFTs. It keeps no file open.
 class SftCatalog {
 public:
@@ -62,6 +66,8 @@ public:
     /// Fails on a damaged file, mixed SFT lengths, duplicate SFTs, or if nothing is found.
     explicit SftCatalog(const std::string& patterns, const CatalogOptions& options = {});
     explicit SftCatalog(std::span<const std::filesystem::path> files, const CatalogOptions& options = {});
+    /// SFTs that are in no file, each with one header. `origin` names them in messages.
+    SftCatalog(std::vector<SftHeader> headers, std::string origin, BinSource source);
 
     double sft_seconds() const { return sft_seconds_; }
     /// In order of start time, then detector.
@@ -81,7 +87,8 @@ public:
         void read(std::size_t entry, std::int64_t first_bin, std::span<std::complex<float>> bins);
 
     private:
-        void read_piece(const SftPiece& piece, std::int64_t first_bin, std::span<std::complex<float>> bins);
+        void read_piece(const SftEntry& sft, const SftPiece& piece, std::int64_t first_bin,
+                        std::span<std::complex<float>> bins);
 
         const SftCatalog& catalog_;
         std::map<std::uint32_t, SftFile> open_files_;
@@ -93,6 +100,8 @@ private:
 
     std::vector<std::filesystem::path> files_;
     std::vector<std::shared_ptr<const SftFileContents>> contents_;  ///< Of each file
+    BinSource source_;                                              ///< If set, there are no files
+    std::string origin_;
     double sft_seconds_ = 0;
     std::vector<SftEntry> entries_;
 };

@@ -34,7 +34,7 @@ void SftCatalog::Reader::read(std::size_t entry, std::int64_t first_bin, std::sp
         if (first >= end) continue;
         const auto part = bins.subspan(first - first_bin, end - first);
         const std::vector<std::complex<float>> overlap(part.begin(), part.begin() + (std::min(filled, end) - first));
-        read_piece(piece, first, part);
+        read_piece(sft, piece, first, part);
         if (!all_finite(part)) {
             const auto bad = std::ranges::find_if(part, [](auto bin) { return !all_finite({&bin, 1}); });
             fail(ExitCode::input, "{} holds NaN or infinity at {:.6f} Hz. Leave it out, or make it again.",
@@ -57,8 +57,9 @@ void SftCatalog::Reader::read(std::size_t entry, std::int64_t first_bin, std::sp
     }
 }
 
-void SftCatalog::Reader::read_piece(const SftPiece& piece, std::int64_t first_bin,
+void SftCatalog::Reader::read_piece(const SftEntry& sft, const SftPiece& piece, std::int64_t first_bin,
                                     std::span<std::complex<float>> bins) {
+    if (catalog_.source_) return catalog_.source_(sft, first_bin, bins);
     // Beyond this many in the process, a reader keeps only the file in use.
     constexpr int most_open_files = 64;
     if (!open_files_.contains(piece.file) && SftFile::open_count() >= most_open_files) open_files_.clear();
