@@ -6,20 +6,31 @@ namespace cwsearch {
 namespace {
 
 std::vector<RefusedOption> refused_coherent_options() {
-    std::vector<RefusedOption> refused{{"workingDir", "Change to that folder first.", 'w'}};
-    const auto add = [&](std::initializer_list<const char*> names, const char* advice) {
-        for (const char* name : names) refused.push_back({name, advice});
-    };
-    add({"outputTransientStats", "outputTransientStatsAll", "transient_t0Epoch", "transient_t0Offset",
-         "transient_t0Band", "transient_dt0", "transient_tau", "transient_tauBand", "transient_dtau",
-         "transient_useFReg", "outputFstatAtoms"},
-        "cwsearch has no transient statistics. Search one stretch of time with --minStartTime and --maxStartTime.");
-    add({"strictSpindownBounds", "spindownAge", "minBraking", "maxBraking"},
-        "cwsearch lays no spin-down lattices. Give ranges and steps, or list the templates with --gridType=6.");
-    add({"injectSqrtSX", "IFOs", "timestampsFiles", "Tsft", "randSeed"},
-        "Make the SFTs with 'cwsearch simulate', and name them with --DataFiles.");
-    add({"outputTiming", "outputFstatTiming"}, "--stats-json gives the seconds of each stage.");
+    std::vector<RefusedOption> refused;
+    for (const char* name : {"outputTransientStats", "outputTransientStatsAll", "outputFstatAtoms"})
+        refused.push_back({name, no_transients});
     return refused;
+}
+
+OptionGroup options_without_effect() {
+    return {"Accepted for LALPulsar's scripts",
+            {
+                {"transient-WindowType", "NAME", "Only none", "none"},
+                {"transient-t0Epoch", "GPS", "Only 0", "0"},
+                {"transient-t0Offset", "SECONDS", "Only 0", "0"},
+                {"transient-t0Band", "SECONDS", "Only 0", "0"},
+                {"transient-tau", "SECONDS", "Only 0", "0"},
+                {"transient-tauBand", "SECONDS", "Only 0", "0"},
+                {"transient-dt0", "SECONDS", "Has no effect without a transient window"},
+                {"transient-dtau", "SECONDS", "Has no effect without a transient window"},
+                {"transient-useFReg", "", "Has no effect without a transient window", "false"},
+                {"strictSpindownBounds", "", "Has no effect on the grid types 0 to 6", "false"},
+                {"spindownAge", "SECONDS", "Has no effect on those types"},
+                {"minBraking", "INDEX", "Has no effect on those types"},
+                {"maxBraking", "INDEX", "Has no effect on those types"},
+                {"resampFFTPowerOf2", "", "Has no effect: the plan picks the FFT lengths", "true"},
+                {"timerCount", "SECONDS", "Has no effect", "10"},
+            }};
 }
 
 }  // namespace
@@ -43,6 +54,15 @@ Usage coherent_usage() {
                      {"RngMedWindow", "BINS", "Width of the running median that estimates the noise", "101", 'k'},
                      {"UseNoiseWeights", "", "Weigh each SFT by its inverse noise level", "true", 'W'},
                      {"allowedMismatchFromSFTLength", "FRACTION", "The loss of 2F that long SFTs may cause", "0.05"},
+                 }},
+                {"Simulated noise, in place of --DataFiles",
+                 {
+                     {"injectSqrtSX", "1/SQRT(HZ),...", "Noise level of each detector, or one for all"},
+                     {"IFOs", "NAME,...", "The detectors, as in H1,L1"},
+                     {"timestampsFiles", "FILE,...",
+                      "The start of each SFT: one file for each detector, or one for all"},
+                     {"Tsft", "SECONDS", "Length of an SFT", "1800"},
+                     {"randSeed", "N", "Seed of the noise. 0 draws one and logs it", "0"},
                  }},
                 {"Frequency and spin-downs",
                  {
@@ -70,7 +90,8 @@ Usage coherent_usage() {
                      {"dDelta", "RAD", "Its step", "0.001", 'g'},
                      {"skyRegion", "REGION", "Or allsky, a point '(alpha,delta)', or a polygon of points", "", 'R'},
                      {"gridType", "N", "0 flat, 1 isotropic, 2 metric, 3 sky grid file, 6 template list", "0"},
-                     {"gridFile", "FILE", "Rows of alpha delta, or for type 6 of freq alpha delta f1dot f2dot f3dot"},
+                     {"gridFile", "FILE",
+                      "Rows of alpha delta, or for type 6 a result or rows of freq alpha delta f1dot f2dot f3dot"},
                      {"metricMismatch", "FRACTION", "The greatest loss of signal power in a metric grid", "0.02", 'X'},
                      {"metricType", "N", "1 to 3, as in LALPulsar. All give the exact metric of the data", "0", 'M'},
                      {"projectMetric", "", "A metric grid's step in f1dot lets frequency make up for it", "true"},
@@ -99,18 +120,17 @@ Usage coherent_usage() {
                      {"outputLogfile", "FILE", "The header alone"},
                      {"countTemplates", "", "Print the number of templates, and do not search", "false"},
                      {"outputGrid", "FILE", "Write the templates, and do not search"},
+                     {"outputTiming", "FILE", "Add a row with the seconds for each template"},
+                     {"outputFstatTiming", "FILE", "Add a row with the seconds for each 2F, by stage"},
+                     {"workingDir", "FOLDER", "Change to this folder after the options are read", "", 'w'},
                  }},
                 data,
                 device_options(),
                 run_options(),
-                {"Accepted for LALPulsar's scripts",
-                 {
-                     {"transient_WindowType", "NAME", "Only none", "none"},
-                     {"resampFFTPowerOf2", "", "Has no effect: the plan picks the FFT lengths", "true"},
-                     {"timerCount", "SECONDS", "Has no effect", "10"},
-                 }},
+                options_without_effect(),
             },
-        .refused = refused_coherent_options()};
+        .refused = refused_coherent_options(),
+        .replaces_lalpulsar = true};
 }
 
 }  // namespace cwsearch

@@ -1,12 +1,15 @@
 #include "cli/coherent_verb.hpp"
 
 #include "cli/program.hpp"
+#include "cli/result_templates.hpp"
 #include "cli/search_options.hpp"
+#include "cli/simulation_options.hpp"
+#include "cli/timing_files.hpp"
 #include "cli/verb.hpp"
 #include "results/coherent_table.hpp"
 #include "results/loudest_file.hpp"
 #include "results/search_table.hpp"
-#include "sky/template_list.hpp"
+#include "simulate/noise_catalog.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -19,8 +22,37 @@ void refuse_given(const Options& options, std::initializer_list<const char*> nam
         if (options.given(name)) options.reject(name, problem);
 }
 
+void refuse_transients(const Options& options) {
+    if (lower_case(trim(options.text("transient-WindowType"))) != "none")
+        options.reject("transient-WindowType", no_transients);
+    for (const char* name :
+         {"transient-t0Epoch", "transient-t0Offset", "transient-t0Band", "transient-tau", "transient-tauBand"})
+        if (options.time(name) != GpsTime{}) options.reject(name, no_transients);
+}
+
+void require_seed(const Options& options) {
+    if (options.given("injectSqrtSX") && options.real("randSeed") == 0)
+        options.reject("randSeed", "Every run of this search must make the same noise. Give a seed other than 0.");
+}
+
+SftCatalog simulated_sfts(const Options& options, Host& host, const CatalogOptions& limits) {
+    refuse_given(options, {"DataFiles"}, "Give either that or --injectSqrtSX.");
+    if (options.given("shard")) require_seed(options);
+    std::vector<SimulatedDetector> detectors = read_detectors(options);
+    read_timestamps_files(options, host, detectors);
+    const std::int64_t seed = read_noise(options, "injectSqrtSX", host, detectors);
+    for (SimulatedDetector& site : detectors) {
+        std::erase_if(site.starts,
+                      [&](GpsTime start) { return start < limits.min_start || start >= limits.max_start; });
+        if (site.starts.empty())
+            options.reject("timestampsFiles",
+                           fmt::format("No time of {} lies from --minStartTime to --maxStartTime. Widen that range.",
+                                       name_of(site.detector)));
+    }
+    return noise_catalog(detectors, real_between(options, "Tsft", 1, 1e6), seed);
+}
+
 void read_coherent_data(const Options& options, Host& host, SearchSettings& settings) {
-    settings.sft_patterns = options.text("DataFiles");
     if (options.given("minStartTime")) settings.catalog.min_start = options.time("minStartTime");
     if (options.given("maxStartTime")) settings.catalog.max_start = options.time("maxStartTime");
     settings.plan.noise.median_bins = static_cast<int>(options.integer("RngMedWindow", 1, 10'000));
@@ -28,8 +60,15 @@ void read_coherent_data(const Options& options, Host& host, SearchSettings& sett
     const double mismatch = options.real("allowedMismatchFromSFTLength");
     if (mismatch < 0) options.reject("allowedMismatchFromSFTLength", "Give a share of 2F, such as 0.05.");
     if (mismatch > 0) settings.plan.sft_mismatch = mismatch;
-    options.choice("transient_WindowType", {"none"});
+    refuse_transients(options);
     read_data_options(options, host, settings);
+    if (options.given("injectSqrtSX")) {
+        settings.open_sfts = std::make_shared<const SftCatalog>(simulated_sfts(options, host, settings.catalog));
+        return;
+    }
+    refuse_given(options, {"IFOs", "timestampsFiles", "Tsft"},
+                 "It describes simulated noise. Give --injectSqrtSX, or drop it.");
+    settings.sft_patterns = options.text("DataFiles");
 }
 
 bool frequency_by_steps(const Options& options) {
@@ -44,7 +83,7 @@ SkyGridSettings read_coherent_sky(const Options& options, SkyGridType type) {
                         .mismatch = options.real("metricMismatch")};
     options.integer("metricType", 0, 3);
     if (options.given("skyRegion")) {
-        refuse_given(options, {"Alpha", "Delta", "AlphaBand", "DeltaBand"}, "Give either that or --skyRegion.");
+        refuse_given(options, {"Alpha", "Delta"}, "Give either that or --skyRegion.");
         sky.region = SkyRegion(options.text("skyRegion"));
     } else if (type != SkyGridType::file) {
         if (!options.given("Alpha") || !options.given("Delta"))
@@ -53,6 +92,20 @@ SkyGridSettings read_coherent_sky(const Options& options, SkyGridType type) {
                                options.right_ascension("AlphaBand"), options.declination("DeltaBand"));
     }
     return sky;
+}
+
+/// The templates' reference time and orbits hold, unless the options give others.
+void take_templates(const Options& options, SearchSettings& settings) {
+    std::optional<GpsTime>& reference_time = settings.grid.reference_time;
+    TimedTemplates listed = read_timed_templates(options.path("gridFile"), reference_time);
+    reference_time = listed.reference_time;
+    settings.templates = std::move(listed.templates);
+    if (options.given("orbitasini") || options.given("orbitasiniBand")) {
+        for (Template& point : settings.templates) point.orbit = {};
+    } else if (std::ranges::any_of(settings.templates, [](const Template& point) { return point.orbit.asini > 0; })) {
+        refuse_given(options, {"orbitPeriod", "orbitTp", "orbitArgp", "orbitEcc"},
+                     "The result in --gridFile gives the orbit. Drop this option, or give a whole orbit.");
+    }
 }
 
 void read_coherent_grid(const Options& options, Host& host, SearchSettings& settings) {
@@ -73,7 +126,7 @@ void read_coherent_grid(const Options& options, Host& host, SearchSettings& sett
         for (const std::string spin : GridSettings::spin_names)
             for (const std::string& name : {spin, spin + "Band"})
                 if (options.given(name) && options.real(name) != 0) options.reject(name, problem);
-        settings.templates = read_template_list(options.path("gridFile"));
+        take_templates(options, settings);
         return;
     }
     grid.spins = read_spin_ranges(options);
@@ -89,7 +142,7 @@ void read_coherent_grid(const Options& options, Host& host, SearchSettings& sett
         host.log("The whole sky grid file is searched: as in LALPulsar, it ignores --skyRegion, --Alpha and --Delta.");
 }
 
-StatisticSettings read_coherent_statistics(const Options& options) {
+StatisticSettings read_coherent_statistics(const Options& options, Host& host) {
     StatisticSettings statistics;
     statistics.line_robust = options.flag("computeBSGL");
     statistics.per_detector = options.flag("outputSingleFstats");
@@ -101,10 +154,14 @@ StatisticSettings read_coherent_statistics(const Options& options) {
     if (std::abs(statistics.transition_scale) > 1e30) options.reject("Fstar0", "Give a value of F, such as 15.");
     statistics.line_odds = read_line_odds(options);
     statistics.log_correction = options.flag("BSGLlogcorr");
-    if (const double least = options.real("TwoFthreshold"); least > 0) statistics.least_two_f = std::min(least, 1e38);
+    if (const double least = options.threshold("TwoFthreshold"); least > 0)
+        statistics.least_two_f = std::min(least, 1e38);
     if (options.given("BSGLthreshold")) {
-        if (!statistics.line_robust) options.reject("BSGLthreshold", "That threshold needs --computeBSGL.");
-        statistics.least_log10_bsgl = std::min(options.real("BSGLthreshold"), 1e37);
+        const double least = std::min(options.threshold("BSGLthreshold"), 1e37);
+        if (statistics.line_robust)
+            statistics.least_log10_bsgl = least;
+        else
+            host.log("--BSGLthreshold has no effect without --computeBSGL.");
     }
     statistics.candidates = options.integer("NumCandidatesToKeep", 0, most_int32);
     if (options.given("FracCandidatesToKeep")) {
@@ -160,39 +217,13 @@ ShardPart loudest_part(Search& search, const Snapshot& snapshot) {
     return part;
 }
 
-/// --countTemplates and --outputGrid.
-ExitCode show_grid(const Options& options, Host& host) {
-    refuse_given(options, {"outputFstat", "outputLoudest", "outputFstatHist", "shard"},
-                 "--countTemplates and --outputGrid do not search. Drop them or this option.");
-    const std::filesystem::path path = options.path("outputGrid");
-    if (options.given("outputGrid")) require_writable(path);
-    const Search search(read_coherent_command(options, host).settings, read_device_options(options), host);
-    const Plan& plan = search.plan();
-    if (options.flag("countTemplates"))
-        print_output(fmt::format("%% Number of templates: {}\n", plan.grid().templates()));
-    const std::string header = plan_header({"coherent", options.given_values()}, plan, search.problem().fingerprint());
-    if (options.given("outputGrid")) {
-        if (plan.grid().size() > most_kept_values)
-            options.reject("outputGrid",
-                           fmt::format("The grid has {:.3g} templates, and the limit is {:.0e}. Split it.",
-                                       plan.grid().size(), most_kept_values));
-        AtomicFile file(path);
-        write_result(file, header, grid_table(plan, {frequency_by_steps(options)}, search.report().threads));
-        file.commit();
-    }
-    if (options.given("outputLogfile")) write_file(options.path("outputLogfile"), header);
-    return ExitCode::success;
-}
-
-}  // namespace
-
-SearchCommand read_coherent_command(const Options& options, Host& host) {
+SearchCommand coherent_command(const Options& options, Host& host) {
     SearchCommand command{"coherent"};
     SearchSettings& settings = command.settings;
     settings.coherent = true;
     read_coherent_data(options, host, settings);
     read_coherent_grid(options, host, settings);
-    settings.statistics = read_coherent_statistics(options);
+    settings.statistics = read_coherent_statistics(options, host);
     const CoherentRows rows = choose_rows(options, settings);
     if (options.given("outputFstatHist")) {
         settings.plan.tally.histogram_step = options.real("FstatHistBin");
@@ -210,13 +241,60 @@ SearchCommand read_coherent_command(const Options& options, Host& host) {
             {.kind = ShardPart::Kind::histogram, .histogram_step = search.plan().settings().tally.histogram_step}};
     });
     add(log_output, [](Search&, const Snapshot&) { return ShardPart{{ShardPart::Kind::headed_text}}; });
+    if (options.given("outputTiming"))
+        command.timing_files.push_back({options.path("outputTiming"), append_coherent_timing});
+    if (options.given("outputFstatTiming"))
+        command.timing_files.push_back({options.path("outputFstatTiming"), append_timing_details});
     return command;
+}
+
+/// --countTemplates and --outputGrid.
+ExitCode show_grid(const Options& options, Host& host) {
+    refuse_given(options, {"outputFstat", "outputLoudest", "outputFstatHist", "shard"},
+                 "--countTemplates and --outputGrid do not search. Drop them or this option.");
+    const std::filesystem::path path = options.path("outputGrid");
+    if (options.given("outputGrid")) require_writable(path);
+    const Search search(coherent_command(options, host).settings, read_device_options(options), host);
+    const Plan& plan = search.plan();
+    if (options.flag("countTemplates"))
+        print_output(fmt::format("%% Number of templates: {}\n", plan.grid().templates()));
+    const std::string header = plan_header({"coherent", options.given_values()}, plan, search.problem().fingerprint());
+    if (options.given("outputGrid")) {
+        if (plan.grid().size() > most_kept_values)
+            options.reject("outputGrid",
+                           fmt::format("The grid has {:.3g} templates, and the limit is {:.0e}. Split it.",
+                                       plan.grid().size(), most_kept_values));
+        AtomicFile file(path);
+        write_result(file, header, grid_table(plan, {frequency_by_steps(options)}, search.report().threads));
+        file.commit();
+    }
+    if (options.given("outputLogfile")) write_file(options.path("outputLogfile"), header);
+    return ExitCode::success;
+}
+
+void enter_working_folder(const Options& options) {
+    if (!options.given("workingDir")) return;
+    std::error_code error;
+    std::filesystem::current_path(options.path("workingDir"), error);
+    if (error) options.reject("workingDir", fmt::format("{}. Name a folder that exists.", error.message()));
+}
+
+}  // namespace
+
+SearchCommand read_coherent_command(const Options& options, Host& host) {
+    std::error_code missing;
+    if (options.given("workingDir") && !equivalent(options.path("workingDir"), ".", missing))
+        options.reject("workingDir",
+                       "Only 'cwsearch coherent' changes folder. Change to it first, and drop the option.");
+    require_seed(options);
+    return coherent_command(options, host);
 }
 
 Verb coherent_verb() {
     return {coherent_usage(), [](const Options& options, Host& host) {
+                enter_working_folder(options);
                 if (options.flag("countTemplates") || options.given("outputGrid")) return show_grid(options, host);
-                return run_search_command(read_coherent_command(options, host), options, host);
+                return run_search_command(coherent_command(options, host), options, host);
             }};
 }
 

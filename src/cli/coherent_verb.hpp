@@ -14,7 +14,11 @@ inline constexpr NamedOutput histogram_output{"outputFstatHist", "-histogram"};
 inline constexpr NamedOutput log_output{"outputLogfile", ".log"};
 inline constexpr std::array named_outputs{loudest_output, histogram_output, log_output};
 
+inline constexpr const char* no_transients =
+    "cwsearch has no transient statistics. Search one stretch of time with --minStartTime and --maxStartTime.";
+
 Usage coherent_usage();
+/// For a search that is repeated or run elsewhere, which can neither draw a seed nor change the working folder.
 SearchCommand read_coherent_command(const Options& options, Host& host);
 
 }  // namespace cwsearch

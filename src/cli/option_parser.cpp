@@ -2,11 +2,29 @@
 #include "cli/options.hpp"
 #include "support/assignments.hpp"
 #include "support/fail.hpp"
+#include "support/text_source.hpp"
 
 #include <algorithm>
 #include <map>
 
 namespace cwsearch {
+
+namespace {
+
+/// cwsearch's own options are one of a few plain words, or are spelled like-this.
+bool is_own_option(const std::string& name) {
+    constexpr std::string_view plain[] = {"backend", "device", "exhaustive", "nthreads", "shard", "threads"};
+    return std::ranges::count(plain, name) > 0 ||
+           (name.find('-') != std::string::npos && !name.starts_with("transient-"));
+}
+
+/// Quotes that the shell left around a value are dropped. Those of a list belong to its items.
+std::string typed_value(const OptionSpec& spec, const std::string& text) {
+    const bool is_list = spec.value.find(",...") != std::string::npos;
+    return is_list || unquoted(text) == trim(text) ? text : std::string(unquoted(text));
+}
+
+}  // namespace
 
 class Options::Parser {
 public:
@@ -20,8 +38,8 @@ public:
     void parse(std::span<const std::string> arguments) {
         const auto options_end = std::ranges::find(arguments, "--");
         rest_ = {arguments.begin(), options_end};
-        options_.wants_help_ = asks_for("--help", 'h');
-        options_.wants_version_ = asks_for("--version", 'v');
+        options_.wants_help_ = asks_for({"--help", "-help"}, 'h');
+        options_.wants_version_ = asks_for({"--version", "--version=verbose", "-vverbose"}, 'v');
         if (options_.wants_help_ || options_.wants_version_) return;
 
         std::vector<std::string> files;
@@ -53,9 +71,10 @@ private:
         return std::nullopt;
     }
 
-    bool asks_for(std::string_view option, char letter) const {
+    bool asks_for(std::initializer_list<std::string_view> spellings, char letter) const {
         return std::ranges::any_of(rest_, [&](const std::string& argument) {
-            return argument == option || (argument == std::string{'-', letter} && !name_of_letter(letter));
+            return std::ranges::count(spellings, argument) > 0 ||
+                   (argument == std::string{'-', letter} && !name_of_letter(letter));
         });
     }
 
@@ -66,15 +85,24 @@ private:
     }
 
     /// Tries the exact name, then a prefix (not in a file), then the name in another letter case.
-    Entry& find(const std::string& typed, const std::string& origin) {
-        const std::string where = origin.empty() ? "" : " (" + origin + ")";
+    std::vector<std::string> names_meant_by(std::string typed, bool in_file) const {
+        std::ranges::replace(typed, '_', '-');
         auto found = names_that([&](auto& name) { return name == typed; });
-        if (found.empty() && origin.empty() && !typed.empty())
+        if (found.empty() && !in_file && !typed.empty()) {
             found = names_that([&](auto& name) { return name.starts_with(typed); });
+            if (usage_.replaces_lalpulsar && std::ssize(found) - std::ranges::count_if(found, is_own_option) == 1)
+                std::erase_if(found, is_own_option);
+        }
         if (found.size() != 1) {
             auto recased = names_that([&](auto& name) { return lower_case(name) == lower_case(typed); });
             if (!recased.empty()) found = std::move(recased);
         }
+        return found;
+    }
+
+    Entry& find(const std::string& typed, const std::string& origin) {
+        const std::string where = origin.empty() ? "" : " (" + origin + ")";
+        const std::vector<std::string> found = names_meant_by(typed, !origin.empty());
         if (found.empty()) fail_unknown("--" + typed + where, typed);
         if (found.size() > 1) {
             std::string listed;
@@ -95,7 +123,8 @@ private:
     void parse_long(const std::string& text) {
         const std::size_t equals = text.find('=');
         Entry& entry = find(text.substr(0, equals), "");
-        entry.given = equals == std::string::npos ? following_value(entry.spec) : text.substr(equals + 1);
+        entry.given = typed_value(entry.spec,
+                                  equals == std::string::npos ? following_value(entry.spec) : text.substr(equals + 1));
     }
 
     void parse_short(const std::string& argument) {
@@ -104,7 +133,8 @@ private:
         // "-Freq=50" lacks a dash; it does not mean -F with the value "req=50".
         if (!name || (word.size() > 1 && std::ranges::count(names_, word) > 0)) fail_unknown("-" + word, word);
         Entry& entry = find(*name, "");
-        entry.given = argument.size() == 2 ? following_value(entry.spec) : argument.substr(argument[2] == '=' ? 3 : 2);
+        entry.given = typed_value(entry.spec, argument.size() == 2 ? following_value(entry.spec)
+                                                                   : argument.substr(argument[2] == '=' ? 3 : 2));
     }
 
     std::string following_value(const OptionSpec& spec) {
@@ -125,17 +155,23 @@ private:
     }
 
     void parse_file(const std::string& name) {
-        const std::filesystem::path path = options_.resolve_ ? options_.resolve_(name) : std::filesystem::path(name);
+        const std::filesystem::path path =
+            options_.resolve_ && !is_inline_text(name) ? options_.resolve_(name) : std::filesystem::path(name);
         const std::string file = fmt::format("'{}'", name);
         std::map<const Entry*, NamedValue> seen;
-        for (NamedValue& line : parse_assignments(read_lines(path, "option file"), file, ExitCode::usage)) {
+        const auto lines = parse_assignments(read_lines(path, "option file"), file, ExitCode::usage);
+        for (const NamedValue& line : lines) {
             const std::string origin = fmt::format("{}, line {}", file, line.line);
-            Entry& entry = find(line.name.substr(line.name.starts_with("--") ? 2 : 0), origin);
+            const std::string typed = line.name.substr(line.name.starts_with("--") ? 2 : 0);
+            // LALPulsar stops reading at the first title, so what follows its options may be for other programs.
+            const bool after_main_part = line.section > 0 && lines.front().section == 0;
+            if (after_main_part && names_meant_by(typed, true).empty() && suggestion(typed, names_).empty()) continue;
+            Entry& entry = find(typed, origin);
             if (!line.value && !entry.spec.value.empty())
                 fail(ExitCode::usage, "{0}: {1} needs a value. Write {1}={2}.", origin, entry.spec.name,
                      entry.spec.value);
             const NamedValue& first = seen.try_emplace(&entry, line).first->second;
-            if (first.value != line.value)
+            if (first.value != line.value && !(after_main_part && first.section == 0))
                 fail(ExitCode::usage, "{}: {} has another value on line {}. Remove one of them.", origin,
                      entry.spec.name, first.line);
             if (entry.given) continue;

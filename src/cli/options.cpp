@@ -2,6 +2,7 @@
 
 #include "support/fail.hpp"
 #include "support/text.hpp"
+#include "support/text_source.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +14,7 @@ namespace {
 /// K, M, G and T are powers of 1024, with or without "B" or "iB".
 std::optional<std::uint64_t> parse_byte_size(std::string_view text) {
     std::string number = lower_case(trim(text));
-    if (number.ends_with('b')) number.resize(number.size() - (number.ends_with("ib") ? 2 : 1));
+    if (number.ends_with('b')) number.erase(number.size() - (number.ends_with("ib") ? 2 : 1));
     const std::size_t unit = number.empty() ? std::string_view::npos : std::string_view("kmgt").find(number.back());
     if (unit != std::string_view::npos) number.pop_back();
     const double bytes =
@@ -64,6 +65,13 @@ double Options::real(std::string_view name) const {
     return required(name, parse_real(text(name)), "one finite number, with a decimal point and no unit");
 }
 
+double Options::threshold(std::string_view name) const {
+    const std::string word = lower_case(trim(text(name)));
+    const std::string size = word.substr(word.starts_with('-') || word.starts_with('+') ? 1 : 0);
+    if (size != "inf" && size != "infinity") return real(name);
+    return word.starts_with('-') ? -HUGE_VAL : HUGE_VAL;
+}
+
 std::int64_t Options::integer(std::string_view name, std::int64_t least, std::int64_t most) const {
     std::optional<std::int64_t> value = parse_integer(text(name));
     if (value < least || value > most) value.reset();
@@ -87,10 +95,11 @@ std::uint64_t Options::size(std::string_view name) const {
 }
 
 std::vector<std::string> Options::list(std::string_view name) const {
-    std::vector<std::string> parts;
-    for (const std::string& part : split_unbracketed(text(name), ",")) {
-        parts.emplace_back(unquoted(part));
-        if (parts.back().empty()) reject(name, "an item is empty. Write one value between each pair of commas.");
+    std::vector<std::string> parts = split_unbracketed(text(name), ",");
+    if (parts.size() > 1 && parts.back().empty()) parts.pop_back();
+    for (std::string& part : parts) {
+        part = std::string(unquoted(part));
+        if (part.empty()) reject(name, "an item is empty. Write one value between each pair of commas.");
     }
     return parts;
 }
@@ -115,7 +124,7 @@ std::size_t Options::choice(std::string_view name, const std::vector<std::string
 std::filesystem::path Options::path(std::string_view name) const {
     const Entry& option = entry(name);
     const std::filesystem::path file = option.given.value_or(option.spec.fallback);
-    return resolve_ && !file.empty() ? resolve_(file) : file;
+    return resolve_ && !file.empty() && !is_inline_text(file) ? resolve_(file) : file;
 }
 
 void Options::reject(std::string_view name, std::string_view problem) const {

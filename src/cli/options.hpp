@@ -44,6 +44,8 @@ struct Usage {
     std::string example;
     std::vector<OptionGroup> groups;
     std::vector<RefusedOption> refused;
+    /// The verb replaces a LALPulsar program, whose abbreviations must not become ambiguous.
+    bool replaces_lalpulsar = false;
 };
 
 std::string help_text(const Usage& usage);
@@ -68,6 +70,8 @@ public:
     bool flag(std::string_view name) const;
     std::string text(std::string_view name) const;
     double real(std::string_view name) const;
+    /// As `real`, but it may also be "inf" or "-inf".
+    double threshold(std::string_view name) const;
     std::int64_t integer(std::string_view name, std::int64_t least, std::int64_t most) const;
     GpsTime time(std::string_view name) const;
     /// Radians, or hours:minutes:seconds.
@@ -81,7 +85,8 @@ public:
     std::vector<double> reals(std::string_view name) const;
     /// The position of the value among `choices`, in any letter case.
     std::size_t choice(std::string_view name, const std::vector<std::string>& choices) const;
-    /// The value as a file name, through the resolver; empty if there is no value.
+    /// The value as a file name, through the resolver; empty if there is no value. Contents in braces
+    /// stay as they are.
     std::filesystem::path path(std::string_view name) const;
 
     /// Fails with the option, its value, where it was given and `problem`, which includes the remedy.

@@ -148,8 +148,9 @@ namespace {
 Range read_band(const Options& options, const std::string& name, double first) {
     const std::string step_name = "d" + name;
     const Range range{first, options.real(name + "Band"), options.given(step_name) ? options.real(step_name) : 0};
-    if (range.step < 0) options.reject(step_name, "Give a step above 0.");
-    return range;
+    if (range.step >= 0) return range;
+    if (range.band != 0) options.reject(step_name, "Give a step above 0.");
+    return {first};
 }
 
 }  // namespace

@@ -11,13 +11,15 @@
 namespace cwsearch {
 
 Usage search_usage() {
-    return {.verb = "search",
-            .summary = "Sums the F-statistic over segments and keeps the loudest templates. It takes the options of "
-                       "lalpulsar_HierarchSearchGCT.",
-            .example = "cwsearch search --DataFiles1='*.sft' --tStack=86400 --nStacksMax=10 --skyRegion='(1,0.5)' \\\n"
-                       "--Freq=99.99 --FreqBand=0.02 --dFreq=5e-6 --f1dot=-1e-9 --f1dotBand=1e-9 --df1dot=1e-10 \\\n"
-                       "--nCand1=1000 --fnameout=toplist.dat",
-            .groups = {
+    return {
+        .verb = "search",
+        .summary = "Sums the F-statistic over segments and keeps the loudest templates. It takes the options of "
+                   "lalpulsar_HierarchSearchGCT.",
+        .example = "cwsearch search --DataFiles1='*.sft' --tStack=86400 --skyRegion='(1,0.5)' \\\n"
+                   "--Freq=99.99 --FreqBand=0.02 --dFreq=5e-6 --f1dot=-1e-9 --f1dotBand=1e-9 --df1dot=1e-10 \\\n"
+                   "--nCand1=1000 --fnameout=toplist.dat",
+        .groups =
+            {
                 {"Data and segments",
                  {
                      {"DataFiles1", "PATTERNS", "The SFTs, as 'a*.sft;b*.sft' or list:FILE"},
@@ -26,7 +28,7 @@ Usage search_usage() {
                      {"segmentList", "FILE",
                       "The segments, as rows of GPS start and end, and optionally the number of SFTs last"},
                      {"tStack", "SECONDS", "Or the length of each segment", "", 'T'},
-                     {"nStacksMax", "N", "The most segments of that length", "1"},
+                     {"nStacksMax", "N", "The most segments of that length. By default, all that the data hold"},
                      {"blocksRngMed", "BINS", "Width of the running median that estimates the noise", "101"},
                  }},
                 {"Frequency and spin-downs",
@@ -101,7 +103,8 @@ Usage search_usage() {
                 data_options(),
                 device_options(),
                 run_options(),
-            }};
+            },
+        .replaces_lalpulsar = true};
 }
 
 namespace {
@@ -113,9 +116,10 @@ void read_segments(const Options& options, SearchSettings& settings) {
     settings.plan.noise.median_bins = static_cast<int>(options.integer("blocksRngMed", 1, 10'000));
     if (options.given("segmentList") == options.given("tStack") ||
         (options.given("segmentList") && options.given("nStacksMax")))
-        fail(ExitCode::usage, "give the segments either with --segmentList, or with --tStack and --nStacksMax.");
+        fail(ExitCode::usage,
+             "give the segments either with --segmentList, or with --tStack and perhaps --nStacksMax.");
     settings.segments.list = options.path("segmentList");
-    settings.segments.most = options.integer("nStacksMax", 1, most_int32);
+    settings.segments.most = options.given("nStacksMax") ? options.integer("nStacksMax", 1, most_int32) : most_int32;
     if (options.given("tStack")) settings.segments.seconds = options.real("tStack");
     if (settings.segments.list.empty() && settings.segments.seconds <= 0)
         options.reject(options.given("tStack") ? "tStack" : "segmentList",
@@ -124,6 +128,9 @@ void read_segments(const Options& options, SearchSettings& settings) {
 
 GridSettings read_grid(const Options& options) {
     GridSettings grid{.spins = read_spin_ranges(options), .orbit = read_orbit_options(options)};
+    // HierarchSearchGCT takes a band in a spin-down from either end.
+    for (Range& range : std::span(grid.spins).subspan(1))
+        if (range.band < 0) range = {range.first + range.band, -range.band, range.step};
     if (options.given("refTime") && options.time("refTime") > GpsTime{}) grid.reference_time = options.time("refTime");
     if (options.given("gammaRefine")) grid.refinement[0] = options.integer("gammaRefine", 0, most_int32);
     if (options.given("gamma2Refine")) grid.refinement[1] = options.integer("gamma2Refine", -most_int32, most_int32);
@@ -133,11 +140,12 @@ GridSettings read_grid(const Options& options) {
 SkyGridSettings read_sky(const Options& options) {
     SkyGridSettings sky;
     sky.file = options.path("skyGridFile");
-    sky.type = options.given("gridType1") ? SkyGridType(options.integer("gridType1", 0, 3))
+    // LALPulsar's type 4 differs from 3 only in steps that HierarchSearchGCT does not use.
+    sky.type = options.given("gridType1") ? SkyGridType(std::min<std::int64_t>(options.integer("gridType1", 0, 4), 3))
                : sky.file.empty()         ? SkyGridType::metric
                                           : SkyGridType::file;
-    if (sky.file.empty() == (sky.type == SkyGridType::file))
-        options.reject("gridType1", "--gridType1=3 and --skyGridFile go together. Give both or neither.");
+    if (sky.file.empty() && sky.type == SkyGridType::file)
+        options.reject("gridType1", "That type reads the sky grid from a file. Give --skyGridFile.");
     sky.region = SkyRegion(options.text("skyRegion"));
     sky.alpha_step = options.real("dAlpha");
     sky.delta_step = options.real("dDelta");
@@ -201,6 +209,8 @@ SearchCommand read_search_command(const Options& options, Host& host) {
     settings.sky = read_sky(options);
     if (settings.sky.type == SkyGridType::file && !settings.sky.region.is_whole_sky())
         host.log("The whole sky grid file is searched: as in LALPulsar, it ignores --skyRegion.");
+    if (settings.sky.type != SkyGridType::file && !settings.sky.file.empty())
+        host.log("--skyGridFile is not searched: as in LALPulsar, only --gridType1=3 reads it.");
     read_data_options(options, host, settings);
     const SearchColumns columns{options.given("f3dot") || settings.grid.spins[3].band > 0, options.flag("computeBSGL"),
                                 options.flag("getMaxFperSeg"), options.flag("recalcToplistStats"),

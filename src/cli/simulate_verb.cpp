@@ -1,12 +1,15 @@
+#include "cli/simulation_options.hpp"
 #include "cli/verb.hpp"
+#include "simulate/signal_band.hpp"
 #include "simulate/simulation.hpp"
 #include "simulate/timestamps.hpp"
 #include "support/fail.hpp"
+#include "support/files.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <random>
+#include <map>
 
 namespace cwsearch {
 
@@ -25,7 +28,7 @@ Usage simulate_usage() {
             {
                 {"Detectors and times",
                  {
-                     {"IFOs", "NAME,...", "Detectors, from G1, H1, H2, K1, L1 and V1", "", 'I'},
+                     {"IFOs", "NAME,...", "The detectors, as in H1,L1,V1,K1,I1,E1", "", 'I'},
                      {"startTime", "GPS", "Start of the first SFT, in GPS seconds or as 58574.6MJD", "", 'G'},
                      {"duration", "SECONDS", "Time to cover from --startTime"},
                      {"timestampsFiles", "FILE,...",
@@ -41,8 +44,12 @@ Usage simulate_usage() {
                      {"Band", "HZ", "Width of the band"},
                      {"Tsft", "SECONDS", "Length of an SFT", "1800"},
                      {"SFToverlap", "SECONDS", "Overlap of successive SFTs", "0"},
-                     {"SFTWindowType", "NAME", "rectangular, hann or tukey", "rectangular"},
-                     {"SFTWindowParam", "FRACTION", "The tapered part of a Tukey window, in steps of 0.0002"},
+                     {"SFTWindowType", "NAME",
+                      "rectangular, hann, tukey, bartlett, creighton, gauss, hamming, kaiser, lanczos, papoulis, "
+                      "parzen or welch",
+                      "rectangular"},
+                     {"SFTWindowParam", "NUMBER",
+                      "The tapered part of a Tukey window, or the beta of creighton, gauss or kaiser"},
                  }},
                 {"Noise and signals",
                  {
@@ -66,6 +73,7 @@ Usage simulate_usage() {
                      {"outPubObsRun", "N", "If positive, name the files as public SFTs of this observing run", "0",
                       'O'},
                      {"outPubRevision", "N", "The revision in those names", "0", 'R'},
+                     {"logfile", "FILE", "Also write the options, as an option file", "", 'l'},
                      {"threads", "N", "Threads to use; by default, the cores that this process may use"},
                  }},
             },
@@ -73,15 +81,9 @@ Usage simulate_usage() {
                     {"outFrameDir", no_frames, 'F'},
                     {"inFrames", no_frames, 'C'},
                     {"inFrChannels", no_frames, 'N'},
-                    {"outFrChannels", no_frames},
-                    {"logfile", "Each SFT's comment holds the options; redirect standard error for a log.", 'l'}},
+                    {"outFrChannels", no_frames}},
+        .replaces_lalpulsar = true,
     };
-}
-
-double real_between(const Options& options, std::string_view name, double least, double most) {
-    const double value = options.real(name);
-    if (value < least || value > most) options.reject(name, fmt::format("write a number from {} to {}.", least, most));
-    return value;
 }
 
 void refuse_beside(const Options& options, std::string_view given, std::initializer_list<std::string_view> others) {
@@ -90,27 +92,15 @@ void refuse_beside(const Options& options, std::string_view given, std::initiali
             options.reject(other, fmt::format("it cannot go with --{}. Remove one of them.", given));
 }
 
-/// One value for each detector, from a list with that many or with one for all.
-template <class Value>
-std::vector<Value> for_each_detector(const Options& options, std::string_view name, std::vector<Value> values,
-                                     std::size_t detectors) {
-    if (values.size() == 1) return std::vector<Value>(detectors, values.front());
-    if (values.size() != detectors)
-        options.reject(name, fmt::format("give one value for each of the {} detector(s), or one for all.", detectors));
-    return values;
-}
-
-SftWindow chosen_window(const Options& options) {
-    SftWindow window{SftWindow::Shape(1 + options.choice("SFTWindowType", {"rectangular", "hann", "tukey"}))};
-    if (window.shape == SftWindow::Shape::tukey) {
-        const double steps = real_between(options, "SFTWindowParam", 0, 1) * SftWindow::taper_steps;
-        if (std::abs(steps - std::round(steps)) > 1e-6)
-            options.reject("SFTWindowParam", "an SFT can record only multiples of 0.0002.");
-        window.taper = std::round(steps) / SftWindow::taper_steps;
-    } else if (options.given("SFTWindowParam") && options.real("SFTWindowParam") != 0) {
-        options.reject("SFTWindowParam", "only --SFTWindowType=tukey has a parameter.");
-    }
-    return window;
+SimulatedWindow chosen_window(const Options& options) {
+    const std::vector<std::string> names = SimulatedWindow::names();
+    const std::string& name = names[options.choice("SFTWindowType", names)];
+    if (SimulatedWindow::uses_parameter(name))
+        return {name, real_between(options, "SFTWindowParam", 0, name == "tukey" ? 1 : 500)};
+    // LALPulsar demands a parameter for a Hamming window, and ignores it.
+    if (name != "hamming" && options.given("SFTWindowParam") && options.real("SFTWindowParam") != 0)
+        options.reject("SFTWindowParam", "only the windows tukey, creighton, gauss and kaiser have a parameter.");
+    return {name, 0};
 }
 
 BinRange chosen_bins(const Options& options, double sft_seconds) {
@@ -120,22 +110,14 @@ BinRange chosen_bins(const Options& options, double sft_seconds) {
     return covering_bins(lowest, band, sft_seconds);
 }
 
-void lay_out_new_sfts(const Options& options, const FileResolver& resolve, Simulation& simulation) {
-    for (const std::string& name : options.list("IFOs")) {
-        const std::optional<Detector> detector = detector_named(name);
-        if (!detector || std::ranges::count(simulation.detectors, *detector, &SimulatedDetector::detector) > 0)
-            options.reject("IFOs", "name detectors from G1, H1, H2, K1, L1 and V1, each once.");
-        simulation.detectors.push_back({*detector});
-    }
+void lay_out_new_sfts(const Options& options, Host& host, Simulation& simulation) {
+    simulation.detectors = read_detectors(options);
     simulation.sft_seconds = real_between(options, "Tsft", 1, 1e6);
     simulation.bins = chosen_bins(options, simulation.sft_seconds);
     simulation.window = chosen_window(options);
     if (options.given("timestampsFiles")) {
         refuse_beside(options, "timestampsFiles", {"startTime", "duration", "SFToverlap"});
-        const auto files =
-            for_each_detector(options, "timestampsFiles", options.list("timestampsFiles"), simulation.detectors.size());
-        for (std::size_t index = 0; index < files.size(); ++index)
-            simulation.detectors[index].starts = read_timestamps(resolve(files[index]));
+        read_timestamps_files(options, host, simulation.detectors);
         return;
     }
     const double overlap = options.real("SFToverlap");
@@ -176,30 +158,19 @@ void lay_out_like(const SftCatalog& background, const Options& options, Simulati
         if (entry.window == SftWindow{} && !window_given)
             options.reject("SFTWindowType",
                            background.describe(index) + " does not record its window. Name it with this option.");
-        if (entry.window != SftWindow{} && entry.window != simulation.window)
+        if (entry.window != SftWindow{} && entry.window != simulation.window.recorded())
             fail(ExitCode::input, "{} has the window {}, not {}. Add to SFTs of one window, and give no other.",
-                 background.describe(index), to_string(entry.window), to_string(simulation.window));
+                 background.describe(index), to_string(entry.window), to_string(simulation.window.recorded()));
     }
     for (auto& [detector, times] : starts) simulation.detectors.push_back({detector, 0, std::move(times)});
 }
 
 void choose_noise(const Options& options, Simulation& simulation, Host& host) {
-    const auto levels = for_each_detector(options, "sqrtSX", options.reals("sqrtSX"), simulation.detectors.size());
-    for (std::size_t index = 0; index < levels.size(); ++index) {
-        if (levels[index] != 0 && (levels[index] < 1e-34 || levels[index] > 1e20))
-            options.reject("sqrtSX", "write 0, or levels from 1e-34 to 1e20, which an SFT can hold.");
-        simulation.detectors[index].sqrt_sx = levels[index];
-    }
-    std::int64_t seed = options.integer("randSeed", -most_int32 - 1, std::numeric_limits<std::int64_t>::max());
-    if (seed == 0 && std::ranges::max(levels) > 0) {
-        std::random_device device;
-        seed = std::uniform_int_distribution<std::int64_t>(1)(device);
-        host.log(fmt::format("Drew --randSeed={}", seed));
-    }
+    const std::int64_t seed = read_noise(options, "sqrtSX", host, simulation.detectors);
     simulation.seed = seed;
     simulation.comment = fmt::format("cwsearch {} simulate\nrandSeed={}", CWSEARCH_VERSION, seed);
     for (const auto& [name, value] : options.given_values())
-        if (name != "randSeed" && name != "threads" && name != "outSFTdir")
+        if (name != "randSeed" && name != "threads" && name != "outSFTdir" && name != "logfile")
             simulation.comment += "\n" + name + "=" + printable(value);
 }
 
@@ -214,6 +185,18 @@ void choose_output(const Options& options, Simulation& simulation) {
     simulation.public_revision = int(options.integer("outPubRevision", simulation.public_run > 0 ? 1 : 0, most_int32));
 }
 
+/// An option file that makes the same SFTs again.
+std::string simulation_log(const Options& options, const Simulation& simulation) {
+    std::string text =
+        fmt::format("# cwsearch {} simulate\nrandSeed = {}\n", CWSEARCH_VERSION, std::int64_t(simulation.seed));
+    for (const auto& [name, value] : options.given_values()) {
+        if (name == "randSeed" || name == "logfile") continue;
+        const std::string_view quote = value.find('"') == std::string::npos ? "\"" : "";
+        text += fmt::format("{0} = {1}{2}{1}\n", name, quote, printable(value));
+    }
+    return text;
+}
+
 ExitCode run_simulate(const Options& options, Host& host) {
     const FileResolver resolve = [&](const std::filesystem::path& name) { return host.resolve(name); };
     Simulation simulation;
@@ -225,7 +208,7 @@ ExitCode run_simulate(const Options& options, Host& host) {
         background = open_background(options, {.threads = simulation.threads, .resolve = resolve});
         lay_out_like(*background, options, simulation);
     } else {
-        lay_out_new_sfts(options, resolve, simulation);
+        lay_out_new_sfts(options, host, simulation);
     }
     if (options.given("injectionSources"))
         simulation.injections = parse_injections(options.list("injectionSources"), std::nullopt, resolve);
@@ -238,7 +221,10 @@ ExitCode run_simulate(const Options& options, Host& host) {
         if (host.request() == Request::stop) fail(ExitCode::interrupted, "stopped on request. No SFT was written.");
     };
 
+    if (options.given("logfile")) require_writable(options.path("logfile"));
     const std::vector<std::filesystem::path> files = write_simulation(simulation);
+    if (options.given("logfile")) write_file(options.path("logfile"), simulation_log(options, simulation));
+    for (const std::string& warning : band_warnings(simulation)) host.log(warning);
     if (!simulation.merged)
         host.log(fmt::format("Wrote {} SFT file(s) in {}", files.size(), printable(simulation.folder.string())));
     else

@@ -67,6 +67,22 @@ void append_timing(const std::filesystem::path& path, const Search& search, doub
                                plan.settings().least_recalc_terms > 0 ? "direct" : "NONE"));
 }
 
+void append_coherent_timing(const std::filesystem::path& path, const Search& search, double /*total_seconds*/) {
+    const RunTiming timing(search);
+    const Plan& plan = search.plan();
+    const double templates = plan.grid().size() * timing.share;
+    const std::size_t sfts = plan.observation().sfts();
+    const double two_f = timing.two_f / templates;
+    append_to_file(
+        path,
+        "%% NSFTs      NFreq    tauF[s] tauFEff[s]   tauF0[s] FstatMethod    tauMin     tauMax     NStart       NTau "
+        "tauTransFstatMap tauTransMarg\n",
+        fmt::format("{:8} {:10} {:10.1e} {:10.1e} {:10.1e} {:>10} {:10} {:10} {:10} {:10} {:16.1e} {:12.1e}\n", sfts,
+                    timing.frequencies, two_f, (timing.two_f + timing.summing) / templates,
+                    two_f / static_cast<double>(sfts), plan.tiling().direct ? "direct" : "resampling", 0, 0, 0, 0, 0.0,
+                    0.0));
+}
+
 void append_timing_details(const std::filesystem::path& path, const Search& search, double /*total_seconds*/) {
     const RunTiming timing(search);
     const Observation& observation = search.plan().observation();

@@ -1,4 +1,4 @@
-// HierarchSearchGCT's timing files. docs/options.md says how cwsearch's stages fill their columns.
+// LALPulsar's timing files. docs/options.md says how cwsearch's stages fill their columns.
 #pragma once
 
 #include "search/search.hpp"
@@ -6,6 +6,7 @@
 namespace cwsearch {
 
 void append_timing(const std::filesystem::path& path, const Search& search, double total_seconds);
+void append_coherent_timing(const std::filesystem::path& path, const Search& search, double total_seconds);
 void append_timing_details(const std::filesystem::path& path, const Search& search, double total_seconds);
 
 }  // namespace cwsearch

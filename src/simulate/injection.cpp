@@ -108,7 +108,7 @@ Transient read_transient(const SourceText& text) {
     }
     text.require(!in_days || !text.has("transientTau"), "give either transientTau or transientTauDays.");
     const double tau = in_days ? text.real("transientTauDays") * 86400 : text.real("transientTau");
-    text.require(tau >= 1, "transientTau must be at least 1 s.");
+    text.require(tau == 0 || tau >= 1, "transientTau must be 0, or at least 1 s.");
     return {shape, text.get("transientStartTime", parse_gps_time), tau};
 }
 
@@ -140,8 +140,9 @@ std::vector<Injection> parse_injections(std::span<const std::string> items, std:
             if (!item.ends_with('}'))
                 fail(ExitCode::usage, "{} must end with }}. Separate sources with commas.", origin);
             std::vector<TextLine> lines;
-            for (std::string& part : split(item.substr(1, item.size() - 2), ";\n"))
-                lines.push_back({1, std::move(part)});
+            for (const std::string& line : split(item.substr(1, item.size() - 2), "\r\n"))
+                for (std::string& part : split(line.substr(0, line.find_first_of("#%")), ";"))
+                    lines.push_back({1, std::move(part)});
             const SourceText text(parse_assignments(lines, origin, ExitCode::usage), origin, ExitCode::usage);
             sources.push_back(read_source(text, reference_time));
             continue;

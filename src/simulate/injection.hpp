@@ -20,6 +20,8 @@ struct Transient {
     Shape shape = Shape::none;
     GpsTime start;
     double tau = 0;  ///< [s]
+
+    double seconds() const { return shape == Shape::exponential ? 3 * tau : tau; }
 };
 
 /// The strain is F+ a_plus cos(phase) + Fx a_cross sin(phase).

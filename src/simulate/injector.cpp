@@ -94,7 +94,7 @@ struct Envelope {
         onset = (transient.start - start) / seconds;
         decay = decays ? seconds / transient.tau : 0;
         first = std::max(first, onset);
-        last = std::min(last, onset + (decays ? 3 : 1) * transient.tau / seconds);
+        last = std::min(last, onset + transient.seconds() / seconds);
     }
 
     double first = 0, last = 1, onset = 0, decay = 0;
@@ -151,10 +151,12 @@ Complex ramp_loss(double ramp, std::int64_t bin) {
     return (1.0 - kept) * Complex(0, -1 / (two_pi * double(bin)));
 }
 
-void add_signal(const Injection& source, const SignalTrack& track, const Envelope& envelope, SftWindow window,
-                double seconds, std::int64_t first_bin, std::span<std::complex<float>> bins) {
+void add_signal(const Injection& source, const SignalTrack& track, const Envelope& envelope,
+                const SimulatedWindow& window, double seconds, std::int64_t first_bin,
+                std::span<std::complex<float>> bins) {
     constexpr double samples_per_cycle = 128;  // Straight lines lose (2 pi / 128)^2 / 12 = 2e-4 at this rate
     constexpr double samples_per_ramp = 64;
+    constexpr double samples_per_other_window = 2048;
     constexpr double samples_with_edge = 65536;  // A transient's start or end moves to the nearest sample
     constexpr double most_samples = 1 << 22;
     const double reach = track.reach + envelope.decay / two_pi;
@@ -164,11 +166,12 @@ void add_signal(const Injection& source, const SignalTrack& track, const Envelop
              "and refTime, or use shorter SFTs.",
              source.name);
 
-    const double ramp = ramp_fraction(window);
+    const double ramp = window.ramp();
     const bool has_edge = envelope.first > 0 || envelope.last < 1;
     // Over a short ramp the signal is constant, with an error of reach ramp^2, so that it needs no samples of its own.
     const bool samples_ramp = ramp > 0 && (has_edge || reach * ramp * ramp > 2e-5);
     const double needed = std::max({reach * samples_per_cycle, has_edge ? samples_with_edge : 0,
+                                    window.is_raised_cosine() ? 0 : samples_per_other_window,
                                     samples_ramp ? std::min(samples_per_ramp / ramp, samples_with_edge) : 0});
     const auto n = std::int64_t(std::bit_ceil(std::uint64_t(std::ceil(needed))));
     const auto strain = [&](double position) {
@@ -176,12 +179,12 @@ void add_signal(const Injection& source, const SignalTrack& track, const Envelop
     };
     const SampledSignal samples(
         n, std::llround(envelope.first * double(n)), std::llround(envelope.last * double(n)),
-        [&](double position) { return strain(position) * (samples_ramp ? window_value(window, position) : 1); });
+        [&](double position) { return strain(position) * (samples_ramp ? window.at(position) : 1); });
 
     const bool corrects_ramp = ramp > 0 && !samples_ramp;
     const Complex opening = corrects_ramp ? strain(0) : 0, closing = corrects_ramp ? strain(1) : 0;
     // SFTs are divided by the window's root mean square, which keeps the level of noise.
-    const double scale = seconds / std::sqrt(1 - 1.25 * ramp);
+    const double scale = seconds / std::sqrt(window.mean_square());
     std::int64_t bin = first_bin - std::int64_t(track.centre);
     for (std::complex<float>& value : bins) {
         Complex integral = samples.integral(bin);
@@ -220,6 +223,11 @@ Injector::Injector(std::vector<Injection> sources, Ephemeris ephemeris, double s
 
 void Injector::add(Detector detector, GpsTime start, SftWindow window, std::int64_t first_bin,
                    std::span<std::complex<float>> bins) const {
+    add_windowed(detector, start, window, first_bin, bins);
+}
+
+void Injector::add_windowed(Detector detector, GpsTime start, const SimulatedWindow& window, std::int64_t first_bin,
+                            std::span<std::complex<float>> bins) const {
     std::vector<DetectorState> states;
     for (const Injection& source : sources_) {
         const Envelope envelope(source.transient, start, sft_seconds_);

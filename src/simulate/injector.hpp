@@ -2,6 +2,7 @@
 
 #include "sft/format.hpp"
 #include "simulate/injection.hpp"
+#include "simulate/simulated_window.hpp"
 #include "timing/ephemeris.hpp"
 
 namespace cwsearch {
@@ -18,6 +19,8 @@ public:
     /// does not depend on the run that it is in. An unknown window counts as rectangular. Thread-safe.
     void add(Detector detector, GpsTime start, SftWindow window, std::int64_t first_bin,
              std::span<std::complex<float>> bins) const;
+    void add_windowed(Detector detector, GpsTime start, const SimulatedWindow& window, std::int64_t first_bin,
+                      std::span<std::complex<float>> bins) const;
 
 private:
     std::vector<Injection> sources_;

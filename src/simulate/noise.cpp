@@ -60,44 +60,49 @@ std::size_t series_length(std::size_t least) {
 
 }  // namespace
 
-NoiseSource::NoiseSource(const SftHeader& layout, std::span<const GpsTime> starts, double sqrt_sx, std::uint64_t seed)
+NoiseSource::NoiseSource(const SftHeader& layout, const SimulatedWindow& window, std::span<const GpsTime> starts,
+                         double sqrt_sx, std::uint64_t seed)
     : layout_(layout), rms_(sqrt_sx * std::sqrt(layout.seconds / 2)),
       key_(random_bits(random_bits(seed, 0), std::uint64_t(layout.detector))) {
     const auto overlap = [&](GpsTime earlier, GpsTime later) { return later < earlier + layout.seconds; };
-    if (rms_ == 0 || (ramp_fraction(layout.window) == 0 && std::ranges::adjacent_find(starts, overlap) == starts.end()))
-        return;
+    if (rms_ == 0 || (window.ramp() == 0 && std::ranges::adjacent_find(starts, overlap) == starts.end())) return;
     layout_.start = starts.front();
     weights_.resize(series_length(std::clamp<std::size_t>(layout.bins.size() + spare_bins, 512, longest_series)));
     double sum_of_squares = 0;
     for (std::size_t j = 0; j < weights_.size(); ++j) {
-        weights_[j] = window_value(layout.window, (double(j) + 0.5) / double(weights_.size()));
+        weights_[j] = window.at((double(j) + 0.5) / double(weights_.size()));
         sum_of_squares += weights_[j] * weights_[j];
     }
     for (double& weight : weights_) weight *= rms_ / std::sqrt(sum_of_squares);
 }
 
-void NoiseSource::add(GpsTime start, std::span<std::complex<float>> bins) const {
+void NoiseSource::add(GpsTime start, std::int64_t first_bin, std::span<std::complex<float>> bins) const {
     if (rms_ == 0) return;
-    if (!weights_.empty()) return add_through_series(start, bins);
+    if (!weights_.empty()) return add_through_series(start, first_bin, bins);
     const ComplexGaussian& gaussian = complex_gaussian();
     const std::uint64_t key = random_bits(key_, start.nanoseconds);
     for (std::size_t index = 0; index < bins.size(); ++index)
-        bins[index] += float(rms_) * gaussian(random_bits(key, layout_.bins.first + index));
+        bins[index] += float(rms_) * gaussian(random_bits(key, first_bin + index));
 }
 
-void NoiseSource::add_through_series(GpsTime start, std::span<std::complex<float>> bins) const {
+void NoiseSource::add_through_series(GpsTime start, std::int64_t first_bin, std::span<std::complex<float>> bins) const {
     const std::size_t width = weights_.size() - spare_bins;
     const auto rising = [](std::size_t index) {
         return std::sin(std::numbers::pi / 2 * (double(index) + 0.5) / fade_bins);
     };
-    for (std::size_t first = 0, end = 0; end < bins.size(); first += width - fade_bins) {
-        end = std::min(first + width, bins.size());
+    // Positions count from the layout's first bin.
+    const std::size_t all = layout_.bins.size(), stride = width - fade_bins;
+    const std::size_t wanted = first_bin - layout_.bins.first, wanted_end = wanted + bins.size();
+    for (std::size_t first = (std::max(wanted, fade_bins) - fade_bins) / stride * stride, end = 0;
+         first < wanted_end && end < all; first += stride) {
+        end = std::min(first + width, all);
         std::vector<std::complex<double>> part = spectrum_from(start, layout_.bins.first + std::int64_t(first));
         for (std::size_t index = 0; index < fade_bins; ++index) {
             if (first > 0) part[index] *= rising(index);
-            if (end < bins.size()) part[width - 1 - index] *= rising(index);
+            if (end < all) part[width - 1 - index] *= rising(index);
         }
-        for (std::size_t index = first; index < end; ++index) bins[index] += std::complex<float>(part[index - first]);
+        for (std::size_t index = std::max(first, wanted); index < std::min(end, wanted_end); ++index)
+            bins[index - wanted] += std::complex<float>(part[index - first]);
     }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sft/format.hpp"
+#include "simulate/simulated_window.hpp"
 
 #include <vector>
 
@@ -10,15 +10,16 @@ namespace cwsearch {
 /// be made in any order. A window correlates neighbouring bins, and SFTs that overlap share their common stretch.
 class NoiseSource {
 public:
-    /// `layout` gives all but the start of each SFT. `sqrt_sx` is the one-sided amplitude spectral density
+    /// `layout` gives the detector, length and bins of each SFT. `sqrt_sx` is the one-sided amplitude spectral density
     /// [1/sqrt(Hz)]. `starts` are in order.
-    NoiseSource(const SftHeader& layout, std::span<const GpsTime> starts, double sqrt_sx, std::uint64_t seed);
+    NoiseSource(const SftHeader& layout, const SimulatedWindow& window, std::span<const GpsTime> starts, double sqrt_sx,
+                std::uint64_t seed);
 
-    /// Thread-safe.
-    void add(GpsTime start, std::span<std::complex<float>> bins) const;
+    /// `bins` start at `first_bin`, and lie within the layout's. Thread-safe.
+    void add(GpsTime start, std::int64_t first_bin, std::span<std::complex<float>> bins) const;
 
 private:
-    void add_through_series(GpsTime start, std::span<std::complex<float>> bins) const;
+    void add_through_series(GpsTime start, std::int64_t first_bin, std::span<std::complex<float>> bins) const;
     std::vector<std::complex<double>> spectrum_from(GpsTime start, std::int64_t first_bin) const;
 
     SftHeader layout_;

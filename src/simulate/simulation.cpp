@@ -21,10 +21,11 @@ std::string sft_file_name(const Simulation& simulation, Detector detector, std::
     std::string description = simulation.label.empty() ? "" : "_" + simulation.label;
     if (simulation.public_run > 0) {
         constexpr std::string_view windows[] = {"UNKN", "RECT", "HANN", "TKEY"};
+        const SftWindow window = simulation.window.recorded();
         description = fmt::format("_O{}SIM+R{}+C{}+W{}", simulation.public_run, simulation.public_revision,
-                                  simulation.label, windows[int(simulation.window.shape)]);
-        if (simulation.window.shape == SftWindow::Shape::tukey)
-            description += std::to_string(std::lround(simulation.window.taper * SftWindow::taper_steps));
+                                  simulation.label, windows[int(window.shape)]);
+        if (window.shape == SftWindow::Shape::tukey)
+            description += std::to_string(std::lround(window.taper * SftWindow::taper_steps));
     }
     const auto first = std::lldiv(starts.front().nanoseconds, 1'000'000'000);
     const auto last = std::lldiv(starts.back().nanoseconds, 1'000'000'000);
@@ -108,17 +109,20 @@ void read_background(const SftCatalog& catalog, const SftHeader& header, std::sp
 class SftMaker {
 public:
     SftMaker(const Simulation& simulation, const SimulatedDetector& site, const Injector& injector)
-        : simulation_(simulation),
-          injector_(injector), layout_{site.detector, {}, simulation.sft_seconds, simulation.bins, simulation.window},
-          noise_(layout_, site.starts, site.sqrt_sx, simulation.seed) {}
+        : simulation_(simulation), injector_(injector), layout_{site.detector,
+                                                                {},
+                                                                simulation.sft_seconds,
+                                                                simulation.bins,
+                                                                simulation.window.recorded()},
+          noise_(layout_, simulation.window, site.starts, site.sqrt_sx, simulation.seed) {}
 
     std::string operator()(GpsTime start) const {
         SftHeader header = layout_;
         header.start = start;
         std::vector<std::complex<float>> bins(header.bins.size());
         if (simulation_.background != nullptr) read_background(*simulation_.background, header, bins);
-        noise_.add(start, bins);
-        injector_.add(header.detector, start, header.window, header.bins.first, bins);
+        noise_.add(start, header.bins.first, bins);
+        injector_.add_windowed(header.detector, start, simulation_.window, header.bins.first, bins);
         return encode_sft(header, simulation_.comment, bins);
     }
 

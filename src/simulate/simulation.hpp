@@ -3,6 +3,7 @@
 
 #include "sft/catalog.hpp"
 #include "simulate/injection.hpp"
+#include "simulate/simulated_window.hpp"
 #include "timing/ephemeris.hpp"
 
 namespace cwsearch {
@@ -17,7 +18,7 @@ struct Simulation {
     std::vector<SimulatedDetector> detectors;
     double sft_seconds = 1800;
     BinRange bins;  ///< See `covering_bins`
-    SftWindow window{SftWindow::Shape::rectangular};
+    SimulatedWindow window = SftWindow{SftWindow::Shape::rectangular};
     std::uint64_t seed = 1;
     std::vector<Injection> injections;
     Ephemeris ephemeris = Ephemeris();

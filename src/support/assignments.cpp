@@ -16,14 +16,37 @@ bool is_plain_name(std::string_view text) {
     return !text.empty() && std::ranges::all_of(text, allowed);
 }
 
-std::string_view name_part(std::string_view statement) { return trim(statement.substr(0, statement.find('='))); }
+/// Any run of these stands between a name and its value.
+constexpr std::string_view name_separators = " \t=:";
 
-/// The statements of a line. A semicolon that no `name =` follows is part of a value, as in `a*.sft;b*.sft`.
+std::string_view name_part(std::string_view statement) {
+    return statement.substr(0, statement.find_first_of(name_separators));
+}
+
+/// All after the name and its separators. A bare name has none.
+std::optional<std::string_view> value_part(std::string_view statement) {
+    const std::string_view rest = statement.substr(name_part(statement).size());
+    if (rest.empty()) return std::nullopt;
+    return rest.substr(std::min(rest.find_first_not_of(name_separators), rest.size()));
+}
+
+bool has_equals_sign(std::string_view statement) {
+    return trim(statement.substr(name_part(statement).size())).starts_with('=');
+}
+
+/// Whether `part` starts a statement, rather than go on with a list of files, as in `a*.sft;my b.sft;list:c`.
+bool starts_statement(std::string_view part, std::string_view previous) {
+    const std::optional<std::string_view> value = value_part(part);
+    if (!value || !is_plain_name(name_part(part)) || part.starts_with("list:")) return false;
+    return has_equals_sign(part) || !has_equals_sign(previous) || parse_real(*value) ||
+           parse_real(value_part(previous).value_or(""));
+}
+
 std::vector<std::string> statements_of(std::string_view line) {
     std::vector<std::string> statements;
     for (const std::string& part : split_unbracketed(line, ";")) {
         if (part.empty()) continue;
-        if (statements.empty() || (part.find('=') != std::string::npos && is_plain_name(name_part(part))))
+        if (statements.empty() || starts_statement(part, statements.back()))
             statements.push_back(part);
         else
             statements.back() += ";" + part;
@@ -65,17 +88,17 @@ std::vector<NamedValue> parse_assignments(std::span<const TextLine> lines, std::
         }
         if (open > 0) fail(code, "{}, line {}: a brace is never closed. Add the missing }}.", origin, number);
         if (text.ends_with('\\')) text.pop_back();
-        if (text.starts_with('[') && text.ends_with(']')) {
+        // A title may share its line with assignments, as in `[first]; Freq = 50`.
+        if (const std::size_t close = text.find(']'); text.starts_with('[') && close != std::string::npos) {
             ++section;
-            continue;
+            text.erase(0, text.ends_with(']') ? text.size() : close + 1);
         }
         for (const std::string& statement : statements_of(text)) {
             NamedValue assignment{std::string(name_part(statement)), std::nullopt, number, section};
             if (!is_plain_name(assignment.name))
                 fail(code, "{}, line {}: cannot read '{}'. Write name=value, or start a comment with #.", origin,
                      number, statement);
-            if (const std::size_t equals = statement.find('='); equals != std::string::npos)
-                assignment.value = unquoted(std::string_view(statement).substr(equals + 1));
+            if (const auto value = value_part(statement)) assignment.value = unquoted(*value);
             if (std::ranges::count(statement, '"') % 2 != 0)
                 fail(code, "{}, line {}: a quote is never closed. Add the missing \".", origin, number);
             assignments.push_back(std::move(assignment));

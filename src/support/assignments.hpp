@@ -15,6 +15,7 @@ struct NamedValue {
     std::size_t section = 0;  ///< The number of `[title]` lines above
 };
 
+/// `=`, `:` or a blank follows a name.
 /// A line end or a semicolon ends an assignment, unless a backslash or an open brace continues it.
 /// Malformed text fails with `code`, naming `origin` and the line.
 std::vector<NamedValue> parse_assignments(std::span<const TextLine> lines, std::string_view origin, ExitCode code);

@@ -75,6 +75,42 @@ TEST_CASE("the command line overrides option files, wherever they stand") {
                Mentions("--count=oops ('b.cfg', line 1)"));
 }
 
+TEST_CASE("LALPulsar's spellings and abbreviations hold") {
+    Usage usage{.groups = {{"All",
+                            {{"transient-tau", "N"},
+                             {"threads", "N"},
+                             {"bins", "N"},
+                             {"backend", "NAME"},
+                             {"IFOs", "NAME,..."},
+                             {"data", "FILE"}}}},
+                .replaces_lalpulsar = true};
+    const auto with = [&](const std::string& word) {
+        return Options(usage, std::vector{word}, [](const std::filesystem::path& name) { return "resolved" / name; });
+    };
+    for (const char* word : {"--transient-tau=3", "--transient_tau=3", "--t=3", "@{transient_tau=3}"})
+        CHECK(with(word).real("transient-tau") == 3);
+    CHECK(with("--b=4").real("bins") == 4);
+    CHECK(with("--bins=-inf").threshold("bins") < -1e308);
+    CHECK(with("--data=\"a b\"").path("data") == "resolved/a b");
+    CHECK(with("--data={1 2; 3 4}").path("data") == "{1 2; 3 4}");
+    CHECK(with("--IFOs=\"H1\",'L1',").list("IFOs") == std::vector<std::string>{"H1", "L1"});
+    CHECK(with("-help").wants_help());
+    CHECK(with("--version=verbose").wants_version());
+    usage.replaces_lalpulsar = false;
+    CHECK_THAT(error_message(ExitCode::usage, [&] { with("--b=4"); }), Mentions("ambiguous"));
+}
+
+TEST_CASE("an option file takes a colon or a blank after a name, and other programs' sections") {
+    const ScratchFolder folder;
+    const std::string text = GENERATE("Freq 50\nf1dot: -1e-9\ndata\ta.sft\n", "Freq:50; f1dot -1e-9; data = 'a.sft'",
+                                      "Freq=50\nf1dot=-1e-9\ndata=a.sft\n[other]\nFreq=60\nplotColour=red\n");
+    const Options options = parsed({"@" + folder.write("options", text).string()});
+    CHECK(options.real("Freq") == 50);
+    CHECK(options.real("f1dot") == -1e-9);
+    CHECK(options.text("data") == "a.sft");
+    CHECK(parsed({"@{data=a*.sft;my b.sft;list:c}"}).text("data") == "a*.sft;my b.sft;list:c");
+}
+
 TEST_CASE("a mistake is named, with its remedy") {
     const ScratchFolder folder;
     const std::pair<std::string, std::string> cases[] = {

@@ -271,7 +271,9 @@ TEST_CASE("docs/options.md gives the status of every option") {
         for (const OptionGroup& group : {device_options(), run_options()})
             for (const OptionSpec& option : group.options)
                 if (!listed.contains(option.name)) taken.erase(option.name);
-        std::erase_if(taken, [](const std::string& name) { return name.find('-') != std::string::npos; });
+        std::erase_if(taken, [](const std::string& name) {
+            return name.find('-') != std::string::npos && !name.starts_with("transient-");
+        });
         for (const RefusedOption& option : verb.usage.refused) refused.insert(option.name);
         CHECK(listed == taken);
         CHECK(listed_refused == refused);

@@ -48,7 +48,7 @@ TEST_CASE("noise has its level, and the correlations of its window and overlap")
         {{Detector::H1, 1e-23, regular_starts(GpsTime::from_seconds(1'000'000'000), 2e4, 100, overlap)}},
         100,
         {5003, 14003}};
-    if (hann) simulation.window = {SftWindow::Shape::hann};
+    if (hann) simulation.window = SftWindow{SftWindow::Shape::hann};
     simulation.folder = folder.path();
     const std::vector<Spectrum> spectra = spectra_of(write_simulation(simulation).at(0));
 
