@@ -1,9 +1,12 @@
 #include "cli/search_options.hpp"
 
+#include "support/file_guard.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
+
+#include <cstdlib>
 
 namespace cwsearch {
 
@@ -98,6 +101,24 @@ void check_method_name(const Options& options, std::string_view name) {
                               "ResampCUDA", "ResampBest"});
 }
 
+std::filesystem::path ephemeris_file(const Options& options, std::string_view name) {
+    std::filesystem::path file = options.path(name);
+    if (file.empty()) return file;
+    std::vector<std::string> folders{""};
+    if (const char* const listed = std::getenv("LAL_DATA_PATH"); listed != nullptr && !file.has_parent_path())
+        std::ranges::copy(split(listed, ":"), std::back_inserter(folders));
+    for (const std::filesystem::path folder : folders)
+        for (const char* ending : {"", ".gz"}) {
+            std::filesystem::path found = (folder / file).concat(ending);
+            if (std::error_code absent; !exists(found, absent)) continue;
+            note_input(found, "ephemeris");
+            return found;
+        }
+    // With its ending, the default name selects the built-in ephemeris.
+    if (file == "earth00-40-DE405.dat" || file == "sun00-40-DE405.dat") file += ".gz";
+    return file;
+}
+
 void read_data_options(const Options& options, Host& host, SearchSettings& settings) {
     settings.catalog.resolve = [&host](const std::filesystem::path& name) { return host.resolve(name); };
     settings.catalog.verify_crc = !options.flag("skip-crc");
@@ -107,8 +128,8 @@ void read_data_options(const Options& options, Host& host, SearchSettings& setti
                                  [](double level) { return level > 1e-100 && level < 1e100; }))
             options.reject("assumeSqrtSX", "Give noise levels above 0, such as 1e-23.");
     }
-    settings.earth_file = options.path("ephemEarth");
-    settings.sun_file = options.path("ephemSun");
+    settings.earth_file = ephemeris_file(options, "ephemEarth");
+    settings.sun_file = ephemeris_file(options, "ephemSun");
     using enum TimingPrecision;
     constexpr std::array precisions{newtonian, relativistic, relativistic, none};
     settings.precision = precisions[options.choice("SSBprecision", {"newtonian", "relativistic", "relativisticopt",

@@ -19,6 +19,9 @@ OptionGroup run_options();
 OptionGroup data_options();
 void read_data_options(const Options& options, Host& host, SearchSettings& settings);
 
+/// --ephemEarth or --ephemSun. As in LALPulsar, ".gz" may be left out, and a bare name is also sought in LAL_DATA_PATH.
+std::filesystem::path ephemeris_file(const Options& options, std::string_view name);
+
 OptionGroup orbit_options();
 OrbitBox<Range> read_orbit_options(const Options& options);
 

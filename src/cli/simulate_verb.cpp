@@ -1,3 +1,4 @@
+#include "cli/search_options.hpp"
 #include "cli/simulation_options.hpp"
 #include "cli/verb.hpp"
 #include "simulate/signal_band.hpp"
@@ -214,7 +215,7 @@ ExitCode run_simulate(const Options& options, Host& host) {
         simulation.injections = parse_injections(options.list("injectionSources"), std::nullopt, resolve);
     if (options.real("sourceDeltaT") != 0)
         simulation.longest_step = std::min(simulation.longest_step, real_between(options, "sourceDeltaT", 0.01, 1e9));
-    simulation.ephemeris = Ephemeris(options.path("ephemEarth"), options.path("ephemSun"));
+    simulation.ephemeris = Ephemeris(ephemeris_file(options, "ephemEarth"), ephemeris_file(options, "ephemSun"));
     choose_noise(options, simulation, host);
     simulation.progress = [&](double fraction) {
         host.progress(fraction, 0);

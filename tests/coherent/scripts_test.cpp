@@ -133,3 +133,15 @@ TEST_CASE("coherent makes the noise that simulate would write") {
     lab.run("simulate @log -n work");
     CHECK(lab.coherent(search + "--DataFiles=work/*.sft").values == from_files.values);
 }
+
+TEST_CASE("an ephemeris is sought as LALPulsar seeks it") {
+    const Lab lab;
+    const std::string command = two_days + "-I H1 --duration=1800 --ephemEarth=";
+    lab.run(command + "earth00-40-DE405.dat");
+    std::filesystem::create_directory(lab / "tables");
+    lab.write("tables/mine.dat.gz", "no table");
+    std::vector<std::string> words = split(command + "mine.dat", " ");
+    words.insert(words.begin(), CWSEARCH_BINARY_DIR "/cwsearch");
+    CHECK_THAT(Process(words, lab.path(), {"LAL_DATA_PATH=absent:tables"}).wait().errors,
+               Mentions("tables/mine.dat.gz"));
+}
