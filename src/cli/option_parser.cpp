@@ -2,6 +2,7 @@
 #include "cli/options.hpp"
 #include "support/assignments.hpp"
 #include "support/fail.hpp"
+#include "support/file_guard.hpp"
 #include "support/text_source.hpp"
 
 #include <algorithm>
@@ -160,6 +161,7 @@ private:
         const std::string file = fmt::format("'{}'", name);
         std::map<const Entry*, NamedValue> seen;
         const auto lines = parse_assignments(read_lines(path, "option file"), file, ExitCode::usage);
+        note_input(absolute(path), "option file");  // By a name that outlasts --workingDir
         for (const NamedValue& line : lines) {
             const std::string origin = fmt::format("{}, line {}", file, line.line);
             const std::string typed = line.name.substr(line.name.starts_with("--") ? 2 : 0);

@@ -130,6 +130,10 @@ TEST_CASE("coherent makes the noise that simulate would write") {
     CHECK_THAT(lab.refusal(ExitCode::usage, made + "--injectSqrtSX=1 --IFOs=H1,L1,V1,K1,I1,E1,E2"),
                Mentions("at most 6"));
 
+    lab.write("work/options", "Dterms=8\n");
+    CHECK_THAT(lab.refusal(ExitCode::usage, made + "@work/options --outputFstat=options"),
+               Mentions("replace an input"));
+
     lab.run("simulate @log -n work");
     CHECK(lab.coherent(search + "--DataFiles=work/*.sft").values == from_files.values);
 }
