@@ -22,6 +22,12 @@ std::optional<FileIdentity> identity_of(const std::string& path) {
     return FileIdentity(status.st_dev, status.st_ino);
 }
 
+/// A command may change its working folder.
+std::string lasting_name(const std::filesystem::path& path) {
+    std::error_code ignored;
+    return absolute(path, ignored);
+}
+
 struct NotedFile {
     std::string path;
     std::string what;
@@ -59,7 +65,7 @@ void note_input(const std::filesystem::path& path, std::string_view what) {
     const std::optional<FileIdentity> identity = thread_record ? identity_of(path) : std::nullopt;
     if (!identity) return;
     const std::lock_guard lock(thread_record->mutex);
-    const NotedFile& input = thread_record->inputs[*identity] = {path, std::string(what)};
+    const NotedFile& input = thread_record->inputs[*identity] = {lasting_name(path), std::string(what)};
     if (const NotedFile* output = find_noted(thread_record->outputs, *identity)) refuse_overlap(input, output->path);
 }
 
@@ -68,7 +74,7 @@ void note_output(const std::filesystem::path& path) {
     if (!identity) return;
     const std::lock_guard lock(thread_record->mutex);
     if (const NotedFile* input = find_noted(thread_record->inputs, *identity)) refuse_overlap(*input, path);
-    thread_record->outputs[*identity] = {path, {}};
+    thread_record->outputs[*identity] = {lasting_name(path), {}};
 }
 
 }  // namespace cwsearch

@@ -6,6 +6,8 @@
 
 #include <cmath>
 
+#include <thread>
+
 using namespace cwsearch;
 using namespace cwsearch::testing;
 
@@ -88,6 +90,9 @@ TEST_CASE_METHOD(SmallSearch, "A hundred searches in one process leave no memory
                        search + Words{"--FreqBand=0.02", "--threads=2", fmt::format("--Freq={}", 100 + 0.02 * time)})
                 .run();
     };
+    // ThreadSanitizer starts a thread of its own along with the first other one.
+    std::thread([] {}).join();
+    const auto threads = entries_in("/proc/self/task");
     search_times(5);
     const std::size_t bytes = heap_bytes();
     const auto descriptors = entries_in("/proc/self/fd");
@@ -95,5 +100,5 @@ TEST_CASE_METHOD(SmallSearch, "A hundred searches in one process leave no memory
     // Under 200 bytes a search.
     CHECK(heap_bytes() < bytes + 20'000);
     CHECK(entries_in("/proc/self/fd") == descriptors);
-    CHECK(entries_in("/proc/self/task") == 1);
+    CHECK(entries_in("/proc/self/task") <= threads);
 }

@@ -84,6 +84,15 @@ TEST_CASE_METHOD(QuickSearch, "No output replaces an input, however either is na
                Mentions("two outputs"));
 }
 
+TEST_CASE_METHOD(QuickSearch, "An input is still known after the working folder changes", "[outputs]") {
+    fs::create_directory("below");
+    folder.write("options", "FreqBand = 0\n");
+    const Outcome outcome = run_cwsearch(coherent + Words{"@options", "--DataFiles=" + (folder / "*.sft").string(),
+                                                          "--workingDir=below", "--outputFstat=../options"});
+    CHECK_THAT(outcome.errors, Mentions("would replace an input"));
+    CHECK(folder.read("options") == "FreqBand = 0\n");
+}
+
 TEST_CASE_METHOD(QuickSearch, "One process may read a file in one command and replace it in the next", "[outputs]") {
     folder.write("sky", "1 0.2\n");
     run(quick + Words{"--skyGridFile=sky", "-o", "out"});
