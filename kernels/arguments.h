@@ -48,7 +48,8 @@ typedef struct {
 
 typedef struct {
     CwGeometry geometry;
-    int first_segment;
+    int first_segment, segments;
+    int node_groups;
     int first_transformed_segment;  ///< The one whose series come first in the FFT's buffer
     int first_resident_sft;
     int bins_per_sft;

@@ -21,6 +21,9 @@ typedef float2 CwComplex;
 #define CW_ABS(x) ((long)abs(x))
 #define CW_ROUND(x) rint(x)
 #define CW_DIVIDE(a, b) ((a) / (b))
+#define CW_UNROLL_8 _Pragma("unroll 8")
+#define CW_SQRT(x) sqrt(x)
+#define CW_AS_FLOAT(bits) as_float(bits)
 
 #elif defined(__CUDACC__)
 
@@ -44,9 +47,13 @@ typedef float2 CwComplex;
 #define CW_ABS(x) llabs(x)
 #define CW_ROUND(x) rintf(x)
 #define CW_DIVIDE(a, b) __fdividef(a, b)
+#define CW_UNROLL_8 _Pragma("unroll 8")
+#define CW_SQRT(x) sqrtf(x)
+#define CW_AS_FLOAT(bits) __int_as_float(bits)
 
 #else
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 typedef std::int64_t CwInt64;
@@ -60,6 +67,10 @@ struct CwComplex {
 #define CW_ABS(x) std::abs(x)
 // Adding 1.5 * 2^23 rounds to an integer in every vector instruction set.
 #define CW_ROUND(x) (((x) + 12582912.0f) - 12582912.0f)
+#define CW_DIVIDE(a, b) ((a) / (b))
+#define CW_UNROLL_8
+#define CW_SQRT(x) std::sqrt(x)
+#define CW_AS_FLOAT(bits) std::bit_cast<float>(bits)
 
 #endif
 

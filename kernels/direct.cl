@@ -1,6 +1,6 @@
 // 2F of single templates, by the Dirichlet kernel (Williams and Schutz, gr-qc/9912029).
 #include "kernels/arguments.h"
-#include "kernels/fstat.h"
+#include "kernels/dirichlet.h"
 
 /// The sum of `value` over the lanes that are `stride` apart, in the first of them.
 CW_FORMULA CwComplex cw_sum_parts(CW_LOCAL_POINTER CwComplex* scratch, CwComplex value, int stride) {
@@ -15,8 +15,8 @@ CW_FORMULA CwComplex cw_sum_parts(CW_LOCAL_POINTER CwComplex* scratch, CwComplex
 /// `parts` lanes share the SFTs of a template in one segment. Writes two_f[template][segment][channel].
 CW_KERNEL void cw_direct(CwDirectArguments arguments, CW_GLOBAL const CwTemplate* CW_RESTRICT templates,
                          CW_GLOBAL const CwArrival* CW_RESTRICT all_arrivals,
-                         CW_GLOBAL const CwResponse* CW_RESTRICT responses, CW_GLOBAL const int* CW_RESTRICT first_sfts,
-                         CW_GLOBAL const int* CW_RESTRICT first_bins, CW_GLOBAL const CwComplex* CW_RESTRICT sfts,
+                         CW_GLOBAL const int* CW_RESTRICT first_sfts, CW_GLOBAL const int* CW_RESTRICT first_bins,
+                         CW_GLOBAL const CwComplex* CW_RESTRICT sfts, CW_GLOBAL const CwVariance* CW_RESTRICT variances,
                          CW_GLOBAL float* CW_RESTRICT all_two_f) {
     CW_LOCAL CwComplex scratch[CW_GROUP_SIZE];
     const int per_group = CW_GROUP_SIZE / arguments.parts;
@@ -28,36 +28,35 @@ CW_KERNEL void cw_direct(CwDirectArguments arguments, CW_GLOBAL const CwTemplate
     const int segment = arguments.first_segment + CW_GROUP / tiles;
     const CwTemplate point = templates[index];
     const int channels = 1 + arguments.detectors;
-    const int half_width = arguments.half_width;
-    CW_GLOBAL const CwArrival* arrivals = all_arrivals + point.track * arguments.sfts;
-    CW_GLOBAL const CwResponse* response = responses + (point.track * arguments.segments + segment) * channels;
+    CW_GLOBAL const CwArrival* arrivals = all_arrivals + (CwInt64)point.track * arguments.sfts;
     CW_GLOBAL float* two_f = all_two_f + (index * arguments.segments + segment) * channels;
 
     CwComplex fa = cw_complex(0.0f, 0.0f);
     CwComplex fb = fa;
+    CwAntenna all = cw_antenna(0.0f, 0.0f, 0.0f);
     for (int detector = 0; detector < arguments.detectors; ++detector) {
         CW_GLOBAL const int* range = first_sfts + segment * arguments.detectors + detector;
         CwComplex a = cw_complex(0.0f, 0.0f);
         CwComplex b = a;
+        CwAntenna own = cw_antenna(0.0f, 0.0f, 0.0f);
         for (int sft = range[0] + part; sft < range[1] && index == wanted; sft += arguments.parts) {
             const CwArrival arrival = arrivals[sft];
             const CwDirichlet term = cw_dirichlet(point, arrival);
-            CW_GLOBAL const CwComplex* bins = sfts +
-                                              (CwInt64)(sft - arguments.first_resident_sft) * arguments.bins_per_sft +
-                                              (term.bin - first_bins[sft]);
-            CwComplex sum = cw_complex(0.0f, 0.0f);
-#pragma unroll 8
-            for (int bin = -half_width; bin < half_width; ++bin)
-                sum = cw_add_scaled(sum, CW_DIVIDE(1.0f, term.offset - (float)bin), bins[bin]);
-            sum = cw_times(sum, cw_dirichlet_factor(term.offset, term.phase));
+            const CwInt64 place =
+                (CwInt64)(sft - arguments.first_resident_sft) * arguments.bins_per_sft + (term.bin - first_bins[sft]);
+            const CwComplex sum = cw_filter(term, sfts + place, arguments.half_width);
+            own = cw_add_sft(own, arrival.a, arrival.b, cw_filter_variance(term, variances + place));
             a = cw_add_scaled(a, arrival.a, sum);
             b = cw_add_scaled(b, arrival.b, sum);
         }
         a = cw_sum_parts(scratch, a, per_group);
         b = cw_sum_parts(scratch, b, per_group);
-        if (writes) two_f[1 + detector] = response[1 + detector].baseline + cw_power(response[1 + detector], a, b);
+        const CwComplex diagonal = cw_sum_parts(scratch, cw_complex(own.aa, own.bb), per_group);
+        own = cw_antenna(diagonal.x, diagonal.y, cw_sum_parts(scratch, cw_complex(own.ab, 0.0f), per_group).x);
+        if (writes) two_f[1 + detector] = cw_two_f_of(cw_response(own, range[0] < range[1]), a, b);
+        all = cw_add_antenna(all, own);
         fa = cw_add_scaled(fa, 1.0f, a);
         fb = cw_add_scaled(fb, 1.0f, b);
     }
-    if (writes) two_f[0] = response[0].baseline + cw_power(response[0], fa, fb);
+    if (writes) two_f[0] = cw_two_f_of(cw_response(all, true), fa, fb);
 }

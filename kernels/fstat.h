@@ -36,11 +36,57 @@ CW_FORMULA CwComplex cw_phasor(float cycles) {
     return cw_complex(cosine * cosine - sine * sine, 2.0f * sine * cosine);
 }
 
+CW_FORMULA float cw_variance(int code) { return CW_AS_FLOAT((code + CW_VARIANCE_ORIGIN) << CW_VARIANCE_SHIFT); }
+
+/// The greatest variance of `count` bins.
+CW_FORMULA float cw_greatest_variance(CW_GLOBAL const CwVariance* codes, int count) {
+    int code = codes[0];
+    for (int bin = 1; bin < count; ++bin) code = cw_max_int(code, codes[bin]);
+    return cw_variance(code);
+}
+
+CW_FORMULA CwAntenna cw_antenna(float aa, float bb, float ab) {
+    CwAntenna antenna;
+    antenna.aa = aa;
+    antenna.bb = bb;
+    antenna.ab = ab;
+    return antenna;
+}
+
+CW_FORMULA CwAntenna cw_add_antenna(CwAntenna sum, CwAntenna more) {
+    return cw_antenna(sum.aa + more.aa, sum.bb + more.bb, sum.ab + more.ab);
+}
+
+CW_FORMULA CwAntenna cw_add_sft(CwAntenna sum, float a, float b, float variance) {
+    return cw_add_antenna(sum, cw_antenna(a * a * variance, b * b * variance, a * b * variance));
+}
+
+/// A matrix with a condition number above 1e4 gives 2F = 4, as in LALPulsar, and so do dead data. 2F fades to that
+/// from 8e3 on, so that rounding cannot set back ends apart. A detector without SFTs gives 0.
+CW_FORMULA CwResponse cw_response(CwAntenna antenna, bool has_sfts) {
+    const float trace = cw_max(antenna.aa + antenna.bb, 1e-30f);
+    const float aa = antenna.aa / trace;
+    const float ab = antenna.ab / trace;
+    const float determinant = aa * (antenna.bb / trace) - ab * ab;  // About 1 / condition number
+    const float kept = cw_min(cw_max((determinant - 1e-4f) * 4e4f, 0.0f), 1.0f);
+    const float safe_aa = cw_max(aa, 1e-4f);
+    CwResponse response;
+    response.p = CW_SQRT(2.0f * kept / (safe_aa * trace));
+    response.r = CW_SQRT(2.0f * kept * safe_aa / (cw_max(determinant, 1e-4f) * trace));
+    response.q = -response.r * ab / safe_aa;
+    response.baseline = has_sfts ? 4.0f * (1.0f - kept) : 0.0f;
+    return response;
+}
+
 /// 2F less the response's baseline (Jaranowski, Krolak and Schutz, PRD 58, 063001, eq. 56).
 CW_FORMULA float cw_power(CwResponse response, CwComplex fa, CwComplex fb) {
     const float x = response.q * fa.x + response.r * fb.x;
     const float y = response.q * fa.y + response.r * fb.y;
     return response.p * response.p * (fa.x * fa.x + fa.y * fa.y) + x * x + y * y;
+}
+
+CW_FORMULA float cw_two_f_of(CwResponse response, CwComplex fa, CwComplex fb) {
+    return response.baseline + cw_power(response, fa, fb);
 }
 
 /// At an SFT's midpoint, as the detector sees it, in fixed point.
@@ -56,6 +102,17 @@ CW_FORMULA float cw_phase(CwTemplate point, CwArrival arrival) {
     CwInt64 phase = 0;
     for (int power = 3; power >= 0; --power) phase = CW_MULTIPLY_HIGH(point.phase[power] + phase, arrival.time);
     return (float)(int)(phase & ((1 << CW_PHASE_BITS) - 1)) * 0x1p-20f;
+}
+
+/// The spin-down adds this times u^2 to the phase [cycles], where u runs from -1/2 to 1/2 across the SFT.
+CW_FORMULA float cw_chirp(CwTemplate point, CwArrival arrival) {
+    const float time = (float)(int)(arrival.time >> 32) * 0x1p-32f;
+    return point.chirp[0] + time * (point.chirp[1] + time * point.chirp[2]);
+}
+
+/// Of a frequency in fixed point.
+CW_FORMULA int cw_nearest_bin(CwInt64 frequency) {
+    return (int)((frequency + ((CwInt64)1 << (CW_BIN_BITS - 1))) >> CW_BIN_BITS);
 }
 
 CW_FORMULA int cw_floor(float x) { return (int)x - (x < (float)(int)x ? 1 : 0); }
@@ -84,15 +141,31 @@ CW_FORMULA CwSpan cw_span(CW_GLOBAL const CwSegment* segment, CwArrival arrival,
     span.first_bin =
         cw_min_int(cw_max_int((int)(lowest >> CW_BIN_BITS) - lowest_stored, 0), bins_per_sft - segment->bins_used);
     const int bin = lowest_stored + span.first_bin;
-    const float v = (float)whole / (float)long_length;
     span.phase[0] = 0.5f * (float)(bin & 1) - cw_phase(segment->reference, arrival);
     span.phase[1] = (float)(bin * ((CwInt64)1 << CW_BIN_BITS) - frequency) * 0x1p-32f;
-    span.phase[2] = -(segment->chirp[0] + v * (segment->chirp[1] + v * segment->chirp[2])) * stretch * stretch;
+    span.phase[2] = -cw_chirp(segment->reference, arrival) * stretch * stretch;
+
+    const int node_bin = cw_nearest_bin(frequency - segment->node_reach);
+    span.node_bins = cw_nearest_bin(frequency + segment->node_reach) - node_bin + 1;
+    span.first_node_bin =
+        cw_min_int(cw_max_int(node_bin - lowest_stored, 0), bins_per_sft - segment->nodes - span.node_bins + 1);
     return span;
 }
 
 /// An SFT's time series at u is the sum over its bins of x_k z^k. This is z.
 CW_FORMULA CwComplex cw_bin_step(float u) { return cw_phasor(u + 0.5f); }
+
+/// That sum, over `count` bins.
+CW_FORMULA CwComplex cw_series(CW_GLOBAL const CwComplex* bins, int count, float u) {
+    const CwComplex z = cw_bin_step(u);
+    CwComplex sum = cw_complex(0.0f, 0.0f);
+    CW_UNROLL_8
+    for (int bin = count - 1; bin >= 0; --bin) {
+        const CwComplex x = bins[bin];
+        sum = cw_complex(sum.x * z.x + (x.x - sum.y * z.y), sum.x * z.y + (x.y + sum.y * z.x));
+    }
+    return sum;
+}
 
 /// What that sum is multiplied by: the share of the SFT that the sample covers, and the reference phase.
 CW_FORMULA CwComplex cw_sample_factor(CwSpan span, float u) {
@@ -149,28 +222,12 @@ CW_FORMULA int cw_first_block(CwGeometry geometry, CwSpectrum spectrum) {
     return spectrum.first_index / (geometry.block_length - 2 * geometry.margin);
 }
 
-/// One SFT's part in Fa and Fb of one template: `factor` times the sum over j of x[bin + j] / (offset - j).
-typedef struct {
-    int bin;
-    float offset;  ///< Of the signal from `bin`, within 1/2
-    float phase;   ///< [cycles]
-} CwDirichlet;
-
-CW_FORMULA CwDirichlet cw_dirichlet(CwTemplate point, CwArrival arrival) {
-    const CwInt64 frequency = cw_frequency(point, arrival);
-    CwDirichlet term;
-    term.bin = (int)((frequency + ((CwInt64)1 << (CW_BIN_BITS - 1))) >> CW_BIN_BITS);
-    // The lowest bit keeps the offset from 0, where the sum has a pole and the factor a zero.
-    term.offset = (float)(int)(frequency - ((CwInt64)term.bin << CW_BIN_BITS) + 1 - (frequency & 1)) * 0x1p-32f;
-    term.phase = cw_phase(point, arrival) + 0.5f * (float)(term.bin & 1);
-    return term;
-}
-
-/// exp(-2 pi i phase) sin(pi offset) / pi
-CW_FORMULA CwComplex cw_dirichlet_factor(float offset, float phase) {
-    const float size = cw_phasor(0.5f * offset).y * 0.318309886f;
-    const CwComplex turn = cw_phasor(-phase);
-    return cw_complex(size * turn.x, size * turn.y);
+/// The node of a bin of a block, among its segment's. Runs of bins count from the part's first frequency.
+CW_FORMULA int cw_node(CwGeometry geometry, CwBlockPart part, int block, int bin) {
+    const int first = part.origin + part.first * geometry.decimation;
+    const int middle = first + (bin - first) / CW_RESPONSE_RUN * CW_RESPONSE_RUN + CW_RESPONSE_RUN / 2;
+    const CwInt64 index = block * (geometry.block_length - 2 * geometry.margin) - geometry.margin + middle;
+    return (int)((index * geometry.node_step + (1 << (CW_NODE_BITS - 1))) >> CW_NODE_BITS);
 }
 
 #endif

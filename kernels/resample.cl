@@ -2,15 +2,47 @@
 #include "kernels/arguments.h"
 #include "kernels/fstat.h"
 
-/// One lane a sample of one stream of one segment. Writes the series weighted by a, then by b.
+/// Writes the response of each channel at one node of a segment.
+CW_FORMULA void cw_find_response(CwResampleArguments arguments, CW_GLOBAL const CwSegment* segment, int node,
+                                 CW_GLOBAL const CwSpan* spans, CW_GLOBAL const CwVariance* variances,
+                                 CW_GLOBAL CwResponse* responses) {
+    responses += (segment->first_node + node) * arguments.geometry.channels;
+    CwAntenna all = cw_antenna(0.0f, 0.0f, 0.0f);
+    for (int detector = 0; detector < arguments.geometry.detectors; ++detector) {
+        const int first = segment->first_sft[detector];
+        const int end = segment->first_sft[detector + 1];
+        CwAntenna own = cw_antenna(0.0f, 0.0f, 0.0f);
+#pragma unroll 4
+        for (int sft = first; sft < end; ++sft) {
+            const CwInt64 place =
+                (CwInt64)(sft - arguments.first_resident_sft) * arguments.bins_per_sft + spans[sft].first_node_bin;
+            own = cw_add_sft(own, spans[sft].a, spans[sft].b,
+                             cw_greatest_variance(variances + place + node, spans[sft].node_bins));
+        }
+        if (arguments.geometry.channels > 1) responses[1 + detector] = cw_response(own, first < end);
+        all = cw_add_antenna(all, own);
+    }
+    responses[0] = cw_response(all, true);
+}
+
+/// The first `node_groups` groups of each segment find its responses, one lane a node. In the others, each lane makes a
+/// sample of one stream, and writes the series weighted by a, then by b.
 CW_KERNEL void cw_resample(CwResampleArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
                            CW_GLOBAL const CwSpan* CW_RESTRICT spans, CW_GLOBAL const CwComplex* CW_RESTRICT sfts,
-                           CW_GLOBAL CwComplex* CW_RESTRICT series) {
+                           CW_GLOBAL const CwVariance* CW_RESTRICT variances, CW_GLOBAL CwComplex* CW_RESTRICT series,
+                           CW_GLOBAL CwResponse* CW_RESTRICT responses) {
     const CwGeometry geometry = arguments.geometry;
+    const int group = CW_GROUP - arguments.node_groups * arguments.segments;
+    if (group < 0) {
+        CW_GLOBAL const CwSegment* own = segments + arguments.first_segment + CW_GROUP / arguments.node_groups;
+        const int node = CW_GROUP % arguments.node_groups * CW_GROUP_SIZE + CW_LANE;
+        if (node < own->nodes) cw_find_response(arguments, own, node, spans, variances, responses);
+        return;
+    }
     const int tiles = (geometry.long_length + CW_GROUP_SIZE - 1) / CW_GROUP_SIZE;
-    const int sample = CW_GROUP % tiles * CW_GROUP_SIZE + CW_LANE;
-    const int stream = CW_GROUP / tiles % geometry.streams;
-    const int segment_index = arguments.first_segment + CW_GROUP / tiles / geometry.streams;
+    const int sample = group % tiles * CW_GROUP_SIZE + CW_LANE;
+    const int stream = group / tiles % geometry.streams;
+    const int segment_index = arguments.first_segment + group / tiles / geometry.streams;
     if (sample >= geometry.long_length) return;
     CW_GLOBAL const CwSegment* segment = segments + segment_index;
     const int bins_used = segment->bins_used;
@@ -30,16 +62,9 @@ CW_KERNEL void cw_resample(CwResampleArguments arguments, CW_GLOBAL const CwSegm
         for (; index < end && spans[index].first_sample <= sample; ++index) {
             const CwSpan span = spans[index];
             const float u = span.u + (float)(sample - span.first_sample) * span.du;
-            const CwComplex z = cw_bin_step(u);
             CW_GLOBAL const CwComplex* bins =
                 sfts + (CwInt64)(index - arguments.first_resident_sft) * arguments.bins_per_sft + span.first_bin;
-            CwComplex sum = cw_complex(0.0f, 0.0f);
-#pragma unroll 8
-            for (int bin = bins_used - 1; bin >= 0; --bin) {
-                const CwComplex x = bins[bin];
-                sum = cw_complex(sum.x * z.x + (x.x - sum.y * z.y), sum.x * z.y + (x.y + sum.y * z.x));
-            }
-            sum = cw_times(sum, cw_sample_factor(span, u));
+            const CwComplex sum = cw_times(cw_series(bins, bins_used, u), cw_sample_factor(span, u));
             a = cw_add_scaled(a, span.a, sum);
             b = cw_add_scaled(b, span.b, sum);
         }

@@ -15,7 +15,7 @@ CW_FORMULA float cw_group_sum(CW_LOCAL_POINTER float* scratch, float value) {
     return value;
 }
 
-/// Returns the power at one point of a block, summed over the channels. If `keep`, writes each channel's 2F.
+/// Returns the power at one point of a block, summed over its series. If `keep`, writes each channel's 2F.
 CW_FORMULA float cw_channel_powers(CwGeometry geometry, CW_GLOBAL const CwResponse* response,
                                    CW_GLOBAL const CwComplex* point, bool keep, CW_GLOBAL float* two_f,
                                    int channel_stride) {
@@ -27,15 +27,12 @@ CW_FORMULA float cw_channel_powers(CwGeometry geometry, CW_GLOBAL const CwRespon
         const CwComplex b = point[(2 * stream + 1) * geometry.block_length];
         fa = cw_add_scaled(fa, 1.0f, a);
         fb = cw_add_scaled(fb, 1.0f, b);
-        if (geometry.channels > 1) {
-            const float own = cw_power(response[1 + stream], a, b);
-            total += own;
-            if (keep) two_f[(1 + stream) * channel_stride] = own + response[1 + stream].baseline;
-        }
+        total += a.x * a.x + a.y * a.y + b.x * b.x + b.y * b.y;
+        if (keep && geometry.channels > 1)
+            two_f[(1 + stream) * channel_stride] = cw_two_f_of(response[1 + stream], a, b);
     }
-    const float power = cw_power(response[0], fa, fb);
-    if (keep) two_f[0] = power + response[0].baseline;
-    return total + power;
+    if (keep) two_f[0] = cw_two_f_of(response[0], fa, fb);
+    return total;
 }
 
 /// One group a block. Keeps the windowed part of its series, and the total power that each of its spectra must have.
@@ -60,7 +57,7 @@ CW_KERNEL void cw_keep_series(CwBlockArguments arguments, CW_GLOBAL const CwSegm
             const CwComplex x = from[index * geometry.block_length + sample];
             to[index * geometry.support + sample] = cw_complex(window * x.x, window * x.y);
         }
-        power += window * window * cw_channel_powers(geometry, segment->response, from + sample, false, powers, 0);
+        power += window * window * cw_channel_powers(geometry, 0, from + sample, false, powers, 0);
     }
     power = cw_group_sum(scratch, power);
     if (CW_LANE == 0 && busy) powers[block] = power * (float)geometry.block_length;
@@ -87,15 +84,17 @@ CW_FORMULA void cw_apply_residual(CwGeometry geometry, CwSpectrum spectrum, CW_G
 }
 
 /// Writes a transformed block's part of a cell's rows, and returns this lane's share of its power.
-CW_FORMULA float cw_write_two_f(CwGeometry geometry, CW_GLOBAL const CwSegment* segment, CwBlockPart part,
-                                CW_GLOBAL const CwComplex* block, CW_GLOBAL float* row, int channel_stride) {
+CW_FORMULA float cw_write_two_f(CwGeometry geometry, CW_GLOBAL const CwResponse* responses, CwBlockPart part,
+                                int block_number, CW_GLOBAL const CwComplex* block, CW_GLOBAL float* row,
+                                int channel_stride) {
     float power = 0.0f;
 #pragma unroll 2
     for (int bin = CW_LANE; bin < geometry.block_length; bin += CW_GROUP_SIZE) {
         const int distance = bin - part.origin;
         const int index = geometry.decimation == 1 ? distance : distance / geometry.decimation;
         const bool keep = index * geometry.decimation == distance && index >= part.first && index < part.end;
-        power += cw_channel_powers(geometry, segment->response, block + bin, keep,
+        const int node = keep ? cw_node(geometry, part, block_number, bin) : 0;
+        power += cw_channel_powers(geometry, responses + node * geometry.channels, block + bin, keep,
                                    row + (keep ? index * geometry.interleave : 0), channel_stride);
     }
     return power;
@@ -106,7 +105,8 @@ CW_FORMULA float cw_write_two_f(CwGeometry geometry, CW_GLOBAL const CwSegment* 
 CW_KERNEL void cw_two_f(CwTaskArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
                         CW_GLOBAL const CwTask* CW_RESTRICT tasks, CW_GLOBAL const CwComplex* CW_RESTRICT series,
                         CW_GLOBAL CwComplex* CW_RESTRICT blocks, CW_GLOBAL const float* CW_RESTRICT powers,
-                        CW_GLOBAL float* CW_RESTRICT rows, CW_GLOBAL CwOutcome* outcome) {
+                        CW_GLOBAL const CwResponse* CW_RESTRICT responses, CW_GLOBAL float* CW_RESTRICT rows,
+                        CW_GLOBAL CwOutcome* outcome) {
     CW_LOCAL float scratch[CW_GROUP_SIZE];
     const CwGeometry geometry = arguments.geometry;
     CW_GLOBAL const CwSpectrum* spectra = CW_JOB_TABLE(CwSpectrum, segments, arguments.places.spectra);
@@ -124,8 +124,8 @@ CW_KERNEL void cw_two_f(CwTaskArguments arguments, CW_GLOBAL const CwSegment* CW
                                (CwInt64)(spectrum.cell - arguments.first_cell) * geometry.channels * channel_stride +
                                spectrum.segment * geometry.row_stride + spectrum.first_output;
         expected = powers[segments[spectrum.segment].first_block + task.block];
-        power = cw_write_two_f(geometry, segments + spectrum.segment, cw_block_part(geometry, spectrum, task.block),
-                               block, row, channel_stride);
+        power = cw_write_two_f(geometry, responses + segments[spectrum.segment].first_node * geometry.channels,
+                               cw_block_part(geometry, spectrum, task.block), task.block, block, row, channel_stride);
     }
     // Each lane overwrites only what it has read itself.
     if (done + arguments.batch < end_task) {

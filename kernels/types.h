@@ -17,6 +17,20 @@
 #define CW_BIN_BITS 32
 #define CW_SHIFT_BITS 40
 
+/// A bin's variance is stored as these bits of a float: 4,096 steps to each factor of 2, from 2^-16 to below 1.
+typedef unsigned short CwVariance;
+#define CW_VARIANCE_SHIFT 11
+#define CW_VARIANCE_ORIGIN (111 << 12)
+#define CW_GREATEST_VARIANCE 65535
+/// So many neighbouring frequencies of a block share a response.
+#define CW_RESPONSE_RUN 16
+#define CW_NODE_BITS 30
+
+/// The sums over SFTs of a^2, b^2 and a b, each times the variance of the SFT's filter.
+typedef struct {
+    float aa, bb, ab;
+} CwAntenna;
+
 /// The inverse antenna-pattern matrix as its Cholesky factor:  2F = baseline + |p Fa|^2 + |q Fa + r Fb|^2.
 typedef struct {
     float p, q, r, baseline;
@@ -33,7 +47,8 @@ typedef struct {
 typedef struct {
     CwInt64 phase[4];      ///< From the first power on
     CwInt64 frequency[4];  ///< From the constant on
-    CwInt64 track;         ///< Which run of arrivals and responses applies
+    float chirp[3];        ///< f1dot T_sft^2 / 2 [cycles], from the constant on
+    int track;             ///< Which run of arrivals applies
 } CwTemplate;
 
 /// Where one SFT falls on its segment's grid of emission times. u runs from -1/2 to 1/2 across the SFT.
@@ -43,6 +58,8 @@ typedef struct {
     float u, du;     ///< At the first sample, and from one sample to the next
     float phase[3];  ///< Of the first bin less the reference signal, as a polynomial in u [cycles]
     float a, b;      ///< Antenna patterns, times the root of the noise weight
+    /// A signal at the segment's first node may lie in any of so many stored bins, from this one on.
+    int first_node_bin, node_bins;
 } CwSpan;
 
 /// One segment of a job.
@@ -53,14 +70,16 @@ typedef struct {
     CwInt64 sample_rate;   ///< Samples in CwArrival's unit of time
     /// Fine point (i1, i2) finds its bin 0 at  shift[0] + i1 shift[1] + i2 shift[2]  in a cell's row, rounded down.
     CwInt64 shift[3];
-    float sft_samples;  ///< In an SFT's length
-    float chirp[3];     ///< The reference's f1dot T_sft^2 / 2, as a polynomial in periods from the centre
+    /// Noise weights vary with frequency, so the response is found at nodes, one SFT bin apart from the reference on.
+    /// A signal lies at most this far from its node, in fixed point.
+    CwInt64 node_reach;
+    int first_node, nodes;
+    float sft_samples;                    ///< In an SFT's length
     int first_sft[CW_MAX_DETECTORS + 1];  ///< Of each detector, then the end
     int bins_used;                        ///< From each SFT
     int first_block, blocks;
     int row_length;
     float flat, taper;  ///< The data lie within `flat` periods of the centre. A window falls to 0 over `taper` more.
-    CwResponse response[CW_MAX_CHANNELS];
 } CwSegment;
 
 /// The sizes of the transforms. They are the same for every job of a search.
@@ -75,6 +94,7 @@ typedef struct {
     int decimation;    ///< Bins of the spectrum from one searched frequency to the next
     int interleave;    ///< Spectra, offset by fractions of a bin, that make up one row
     int row_stride;
+    int node_step;  ///< SFT bins in a bin of the reference spectrum, with CW_NODE_BITS fraction bits
 } CwGeometry;
 
 /// One cell's spectrum in one segment, as an offset and a residual phase from the reference spectrum.

@@ -34,6 +34,7 @@ void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& 
     const std::uint64_t segment_count = shape.segments;
     auto& bytes = layout.bytes = {};
     bytes[sfts] = sizeof(CwComplex) * layout.resident_sfts * shape.bins_per_sft;
+    bytes[variances] = sizeof(CwVariance) * layout.resident_sfts * shape.bins_per_sft;
     bytes[first_bins] = sizeof(int) * shape.sfts;
     bytes[outcome] = sizeof(CwOutcome);
     if (geometry.long_length > 0) {
@@ -58,13 +59,13 @@ void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& 
         bytes[fft_scratch] = limits.fft_scratch;
         bytes[series] = point * shape.blocks * geometry.support;
         bytes[powers] = sizeof(float) * shape.blocks;
+        bytes[responses] = sizeof(CwResponse) * shape.nodes * geometry.channels;
         bytes[rows] = std::max(cell_rows * geometry.channels * layout.resident_cells, long_bytes);
         bytes[survivors] = sizeof(Candidate) * layout.survivor_capacity;
     }
     const std::uint64_t channels = 1 + geometry.detectors;
     bytes[templates] = sizeof(CwTemplate) * shape.direct_templates;
     bytes[arrivals] = sizeof(CwArrival) * shape.direct_tracks * shape.sfts;
-    bytes[responses] = sizeof(CwResponse) * shape.direct_tracks * segment_count * channels;
     bytes[first_sfts] = sizeof(int) * (segment_count * geometry.detectors + 1);
     bytes[direct_results] = sizeof(float) * shape.direct_templates * segment_count * channels;
 }

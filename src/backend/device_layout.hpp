@@ -19,6 +19,7 @@ struct MemoryRequest {
 struct DeviceLayout {
     enum Buffer {
         sfts,
+        variances,
         first_bins,
         outcome,
         // Resampling
@@ -33,12 +34,12 @@ struct DeviceLayout {
         fft_scratch,
         series,
         powers,
+        responses,
         rows,
         survivors,
         // The direct method, whose buffers take the place of those above
         templates,
         arrivals,
-        responses,
         first_sfts,
         direct_results,
         buffers,

@@ -24,6 +24,7 @@ struct Shape {
     int cells = 0;
     int fine_points = 0;
     int blocks = 0;
+    int nodes = 0;
     int tasks = 0;
     /// A library may choose its algorithm by the batch size, so the plan fixes both batches.
     int segments_per_transform = 0;
@@ -31,19 +32,36 @@ struct Shape {
 
     int direct_templates = 0;
     int direct_tracks = 0;
+
+    /// Of the largest SftData, without gains.
+    std::uint64_t data_bytes() const { return (sizeof(CwComplex) + sizeof(CwVariance)) * sfts * bins_per_sft; }
 };
 
-/// Whitened SFT bins, in order of segment, detector and time. In Gaussian noise, E|x|^2 = 1.
+/// How much of some SFTs' data was dead.
+struct DeadData {
+    std::uint64_t sfts = 0;  ///< As a whole
+    std::uint64_t bins = 0;  ///< Among those that signals cross
+    std::uint64_t crossed_bins = 0;
+};
+
+/// SFT bins, whitened and weighted, in order of segment, detector and time. A bin's noise weight is its variance
+/// times the square of its SFT's weight.
 struct SftData {
     int bins_per_sft = 0;
     std::vector<int> first_sfts;  ///< Of each segment's detectors, then the end
     std::vector<int> first_bins;  ///< Of each SFT
-    std::vector<float> weights;   ///< Root of each SFT's noise weight, at most 1
+    std::vector<float> weights;   ///< Of each SFT: below 2, and 0 if it is dead
     std::vector<CwComplex> bins;
+    /// For each bin, that of the SFT's filter in Gaussian noise, for a signal in that bin.
+    std::vector<CwVariance> variances;
+    /// If kept: what a signal's unwindowed amplitude in each bin was multiplied by.
+    std::vector<float> gains;
     std::uint64_t fingerprint = 0;  ///< Of just the bins that were read
-    double mean_inverse_level = 0;  ///< The mean over SFTs of 1 / E|x|^2 before whitening
+    DeadData dead;
 
-    template <class Archive> void fields(Archive& archive) { archive(bins_per_sft, first_sfts, first_bins, bins); }
+    template <class Archive> void fields(Archive& archive) {
+        archive(bins_per_sft, first_sfts, first_bins, bins, variances);
+    }
 };
 
 /// Nearby cells of one sky position and orbit, over one sub-band, by resampling.
@@ -70,6 +88,7 @@ struct Job {
 
     int cells() const { return static_cast<int>(first_indices.size()); }
     int segment_count() const { return static_cast<int>(segments.size()); }
+    int nodes() const { return segments.back().first_node + segments.back().nodes; }
     bool needs_rows_on_host() const { return wants_rows || tally.wanted(); }
 
     /// For each fine point and segment, where its bin 0 lies in a cell's rows.
@@ -115,10 +134,9 @@ struct JobResult {
 struct DirectJob {
     int half_width = 0;  ///< Bins on each side of the signal; a multiple of 8
     std::vector<CwTemplate> templates;
-    std::vector<CwArrival> arrivals;    ///< By track and SFT
-    std::vector<CwResponse> responses;  ///< By track, segment and channel
+    std::vector<CwArrival> arrivals;  ///< By track and SFT
 
-    template <class Archive> void fields(Archive& archive) { archive(half_width, templates, arrivals, responses); }
+    template <class Archive> void fields(Archive& archive) { archive(half_width, templates, arrivals); }
 };
 
 /// The blocks [first, end) of its segment that a spectrum draws on.

@@ -25,6 +25,8 @@ nlohmann::ordered_json describe_detector(const DetectorSummary& summary, double 
             {"longest_gap_seconds", summary.longest_gap_seconds},
             {"overlapping_sfts", summary.overlapping_sfts},
             {"all_zero_sfts", summary.zero_sfts},
+            {"dead_sfts", summary.dead_sfts},
+            {"dead_bin_share", rounded(double(summary.dead_bins) / double(summary.bins), 4)},
             {"windows", summary.windows},
             {"common_band", bands},
             {"sqrt_psd",

@@ -1,19 +1,18 @@
 #include "load/loader.hpp"
 
-#include "load/running_median.hpp"
+#include "load/window_effects.hpp"
 #include "support/crc64.hpp"
 #include "support/fail.hpp"
 #include "support/parallel.hpp"
 
 #include <cmath>
+#include <map>
 #include <optional>
 
 namespace cwsearch {
 
 namespace {
 
-/// An SFT's weight from fewer medians than this is noisy enough to show in 2F.
-constexpr std::int64_t least_weight_bins = 512;
 /// LALPulsar needs 8 bins beyond a signal for its narrowest kernel. Rounding outwards may have added one already.
 constexpr int least_guard = 6;
 /// SFTs that one task reads through one open file.
@@ -21,30 +20,32 @@ constexpr std::size_t sfts_per_task = 8 * median_lanes;
 /// Whitened bins up to this size keep every later sum within single precision.
 constexpr float greatest_whitened = 1e9F;
 
-BinRange widened(BinRange bins, std::int64_t each_side) { return {bins.first - each_side, bins.end + each_side}; }
-BinRange hull(BinRange a, BinRange b) { return {std::min(a.first, b.first), std::max(a.end, b.end)}; }
-BinRange overlap(BinRange a, BinRange b) { return {std::max(a.first, b.first), std::min(a.end, b.end)}; }
+/// An overlap of less than this share of an SFT changes 2F by less.
+constexpr double least_overlap = 1e-6;
 
 }  // namespace
 
 Loader::Loader(const SftCatalog& catalog, const Plan& plan, SignalAdder injector, Share share)
-    : catalog_(catalog), plan_(plan), injector_(std::move(injector)),
-      half_median_(plan.settings().noise.assumed.empty() ? plan.settings().noise.median_bins / 2 : 0),
-      needed_{std::numeric_limits<std::int64_t>::max(), 0}, wanted_(needed_) {
+    : catalog_(catalog), plan_(plan), noise_(plan.settings().noise),
+      injector_(std::move(injector)), needed_{std::numeric_limits<std::int64_t>::max(), 0}, wanted_(needed_) {
+    const int half_median = noise_.assumed.empty() ? noise_.median_bins / 2 : 0;
     const std::vector<std::size_t>& entries = plan.observation().entries;
     std::optional<std::pair<std::size_t, BinRange>> lacking;
     for (const Window& window : plan.windows_of(share)) {
         const WindowBins bins = plan.bins_of(window);
         for (std::size_t sft = 0; sft < entries.size(); ++sft) {
-            const BinRange needed = widened(bins.crossed[sft], least_guard + half_median_);
+            const BinRange needed = bins.crossed[sft].widened(least_guard + half_median);
             const BinRange found = catalog.entries()[entries[sft]].run_around(needed.first);
-            needed_ = hull(needed_, needed);
-            wanted_ = hull(wanted_, wanted_bins(bins, sft));
+            needed_ = needed_.joined(needed);
+            wanted_ = wanted_.joined(wanted_bins(bins, sft));
             if (!lacking && !found.contains(needed)) lacking = {entries[sft], found};
         }
     }
     if (plan.windows_of(share).empty()) needed_ = wanted_ = {};
-    if (!lacking) return;
+    if (!lacking) {
+        if (needed_.size() > 0) require_known_windows();
+        return;
+    }
     const auto hertz = [&](std::int64_t bin) { return static_cast<double>(bin) / catalog.sft_seconds(); };
     fail(ExitCode::input,
          "the search needs SFTs from {:.4f} to {:.4f} Hz, with Doppler shift, spin-down and the noise estimate, but {} "
@@ -53,89 +54,133 @@ Loader::Loader(const SftCatalog& catalog, const Plan& plan, SignalAdder injector
          hertz(lacking->second.end));
 }
 
+SftWindow Loader::window_of(std::size_t sft) const {
+    return entry_of(sft).window == SftWindow{} ? noise_.window : entry_of(sft).window;
+}
+
+void Loader::require_known_windows() const {
+    const Observation& observation = plan_.observation();
+    bool matters = injector_ || noise_.keep_gains;
+    std::map<Detector, std::vector<std::size_t>> unnamed;
+    for (int sft = 0; sft < observation.sfts(); ++sft) {
+        const SftEntry& entry = entry_of(sft);
+        if (noise_.window != SftWindow{} && window_of(sft) != noise_.window)
+            fail(ExitCode::usage, "{} has the window {}, not {}. Drop --SFTWindowType.",
+                 catalog_.describe(observation.entries[sft]), to_string(entry.window), to_string(noise_.window));
+        if (window_of(sft) == SftWindow{}) unnamed[entry.detector].push_back(observation.entries[sft]);
+        if (sft == 0 || entry_of(sft - 1).detector != entry.detector) continue;
+        const double lag = (entry.start - entry_of(sft - 1).start) / observation.sft_seconds;
+        matters |= lag > 0 && lag < 1 - least_overlap;
+    }
+    for (const auto& [detector, entries] : unnamed)
+        if (matters && look_tapered(catalog_, entries, needed_.first))
+            fail(ExitCode::usage,
+                 "the {} SFTs were tapered, but the header of {} does not name the window, on which the result "
+                 "depends. Give --SFTWindowType=hann, or --SFTWindowType=tukey with --SFTWindowParam.",
+                 name_of(detector), catalog_.describe(entries.front()));
+}
+
 BinRange Loader::wanted_bins(const WindowBins& bins, std::size_t sft) const {
     const std::int64_t first = bins.crossed[sft].first - bins.reach;
-    const std::int64_t extra = half_median_ == 0 ? 0 : std::max<std::int64_t>(least_weight_bins - bins.bins_per_sft, 0);
-    return widened({first, first + bins.bins_per_sft}, (extra + 1) / 2 + half_median_);
+    return BinRange{first, first + bins.bins_per_sft}.widened(Whitener::reach(noise_));
 }
 
-BinRange Loader::bins_to_read(const WindowBins& bins, std::size_t sft) const {
-    const SftEntry& entry = catalog_.entries()[plan_.observation().entries[sft]];
-    return overlap(wanted_bins(bins, sft), entry.run_around(bins.crossed[sft].first));
+void Loader::read(const WindowBins& bins, std::size_t sft, SftCatalog::Reader& reader, SftData& data, RawSft& raw,
+                  Findings& findings) const {
+    const SftEntry& entry = entry_of(sft);
+    const std::int64_t first_bin = bins.crossed[sft].first - bins.reach;
+    data.first_bins[sft] = static_cast<int>(first_bin);
+    raw.read = wanted_bins(bins, sft).within(entry.run_around(bins.crossed[sft].first));
+    raw.stored = raw.read.within({first_bin, first_bin + bins.bins_per_sft});
+    raw.window = window_of(sft);
+    const std::size_t place = sft * bins.bins_per_sft + (raw.stored.first - first_bin);
+    raw.whitened = std::span(data.bins).subspan(place, raw.stored.size());
+    raw.variances = std::span(data.variances).subspan(place, raw.stored.size());
+    if (noise_.keep_gains) raw.gains = std::span(data.gains).subspan(place, raw.stored.size());
+
+    raw.bins.resize(raw.read.size());
+    reader.read(plan_.observation().entries[sft], raw.read.first, raw.bins);
+    findings.checksum = crc64(std::as_bytes(std::span(raw.bins)));
+    if (noise_.assumed.empty()) {
+        raw.spectrum.measure(raw.read.first, raw.bins, catalog_.sft_seconds());
+        findings.level = raw.spectrum.typical_level();
+        findings.dead_bins = raw.spectrum.dead_bins(bins.crossed[sft]);
+    }
+    if (!injector_) return;
+    const bool has_dead_bins = noise_.assumed.empty() && raw.spectrum.has_dead_bins();
+    const BinRange used =
+        has_dead_bins ? raw.read : raw.stored.widened(Whitener::signal_reach(noise_)).within(raw.read);
+    injector_(entry, raw.window, used.first, std::span(raw.bins).subspan(used.first - raw.read.first, used.size()));
 }
 
-std::uint64_t Loader::whiten(const WindowBins& bins, std::size_t first, SftCatalog::Reader& reader, SftData& data,
-                             std::vector<double>& levels) const {
+void Loader::set_dead_sfts_aside(const WindowBins& bins, std::span<Findings> findings, SftData& data) const {
+    std::vector<SftLevel> levels;
+    for (std::size_t sft = 0; sft < findings.size(); ++sft)
+        levels.push_back(
+            {entry_of(sft).detector, entry_of(sft).start, findings[sft].unit_weight > 0 ? findings[sft].level : 0});
+    const std::vector<bool> dead = find_dead_sfts(levels, catalog_.sft_seconds());
+    for (std::size_t sft = 0; sft < findings.size(); ++sft) {
+        data.dead.crossed_bins += bins.crossed[sft].size();
+        data.dead.bins += dead[sft] ? bins.crossed[sft].size() : findings[sft].dead_bins;
+        if (!dead[sft]) continue;
+        ++data.dead.sfts;
+        findings[sft].unit_weight = 0;
+        std::fill_n(&data.bins[sft * bins.bins_per_sft], bins.bins_per_sft, CwComplex{});
+    }
+}
+
+/// Filters with the weights v and w and the correlation r add 2 r v w to the variance, which is at most r (v^2 + w^2).
+std::vector<double> Loader::overlap_factors(std::span<const Findings> findings) const {
     const Observation& observation = plan_.observation();
-    const NoiseSettings& noise = plan_.settings().noise;
-    const std::size_t count = std::min<std::size_t>(median_lanes, levels.size() - first);
-    const auto longest = static_cast<std::size_t>(wanted_bins(bins, first).size());
-    std::vector<std::complex<float>> raw(count * longest);
-    std::vector<float> powers(noise.assumed.empty() ? longest * median_lanes : 0);
-    std::array<double, median_lanes> scales{};
-    std::uint64_t checksum = 0;
-    for (std::size_t lane = 0; lane < count; ++lane) {
-        const BinRange range = bins_to_read(bins, first + lane);
-        const std::span own(&raw[lane * longest], range.size());
-        const std::size_t entry = observation.entries[first + lane];
-        reader.read(entry, range.first, own);
-        checksum = crc64(std::as_bytes(own), checksum);
-        if (injector_) injector_(catalog_.entries()[entry], range.first, own);
-        if (powers.empty()) continue;
-        // The square of strain underflows a float. A power of two scales it without rounding.
-        float largest = 0;
-        for (const std::complex<float> bin : own)
-            largest = std::max(largest, std::abs(bin.real()) + std::abs(bin.imag()));
-        const double scale = scales[lane] = largest > 0 ? std::ldexp(1.0, 30 - std::ilogb(largest)) : 1;
-        for (std::size_t bin = 0; bin < own.size(); ++bin) {
-            const double re = own[bin].real() * scale;
-            const double im = own[bin].imag() * scale;
-            powers[bin * median_lanes + lane] = static_cast<float>(re * re + im * im);
-        }
-    }
-    std::vector<float> medians(powers.size());
-    if (!powers.empty()) running_medians(powers, noise.median_bins, medians);
-    const double bias = median_bias(noise.median_bins);
-    std::vector<float> inverse_roots(medians.size());
-    std::ranges::transform(medians, inverse_roots.begin(),
-                           [](float median) { return median > 0 ? 1 / std::sqrt(median) : 0; });
+    std::vector<double> factors(findings.size(), 1);
+    std::map<std::tuple<double, double, double>, double> correlations;
+    const auto correlation = [&](int first, int second, double lag) {
+        const SftWindow one = window_of(first), other = window_of(second);
+        const auto [known, is_new] = correlations.try_emplace({window_gain(one), window_gain(other), lag});
+        if (is_new) known->second = sft_correlation(one, other, lag);
+        return known->second;
+    };
+    // A far louder neighbour has little weight, and so adds little.
+    const auto share = [&](int sft, int neighbour) {
+        const bool by_level = noise_.weighted && noise_.assumed.empty();
+        return by_level ? std::min(1.0, 2 * std::sqrt(findings[sft].level / findings[neighbour].level)) : 1;
+    };
+    for (std::size_t run = 0; run + 1 < observation.first_sfts.size(); ++run)
+        for (int first = observation.first_sfts[run]; first < observation.first_sfts[run + 1]; ++first)
+            for (int second = first + 1; second < observation.first_sfts[run + 1]; ++second) {
+                const double lag = (entry_of(second).start - entry_of(first).start) / observation.sft_seconds;
+                if (lag >= 1 - least_overlap) break;
+                if (findings[first].unit_weight == 0 || findings[second].unit_weight == 0) continue;
+                const double both = correlation(first, second, lag);
+                factors[first] += both * share(first, second);
+                factors[second] += both * share(second, first);
+            }
+    return factors;
+}
 
-    for (std::size_t lane = 0; lane < count; ++lane) {
-        const std::size_t sft = first + lane;
-        const SftEntry& entry = catalog_.entries()[observation.entries[sft]];
-        const BinRange range = bins_to_read(bins, sft);
-        const std::int64_t last_median = range.size() - noise.median_bins;
-        double factor = 0;
-        if (powers.empty()) {
-            const double density =
-                noise.assumed[std::ranges::find(observation.detectors, entry.detector) - observation.detectors.begin()];
-            levels[sft] = observation.sft_seconds * density * density / 2;
-            factor = 1 / std::sqrt(levels[sft]);
-        } else {
-            for (std::int64_t index = 0; index <= last_median; ++index)
-                levels[sft] += medians[index * median_lanes + lane];
-            levels[sft] /= static_cast<double>(last_median + 1) * bias * scales[lane] * scales[lane];
-            factor = scales[lane] * std::sqrt(bias);
-        }
-        const std::int64_t first_bin = bins.crossed[sft].first - bins.reach;
-        data.first_bins[sft] = static_cast<int>(first_bin);
-        const BinRange stored = overlap(range, {first_bin, first_bin + bins.bins_per_sft});
-        float largest = 0;
-        for (std::int64_t bin = stored.first; bin < stored.end; ++bin) {
-            const std::int64_t nearest =
-                std::min(std::max<std::int64_t>(bin - range.first - half_median_, 0), last_median);
-            const double whitening = powers.empty() ? factor : factor * inverse_roots[nearest * median_lanes + lane];
-            const std::complex<float> value = raw[lane * longest + bin - range.first];
-            CwComplex& to = data.bins[sft * bins.bins_per_sft + bin - first_bin];
-            to = {static_cast<float>(value.real() * whitening), static_cast<float>(value.imag() * whitening)};
-            largest = std::max(largest, std::abs(to.x) + std::abs(to.y));
-        }
-        if (!(largest <= greatest_whitened))
-            fail(ExitCode::input,
-                 "{} has bins over {:g} times its noise level. Give the true level with --assumeSqrtSX.",
-                 catalog_.describe(observation.entries[sft]), greatest_whitened);
+/// A filter's best weight is its window's gain over its overlap factor c. Its variance is then as if that were divided
+/// by sqrt(c) alone, so the bins take the other sqrt(c).
+void Loader::weigh_sfts(std::span<const Findings> findings, SftData& data) const {
+    const Observation& observation = plan_.observation();
+    const std::vector<double> overlaps = overlap_factors(findings);
+    std::vector<double> roots(findings.size());
+    for (std::size_t sft = 0; sft < findings.size(); ++sft) {
+        const double gain = window_gain(window_of(sft));
+        const double unit = noise_.weighted || noise_.assumed.empty() ? findings[sft].unit_weight : 1;
+        roots[sft] = gain * std::sqrt(unit / overlaps[sft]);
+        const auto factor = static_cast<float>(1 / std::sqrt(overlaps[sft]));
+        const std::size_t first = sft * data.bins_per_sft, end = first + data.bins_per_sft;
+        for (std::size_t bin = first; factor != 1 && bin < end; ++bin)
+            data.bins[bin] = {factor * data.bins[bin].x, factor * data.bins[bin].y};
+        for (std::size_t bin = first; noise_.keep_gains && bin < end; ++bin)
+            data.gains[bin] *= factor * static_cast<float>(gain);
     }
-    return checksum;
+    for (std::size_t segment = 0; segment < observation.segments.size(); ++segment) {
+        const int first = observation.first_sft(segment), end = observation.first_sft(segment + 1);
+        const double greatest = *std::max_element(roots.begin() + first, roots.begin() + end);
+        for (int sft = first; sft < end && greatest > 0; ++sft)
+            data.weights[sft] = static_cast<float>(std::ldexp(roots[sft], -std::ilogb(greatest)));
+    }
 }
 
 std::shared_ptr<const SftData> Loader::load(const Window& window, unsigned threads,
@@ -143,36 +188,51 @@ std::shared_ptr<const SftData> Loader::load(const Window& window, unsigned threa
     const Observation& observation = plan_.observation();
     const std::size_t sfts = observation.entries.size();
     const WindowBins bins = plan_.bins_of(window);
-    auto data =
-        std::make_shared<SftData>(SftData{bins.bins_per_sft, observation.first_sfts, std::vector<int>(sfts),
-                                          std::vector<float>(sfts), std::vector<CwComplex>(sfts * bins.bins_per_sft)});
-    std::vector<double> levels(sfts);
-    std::vector<std::uint64_t> checksums(parts_of(std::ssize(levels), median_lanes));
-    parallel_for(parts_of(std::ssize(levels), sfts_per_task), threads, [&](std::size_t task) {
+    const std::size_t all_bins = sfts * bins.bins_per_sft;
+    auto data = std::make_shared<SftData>(SftData{bins.bins_per_sft, observation.first_sfts, std::vector<int>(sfts),
+                                                  std::vector<float>(sfts), std::vector<CwComplex>(all_bins),
+                                                  std::vector<CwVariance>(all_bins, CW_GREATEST_VARIANCE),
+                                                  std::vector<float>(noise_.keep_gains ? all_bins : 0)});
+    std::vector<Findings> findings(sfts);
+    const auto assumed_level = [&](std::size_t sft) {
+        const auto& detectors = observation.detectors;
+        const double density = noise_.assumed[std::ranges::find(detectors, entry_of(sft).detector) - detectors.begin()];
+        return observation.sft_seconds * density * density / 2;
+    };
+    parallel_for(parts_of(std::ssize(findings), sfts_per_task), threads, [&](std::size_t task) {
         SftCatalog::Reader reader(catalog_);
+        Whitener whitener(noise_);
+        std::array<RawSft, median_lanes> lanes;
         for (std::size_t first = task * sfts_per_task; first < std::min((task + 1) * sfts_per_task, sfts);
              first += median_lanes) {
             pulse();
-            checksums[first / median_lanes] = whiten(bins, first, reader, *data, levels);
+            const std::span batch = std::span(lanes).first(std::min(lanes.size(), sfts - first));
+            for (std::size_t sft = first; RawSft & raw : batch) {
+                read(bins, sft, reader, *data, raw, findings[sft]);
+                if (!noise_.assumed.empty()) Whitener::whiten(raw, assumed_level(sft));
+                ++sft;
+            }
+            if (noise_.assumed.empty()) whitener.whiten(batch);
+            for (std::size_t sft = first; const RawSft& raw : batch) findings[sft++].unit_weight = raw.unit_weight;
         }
     });
-    data->fingerprint = crc64(std::as_bytes(std::span(checksums)));
-    if (std::ranges::max(levels) == 0)
+    for (const Findings& found : findings)
+        data->fingerprint = crc64(std::as_bytes(std::span(&found.checksum, 1)), data->fingerprint);
+    if (noise_.assumed.empty()) set_dead_sfts_aside(bins, findings, *data);
+    if (data->dead.sfts == sfts && plan_.windows().size() == 1)
         fail(ExitCode::input,
              "the SFTs hold no noise near {:.4f} Hz, so its level cannot be estimated. Give --assumeSqrtSX.",
              static_cast<double>(bins.crossed[0].first) / observation.sft_seconds);
-
-    // An SFT of zeros has no data, and gets no weight.
-    for (const double level : levels) data->mean_inverse_level += level > 0 ? 1 / level / static_cast<double>(sfts) : 0;
-    for (std::size_t segment = 0; segment < observation.segments.size(); ++segment) {
-        double quietest = std::numeric_limits<double>::infinity();
-        for (int sft = observation.first_sft(segment); sft < observation.first_sft(segment + 1); ++sft)
-            if (levels[sft] > 0) quietest = std::min(quietest, levels[sft]);
-        for (int sft = observation.first_sft(segment); sft < observation.first_sft(segment + 1); ++sft)
-            if (levels[sft] > 0)
-                data->weights[sft] =
-                    plan_.settings().noise.weighted ? static_cast<float>(std::sqrt(quietest / levels[sft])) : 1;
+    for (std::size_t sft = 0; sft < sfts; ++sft) {
+        int too_large = 0;
+        for (const CwComplex bin : std::span(data->bins).subspan(sft * bins.bins_per_sft, bins.bins_per_sft))
+            too_large += std::abs(bin.x) + std::abs(bin.y) <= greatest_whitened ? 0 : 1;
+        if (too_large > 0)
+            fail(ExitCode::input,
+                 "{} has bins over {:g} times its noise level. Give the true level with --assumeSqrtSX.",
+                 catalog_.describe(observation.entries[sft]), greatest_whitened);
     }
+    weigh_sfts(findings, *data);
     return data;
 }
 

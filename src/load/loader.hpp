@@ -1,19 +1,20 @@
 #pragma once
 
-#include "plan/plan.hpp"
+#include "load/whitener.hpp"
 
 #include <memory>
 
 namespace cwsearch {
 
 /// Adds signals to bins of an SFT, from the given bin on. Any thread may call it.
-using SignalAdder =
-    std::function<void(const SftEntry& sft, std::int64_t first_bin, std::span<std::complex<float>> bins)>;
+using SignalAdder = std::function<void(const SftEntry& sft, SftWindow window, std::int64_t first_bin,
+                                       std::span<std::complex<float>> bins)>;
 
-/// Reads the SFT bins of a plan's windows, whitens them and weighs each SFT.
+/// Reads the SFT bins of a plan's windows, whitens them and weighs them.
 class Loader {
 public:
-    /// Fails if the SFTs do not cover the share of the search, naming the band that it needs and the band found.
+    /// Fails if the SFTs do not cover the share of the search, naming the band that it needs and the band found, or if
+    /// the result depends on a window that neither they nor the settings name.
     Loader(const SftCatalog& catalog, const Plan& plan, SignalAdder injector = {}, Share share = {});
 
     /// `pulse` is called often, from any thread, and throws to abandon the work.
@@ -25,17 +26,29 @@ public:
     BinRange wanted() const { return wanted_; }
 
 private:
+    /// What whitening found out about one SFT.
+    struct Findings {
+        double level = 0;
+        double unit_weight = 0;
+        std::int64_t dead_bins = 0;  ///< Among those that signals cross
+        std::uint64_t checksum = 0;  ///< Of the bins read
+    };
+
+    const SftEntry& entry_of(std::size_t sft) const { return catalog_.entries()[plan_.observation().entries[sft]]; }
+    SftWindow window_of(std::size_t sft) const;
+    void require_known_windows() const;
     BinRange wanted_bins(const WindowBins& bins, std::size_t sft) const;
-    BinRange bins_to_read(const WindowBins& bins, std::size_t sft) const;
-    /// Fills in the data of the SFTs from `first` on, one for each lane of the running median, and their noise levels.
-    /// Returns a checksum of the bins read.
-    std::uint64_t whiten(const WindowBins& bins, std::size_t first, SftCatalog::Reader& reader, SftData& data,
-                         std::vector<double>& levels) const;
+    void read(const WindowBins& bins, std::size_t sft, SftCatalog::Reader& reader, SftData& data, RawSft& raw,
+              Findings& findings) const;
+    void set_dead_sfts_aside(const WindowBins& bins, std::span<Findings> findings, SftData& data) const;
+    /// For each SFT, the variance of its filter's sum with those that it overlaps, over that of its own.
+    std::vector<double> overlap_factors(std::span<const Findings> findings) const;
+    void weigh_sfts(std::span<const Findings> findings, SftData& data) const;
 
     const SftCatalog& catalog_;
     const Plan& plan_;
+    const NoiseSettings& noise_;
     SignalAdder injector_;
-    int half_median_;
     BinRange needed_;
     BinRange wanted_;
 };

@@ -84,6 +84,16 @@ struct Grid {
     Template track(std::uint64_t index) const;
     /// With its spins at `time`.
     Template at(std::uint64_t index) const;
+    /// The ranges of a product grid's spins, with its fine values.
+    SpinBox spin_box() const {
+        SpinBox box;
+        for (std::size_t order = 0; order < spins.size(); ++order) {
+            const double beyond = order == 1 || order == 2 ? -fine_offset(order - 1, 0) : 0;
+            box.least[order] = spins[order].first - beyond;
+            box.most[order] = spins[order].last() + beyond;
+        }
+        return box;
+    }
     /// How far a fine value of f1dot (axis 0) or f2dot (axis 1) lies from its cell's.
     double fine_offset(std::size_t axis, std::int64_t index) const {
         return static_cast<double>(2 * index + 1 - fine[axis]) / 2 * fine_step(axis);

@@ -11,16 +11,6 @@ struct Track {
     Orbit orbit;
     /// With the antenna patterns weighted.
     std::shared_ptr<const std::vector<CwArrival>> arrivals;
-    /// By segment, then for all detectors together and for each.
-    std::vector<CwResponse> responses;
-};
-
-/// The sums over SFTs of a^2, b^2 and a b.
-struct AntennaMatrix {
-    double aa = 0, bb = 0, ab = 0;
-
-    /// A matrix too near to singular gives 2F = 4, as in LALPulsar.
-    CwResponse response() const;
 };
 
 /// For one window's data. It keeps the last track, so use one builder a thread.
@@ -47,7 +37,6 @@ private:
     const Plan& plan_;
     std::shared_ptr<const SftData> data_;
     Track track_;
-    std::vector<Reception> receptions_;  ///< Kept for the sake of its memory
 };
 
 /// By how many bins a fine point, `offset1` and `offset2` from its cell in f1dot and f2dot, is shifted in a segment

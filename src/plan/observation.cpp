@@ -1,29 +1,10 @@
 #include "plan/observation.hpp"
 
-#include "support/fail.hpp"
 #include "support/parallel.hpp"
-#include "support/text.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <optional>
 
 namespace cwsearch {
-
-namespace {
-
-/// Overlapping SFTs hold the same noise twice, which would raise the mean of 2F above 4.
-void require_no_overlap(const SftCatalog& catalog, std::size_t earlier, std::size_t later) {
-    const double overlap = catalog.sft_seconds() - (catalog.entries()[later].start - catalog.entries()[earlier].start);
-    if (overlap > 1e-3 * catalog.sft_seconds())
-        fail(
-            ExitCode::input,
-            "{} overlaps {} by {:g} s. Overlapping SFTs share their noise, so 2F would come out too high. Use a subset "
-            "that does not overlap, such as every second SFT.",
-            catalog.describe(later), catalog.describe(earlier), overlap);
-}
-
-}  // namespace
 
 int Observation::segments_with(std::size_t detector) const {
     int count = 0;
@@ -61,8 +42,6 @@ Observation observe(const SftCatalog& catalog, const SegmentSettings& settings, 
             observation.first_sfts.push_back(static_cast<int>(observation.entries.size()));
             for (std::size_t entry = first; entry < end; ++entry) {
                 if (entries[entry].detector != observation.detectors[detector]) continue;
-                if (std::ssize(observation.entries) > observation.first_sfts.back())
-                    require_no_overlap(catalog, observation.entries.back(), entry);
                 observation.entries.push_back(entry);
                 midpoints[detector].push_back(entries[entry].start + catalog.sft_seconds() / 2);
             }

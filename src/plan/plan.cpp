@@ -50,7 +50,7 @@ void put_part(std::uint64_t& index, std::int64_t item, std::int64_t count, std::
 
 Plan::Plan(Observation observation, Grid grid, PlanSettings settings)
     : observation_(std::move(observation)), grid_(std::move(grid)), settings_(std::move(settings)),
-      limits_(motion_limits(grid_)) {
+      limits_(motion_limits(grid_, observation_)) {
     if (grid_.size() > most_templates)
         fail(ExitCode::usage, "the grid has {:.3g} templates, and can have {:.0e}. Use larger steps.", grid_.size(),
              most_templates);
@@ -201,11 +201,7 @@ void Plan::find_doppler_shifts() {
 SpinBox Plan::spins_of(const Window& window) const {
     SpinBox box;
     if (grid_.list.empty()) {
-        for (std::size_t order = 1; order < 4; ++order) {
-            const double fine = order < 3 ? -grid_.fine_offset(order - 1, 0) : 0;
-            box.least[order] = grid_.spins[order].first - fine;
-            box.most[order] = grid_.spins[order].last() + fine;
-        }
+        box = grid_.spin_box();
         box.least[0] = grid_.spins[0].at(static_cast<double>(window.first));
         box.most[0] = grid_.spins[0].at(static_cast<double>(window.first + window.count - 1));
         return box;
@@ -223,14 +219,15 @@ WindowBins Plan::bins_of(const Window& window) const {
     const double seconds = observation_.sft_seconds;
     const SpinBox box = spins_of(window);
     WindowBins bins;
-    double steepest = 0;
+    const double steepest = steepest_spin_down(box, observation_, grid_.time, limits_);
+    const double half_sweep = steepest * seconds * seconds / 2;
     std::int64_t widest = 0;
     for (std::size_t sft = 0; sft < rates_.size(); ++sft) {
         const SpinBox now = box.extrapolated(observation_.states[sft].time - grid_.time);
         bins.crossed.push_back({std::llround(std::floor(now.least[0] * (1 + rates_[sft].first) * seconds)),
                                 std::llround(std::ceil(now.most[0] * (1 + rates_[sft].second) * seconds)) + 1});
+        bins.crossed.back() = bins.crossed.back().widened(static_cast<std::int64_t>(std::min(half_sweep, 1e8)));
         widest = std::max(widest, bins.crossed.back().size());
-        steepest = std::max({steepest, -now.least[1], now.most[1]});
     }
     // Emission times differ from arrival times, and a fine point's 2F is that of a nearby frequency of its cell.
     double hertz = 2 * steepest * limits_.delay;
@@ -241,7 +238,7 @@ WindowBins Plan::bins_of(const Window& window) const {
         hertz += grid_.spins[0].step + fine_slope * (longest / 2 + 2 * limits_.delay);
     }
     const double reach = std::max(tiling_.guard, settings_.least_recalc_terms > 0 ? recalc_half_width() : 0) +
-                         std::ceil(hertz * seconds) + 2;
+                         std::ceil(hertz * seconds + half_sweep) + 2;
     bins.reach = static_cast<int>(std::min(reach, 1e8));
     bins.bins_per_sft = static_cast<int>(std::min(static_cast<double>(widest) + 2 * reach, 2e9));
     return bins;

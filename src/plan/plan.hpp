@@ -9,8 +9,12 @@ struct NoiseSettings {
     int median_bins = 101;
     /// Each detector's amplitude spectral density [1/sqrt(Hz)], in place of an estimate. Empty for none.
     std::vector<double> assumed;
-    /// Weigh each SFT by its inverse noise level.
+    /// Weigh each bin by its inverse noise level.
     bool weighted = true;
+    /// Of the SFTs whose headers name none.
+    SftWindow window;
+    /// Keep what an estimate of a signal's amplitudes needs.
+    bool keep_gains = false;
 };
 
 struct PlanSettings {

@@ -52,9 +52,10 @@ Job JobBuilder::resampling_job(const Chunk& chunk, std::span<const std::size_t> 
     job.segments.reserve(segments.size());
     std::vector<std::vector<CwSpectrum>> spectra(cells.size());
     for (std::vector<CwSpectrum>& own : spectra) own.reserve(segments.size());
-    for (int blocks = 0; const std::size_t index : segments) {
+    for (int blocks = 0, nodes = 0; const std::size_t index : segments) {
         CwSegment segment = resampled_segment(index, chunk, cells, spectra, job.segment_count());
         segment.first_block = std::exchange(blocks, blocks + segment.blocks);
+        segment.first_node = std::exchange(nodes, nodes + segment.nodes);
         job.segments.push_back(segment);
     }
     job.spectra.reserve(spectra.size() * spectra[0].size());
@@ -97,7 +98,6 @@ CwSegment JobBuilder::resampled_segment(std::size_t index, const Chunk& chunk, s
 
     CwSegment segment{.flat = tiling.flat[index], .taper = tiling.taper[index]};
     const std::size_t channels = 1 + observation.detectors.size();
-    std::copy_n(&track_.responses[index * channels], channels, segment.response);
     std::copy_n(&observation.first_sfts[index * (channels - 1)], channels, segment.first_sft);
     const std::vector<CwArrival>& arrivals = *track_.arrivals;
     CwInt64 earliest = arrivals[segment.first_sft[0]].time;
@@ -144,17 +144,24 @@ CwSegment JobBuilder::resampled_segment(std::size_t index, const Chunk& chunk, s
         }
     }
 
-    const double sft_bins = (band + 2 * drift) * sft_seconds * (1 + plan_.motion().speed());
+    const double sweep =
+        std::max(std::abs(extrapolated(reference, -reach)[1]), std::abs(extrapolated(reference, reach)[1])) *
+        sft_seconds;
+    const double sft_bins = (band + 2 * drift + sweep) * sft_seconds * (1 + plan_.motion().speed());
     const double samples_per_second = geometry.long_length * tiling.bin_width;
     segment.bins_used = std::min(static_cast<int>(sft_bins) + 2 * tiling.guard + 2, data_->bins_per_sft);
     segment.reference = in_fixed_point(extrapolated(reference, -centre));
     segment.half_band = in_fixed_point({band / 2}).frequency[0];
     segment.sample_rate = static_cast<CwInt64>(samples_per_second * time_unit() * (1 << CW_SAMPLE_BITS));
     segment.sft_samples = static_cast<float>(samples_per_second * sft_seconds);
-    const double to_cycles = sft_seconds * sft_seconds / 2;
-    segment.chirp[0] = static_cast<float>(reference[1] * to_cycles);
-    segment.chirp[1] = static_cast<float>(reference[2] * period * to_cycles);
-    segment.chirp[2] = static_cast<float>(reference[3] * period * period / 2 * to_cycles);
+
+    const double nodes_per_bin = tiling.bin_width * sft_seconds;
+    const double half_run = CW_RESPONSE_RUN / 2.0 + 0.5;
+    segment.nodes = static_cast<int>(band * sft_seconds + half_run * nodes_per_bin + 0.5 + band * period * 0x1p-30) + 1;
+    const double node_reach = 0.5 + half_run * nodes_per_bin + (drift + sweep / 2) * sft_seconds +
+                              segment.nodes * plan_.motion().speed() + band * period * 0x1p-30;
+    segment.node_reach =
+        static_cast<CwInt64>(std::min(node_reach, (data_->bins_per_sft - segment.nodes - 1) / 2.0) * 0x1p32);
     return segment;
 }
 

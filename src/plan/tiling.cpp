@@ -12,7 +12,8 @@ namespace {
 
 /// Cutting a signal off G bins from its peak leaves an error of about 1.3 / sqrt(G) in 2F of noise.
 constexpr int usual_guard = 32;
-constexpr int wide_guard = 64;
+/// A chunk's cells share the noise weights along its middle cell, so they stay within so many SFT bins of it.
+constexpr double most_drift_bins = 2;
 /// The share of a transform's period that data may fill. The window falls to zero in the rest.
 constexpr double fullest_period = 0.92;
 constexpr double longest_taper = 0.1;
@@ -55,20 +56,21 @@ double smooth_length(double least) {
 class TilingSearch {
 public:
     TilingSearch(const Grid& grid, const Observation& observation, const Tiling& start, std::int64_t band_bins)
-        : grid_(grid), observation_(observation), limits_(motion_limits(grid)), trial_(start), band_bins_(band_bins) {
+        : grid_(grid), observation_(observation), limits_(motion_limits(grid, observation)), trial_(start),
+          band_bins_(band_bins) {
         for (const TimeSpan& segment : observation.segments) {
             times_.push_back(std::abs(segment.middle() - grid.time) + limits_.delay);
             spans_.push_back(segment.seconds() * (1 + 1.1e-4) +
                              std::min(segment.seconds() * limits_.orbit_speed, 2 * limits_.orbit_delay) +
                              observation.sft_seconds * limits_.orbit_speed + 1);
         }
+        const double steepest = steepest_spin_down(grid.spin_box(), observation, grid.time, limits_);
+        sweep_bins_ = steepest * observation.sft_seconds * observation.sft_seconds;
         divide_fine_grid();
     }
 
     /// Returns the estimated time of the best tiling, or infinity if there is none.
-    double find(int guard, Tiling& best) {
-        trial_.guard = guard;
-        best_ = {};
+    double find(Tiling& best) {
         const double step = grid_.spins[0].step;
         const double fill = step * std::ranges::max(spans_);
         const double interleave = std::floor(0.8 / fill);
@@ -108,6 +110,8 @@ private:
         interleave_ = interleave;
         trial_.bin_width = grid_.spins[0].step * interleave / decimation;
         trial_.shape.geometry.decimation = static_cast<int>(decimation);
+        trial_.shape.geometry.node_step =
+            static_cast<int>(std::lround(trial_.bin_width * observation_.sft_seconds * (1 << CW_NODE_BITS)));
         trial_.flat.clear();
         trial_.taper.clear();
         for (const double span : spans_) {
@@ -144,6 +148,7 @@ private:
             const double at_edge = extrapolated(widths, times_[segment] + reach / trial_.bin_width)[0];
             const double hertz = at_centre + extra_bins_[segment] * grid_.spins[0].step;
             const double with_drift = hertz + at_edge - at_centre;
+            if ((at_edge - at_centre) / 2 * observation_.sft_seconds > most_drift_bins) return;
             spread.hertz += hertz;
             spread.most_hertz = std::max(spread.most_hertz, with_drift);
             spread.sft_weighted_hertz +=
@@ -170,7 +175,7 @@ private:
         const double band = static_cast<double>(bins) * grid_.spins[0].step;
         const double sft_bins_per_hertz = observation_.sft_seconds * (1 + limits_.speed());
         const double used = length - 2 * margin;
-        const double guards = 2.0 * trial_.guard + 4;
+        const double guards = 2.0 * trial_.guard + 4 + sweep_bins_;
         const double long_length = smooth_length(((band + spread.most_hertz) * sft_bins_per_hertz + guards) /
                                                  observation_.sft_seconds / trial_.bin_width);
         const double blocks =
@@ -183,7 +188,12 @@ private:
         const double most_cell_tasks = std::ceil(tasks) + segments * interleave;
         geometry.support = std::min(length, static_cast<int>(std::ceil(spread.reach * length / 8 + 0.1)) * 16);
         const double series = 2.0 * geometry.streams;
+        const double nodes =
+            std::ceil(((segments * band + spread.hertz) + segments * CW_RESPONSE_RUN * trial_.bin_width) *
+                      observation_.sft_seconds) +
+            3 * segments;
         const double bytes = sizeof(CwComplex) * series * blocks * geometry.support +
+                             sizeof(CwResponse) * nodes * geometry.channels +
                              sizeof(float) * segments * row_stride * (geometry.channels + 1);
         if (long_length > most_long_length || bytes > 2e9 || (cells > 1 && cells * most_cell_tasks > most_tasks))
             return;
@@ -227,6 +237,7 @@ private:
         shape.cells = static_cast<int>(cells);
         shape.fine_points = static_cast<int>(fine);
         shape.blocks = static_cast<int>(blocks);
+        shape.nodes = static_cast<int>(nodes);
         shape.tasks = static_cast<int>(cells * most_cell_tasks);
         const double per_transform = std::max(1.0, std::floor(least_batch_points / series / long_length));
         shape.segments_per_transform = static_cast<int>(std::ceil(segments / std::ceil(segments / per_transform)));
@@ -248,6 +259,7 @@ private:
     Tiling trial_;
     std::int64_t band_bins_;
     double interleave_ = 1;
+    double sweep_bins_ = 0;      ///< The most that a signal's spin-down moves it within an SFT
     std::vector<double> times_;  ///< The most from the grid's time to each segment's centre [s]
     std::vector<double> spans_;  ///< The most emission time that each segment covers [s]
     std::vector<double> extra_bins_;
@@ -256,7 +268,7 @@ private:
 
 }  // namespace
 
-MotionLimits motion_limits(const Grid& grid) {
+MotionLimits motion_limits(const Grid& grid, const Observation& observation) {
     MotionLimits limits;
     const auto include = [&](double asini, double period, double eccentricity) {
         if (asini == 0) return;
@@ -269,7 +281,12 @@ MotionLimits motion_limits(const Grid& grid) {
                  speed);
         limits.orbit_delay = std::max(limits.orbit_delay, asini * (1 + eccentricity));
         limits.orbit_speed = std::max(limits.orbit_speed, speed / (1 - speed));
-        limits.acceleration = std::max(limits.acceleration, asini * rate * rate);
+        // The loss goes with the mean square of the acceleration, which grows as 1 / distance^2.
+        const double squared = eccentricity * eccentricity;
+        const double orbits = observation.span.seconds() / period;
+        const double mean_square = (1 + squared / 2) / std::pow(1 - squared, 2.5) * std::ceil(orbits) / orbits;
+        const double factor = std::min(std::sqrt(mean_square), 1 / ((1 - eccentricity) * (1 - eccentricity)));
+        limits.acceleration = std::max(limits.acceleration, asini * rate * rate * factor);
     };
     using Box = OrbitBox<Axis>;
     include(grid.orbit.of[Box::asini].last(), grid.orbit.of[Box::period].first,
@@ -278,6 +295,17 @@ MotionLimits motion_limits(const Grid& grid) {
     constexpr double earth_orbit = 515;  // The most light seconds from the barycentre
     limits.delay = earth_orbit + limits.orbit_delay;
     return limits;
+}
+
+double steepest_spin_down(const SpinBox& spins, const Observation& observation, GpsTime time,
+                          const MotionLimits& limits) {
+    double steepest = 0;
+    for (const double seconds : {observation.span.start - time - limits.delay, observation.span.middle() - time,
+                                 observation.span.end - time + limits.delay}) {
+        const SpinBox now = spins.extrapolated(seconds);
+        steepest = std::max({steepest, -now.least[1], now.most[1]});
+    }
+    return steepest;
 }
 
 double direct_seconds(double templates, int sfts, int half_width) {
@@ -302,22 +330,17 @@ Tiling choose_tiling(const Grid& grid, const Observation& observation, bool per_
     const bool refined = grid.fine[0] * grid.fine[1] > 1;
     const double direct_time = refined ? infinity : 1e9 * direct_seconds(grid.size(), shape.sfts, direct.guard);
     direct.seconds = direct_time / 1e9;
-    // A wider guard is more accurate. Take it if the search is short anyway, or if it costs little.
-    constexpr double short_search = 1e8;
-    if (direct_time < short_search) direct.guard = std::max(direct.guard, wide_guard);
     if (!grid.list.empty() || grid.spins[0].step == 0) return direct;
 
     Tiling usual = direct;
     usual.direct = false;
-    TilingSearch search(grid, observation, usual, band_bins);
-    Tiling wide;
-    const double time = search.find(std::max(least_guard, usual_guard), usual);
+    usual.guard = std::max(least_guard, usual_guard);
+    const double time = TilingSearch(grid, observation, usual, band_bins).find(usual);
     if (direct_time == infinity && time == infinity)
         fail(ExitCode::usage,
              "the segments are too long, or --dFreq too coarse, for the transforms of a refined grid. Use "
              "shorter segments, or a --dFreq near 1 / (segment length).");
-    if (direct_time <= time) return direct;
-    return search.find(std::max(least_guard, wide_guard), wide) < 1.05 * time + short_search ? wide : usual;
+    return direct_time <= time ? direct : usual;
 }
 
 }  // namespace cwsearch

@@ -12,12 +12,16 @@ struct MotionLimits {
     double delay = 0;         ///< |tau - t| [s]
     double orbit_delay = 0;   ///< The part of it from the source's orbit [s]
     double orbit_speed = 0;   ///< The part of |d tau / dt - 1| from the source's orbit
-    double acceleration = 0;  ///< asini (2 pi / period)^2 [1/s]
+    double acceleration = 0;  ///< That of a circular orbit which loses as much within an SFT [1/s]
 
     double speed() const { return 1.1e-4 + 1.001 * orbit_speed; }
 };
 
-MotionLimits motion_limits(const Grid& grid);
+MotionLimits motion_limits(const Grid& grid, const Observation& observation);
+
+/// The greatest |f1dot| over the observation, of spins that hold at `time`.
+double steepest_spin_down(const SpinBox& spins, const Observation& observation, GpsTime time,
+                          const MotionLimits& limits);
 
 struct Tiling {
     /// Each template by the Dirichlet kernel, where a search has too few for an FFT to pay.

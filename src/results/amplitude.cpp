@@ -1,6 +1,6 @@
 #include "results/amplitude.hpp"
 
-#include "kernels/fstat.h"
+#include "kernels/dirichlet.h"
 
 #include <numbers>
 
@@ -8,24 +8,36 @@ namespace cwsearch {
 
 MatchedFilters matched_filters(const Plan& plan, const std::shared_ptr<const SftData>& data, const Template& point) {
     const DirectJob job = JobBuilder(plan, data).direct_job({&point, 1}, plan.tiling().guard);
+    MatchedFilters filters;
+    auto& [aa, bb, ab] = filters.antenna;
     double mean_weight = 0;
-    for (const double root : data->weights) mean_weight += root * root / static_cast<double>(data->weights.size());
-
-    const double seconds = plan.observation().sft_seconds;
-    MatchedFilters filters{.time_over_noise = seconds * seconds / 2 * data->mean_inverse_level};
+    double signal = 0;  // What aa + bb would be with each variance replaced by the filter of a signal of amplitude 1
     for (std::size_t sft = 0; sft < job.arrivals.size(); ++sft) {
+        const double weight = data->weights[sft];
+        if (weight == 0) continue;
         const CwDirichlet term = cw_dirichlet(job.templates[0], job.arrivals[sft]);
-        const CwComplex* bins = &data->bins[sft * data->bins_per_sft + (term.bin - data->first_bins[sft])];
-        CwComplex sum{};
-        for (int bin = -job.half_width; bin < job.half_width; ++bin)
-            sum = cw_add_scaled(sum, 1 / (term.offset - static_cast<float>(bin)), bins[bin]);
-        sum = cw_times(sum, cw_dirichlet_factor(term.offset, term.phase));
-        const double a = job.arrivals[sft].a / std::sqrt(mean_weight);
-        const double b = job.arrivals[sft].b / std::sqrt(mean_weight);
+        const std::size_t place = sft * data->bins_per_sft + (term.bin - data->first_bins[sft]);
+        const CwComplex sum = cw_filter(term, &data->bins[place], job.half_width);
+        const double variance = cw_filter_variance(term, &data->variances[place]);
+        const double a = job.arrivals[sft].a, b = job.arrivals[sft].b;
         filters.fa += a * std::complex<double>(sum.x, sum.y);
         filters.fb += b * std::complex<double>(sum.x, sum.y);
-        filters.antenna = {filters.antenna.aa + a * a, filters.antenna.bb + b * b, filters.antenna.ab + a * b};
+        filters.antenna = {aa + a * a * variance, bb + b * b * variance, ab + a * b * variance};
+        mean_weight += weight * weight * variance / static_cast<double>(job.arrivals.size());
+
+        double gains = 0, shares = 0;
+        for (int bin = -job.half_width; bin < job.half_width; ++bin) {
+            const double share = 1 / std::pow(double{term.offset} - bin, 2);
+            gains += share * data->gains[place + bin];
+            shares += share;
+        }
+        signal += (a * a + b * b) / weight * gains / shares;
     }
+    const double seconds = plan.observation().sft_seconds;
+    filters.time_over_noise = seconds * seconds / 2 * mean_weight * std::pow(signal / (aa + bb), 2);
+    filters.fa /= std::sqrt(mean_weight);
+    filters.fb /= std::sqrt(mean_weight);
+    filters.antenna = {aa / mean_weight, bb / mean_weight, ab / mean_weight};
     return filters;
 }
 
@@ -36,7 +48,8 @@ Amplitudes estimate_amplitudes(const MatchedFilters& filters, double cycles) {
     using std::numbers::pi;
     constexpr Complex i(0, 1);
     const auto& [aa, bb, ab] = filters.antenna;
-    const double determinant = filters.antenna.response().baseline > 0 ? std::nan("") : aa * bb - ab * ab;
+    const CwAntenna narrow{static_cast<float>(aa), static_cast<float>(bb), static_cast<float>(ab)};
+    const double determinant = cw_response(narrow, true).baseline == 4 ? std::nan("") : aa * bb - ab * ab;
     const Complex along_a = (bb * filters.fa - ab * filters.fb) / determinant;
     const Complex along_b = (aa * filters.fb - ab * filters.fa) / determinant;
     const Complex right = along_a + i * along_b;

@@ -7,14 +7,19 @@
 
 namespace cwsearch {
 
+/// The sums over SFTs of a^2, b^2 and a b, each times its noise weight.
+struct AntennaMatrix {
+    double aa = 0, bb = 0, ab = 0;
+};
+
 /// What 2F is made of, for noise weights whose mean is 1. The phases count from the middle of the data.
 struct MatchedFilters {
     std::complex<double> fa, fb;
     AntennaMatrix antenna;
-    double time_over_noise = 0;  ///< The mean of SFT length / power spectral density [1]
+    double time_over_noise = 0;  ///< The mean of SFT length / power spectral density, less what windows lose [1]
 };
 
-/// By the direct method, over all of a coherent plan's SFTs. `data` must cover the template.
+/// By the direct method, over all of a coherent plan's SFTs. `data` must cover the template, and have its gains.
 MatchedFilters matched_filters(const Plan& plan, const std::shared_ptr<const SftData>& data, const Template& point);
 
 struct Estimate {

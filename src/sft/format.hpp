@@ -4,6 +4,7 @@
 #include "cwsearch/source.hpp"
 #include "timing/detector.hpp"
 
+#include <algorithm>
 #include <complex>
 #include <span>
 #include <string>
@@ -17,6 +18,10 @@ struct BinRange {
 
     std::int64_t size() const { return end - first; }
     bool contains(BinRange other) const { return first <= other.first && other.end <= end; }
+    BinRange widened(std::int64_t each_side) const { return {first - each_side, end + each_side}; }
+    /// The bins of both, with any between them; and the bins in both.
+    BinRange joined(BinRange other) const { return {std::min(first, other.first), std::max(end, other.end)}; }
+    BinRange within(BinRange other) const { return {std::max(first, other.first), std::min(end, other.end)}; }
     bool operator==(const BinRange&) const = default;
 };
 

@@ -1,9 +1,10 @@
 #include "sft/summary.hpp"
 
+#include "sft/dead_data.hpp"
 #include "support/parallel.hpp"
 
 #include <algorithm>
-#include <numbers>
+#include <cmath>
 
 namespace cwsearch {
 
@@ -15,27 +16,28 @@ double median_of(std::span<double> values) {
     return *middle;
 }
 
-/// The amplitude spectral density, or nothing for an SFT of zeros. In Gaussian noise the median power is
-/// ln 2 S T / 2. It is taken over 256 to 511 evenly spaced bins, which gives the amplitude to about 4%.
-std::optional<double> noise_level(const SftCatalog& catalog, SftCatalog::Reader& reader, std::size_t entry,
-                                  std::vector<std::complex<float>>& buffer) {
-    const std::vector<BinRange> runs = catalog.entries()[entry].runs();
-    std::int64_t total = 0;
-    for (const BinRange run : runs) total += run.size();
-    const std::size_t stride = std::max<std::int64_t>(total / 256, 1);
-    std::vector<double> powers;
-    bool all_zero = true;
-    for (const BinRange run : runs) {
+struct SftNoise {
+    double level = 0;  ///< The median over its parts of their typical level
+    std::int64_t bins = 0;
+    std::int64_t dead_bins = 0;
+};
+
+SftNoise measure_noise(const SftCatalog& catalog, SftCatalog::Reader& reader, std::size_t entry,
+                       std::vector<std::complex<float>>& buffer, PowerSpectrum& spectrum) {
+    SftNoise noise;
+    std::vector<double> levels;
+    for (const BinRange run : catalog.entries()[entry].runs())
         for (std::int64_t first = run.first; first < run.end; first += std::ssize(buffer)) {
-            const auto bins = std::span(buffer).first(std::min<std::size_t>(buffer.size(), run.end - first));
+            const BinRange part = run.within({first, first + std::ssize(buffer)});
+            const auto bins = std::span(buffer).first(part.size());
             reader.read(entry, first, bins);
-            all_zero = all_zero && std::ranges::all_of(bins, [](auto bin) { return bin == 0.0F; });
-            for (std::size_t index = 0; index < bins.size(); index += stride)
-                powers.push_back(std::norm(std::complex<double>(bins[index])));
+            spectrum.measure(first, bins, catalog.sft_seconds());
+            noise.bins += part.size();
+            noise.dead_bins += spectrum.dead_bins(part);
+            if (const double level = spectrum.typical_level(); level > 0) levels.push_back(level);
         }
-    }
-    if (all_zero) return std::nullopt;
-    return std::sqrt(2 * median_of(powers) / std::numbers::ln2 / catalog.sft_seconds());
+    if (!levels.empty()) noise.level = median_of(levels);
+    return noise;
 }
 
 /// The bins in both of two ordered lists of runs.
@@ -70,25 +72,35 @@ void count_sft(DetectorSummary& summary, const SftEntry& entry, double sft_secon
 
 std::vector<DetectorSummary> summarise(const SftCatalog& catalog, unsigned threads) {
     const std::vector<SftEntry>& entries = catalog.entries();
-    std::vector<std::optional<double>> levels(entries.size());
+    std::vector<SftNoise> noises(entries.size());
     const std::size_t parts = std::clamp(threads, 1U, most_reading_threads);
     parallel_for(parts, threads, [&](std::size_t part) {
         SftCatalog::Reader reader(catalog);
         std::vector<std::complex<float>> buffer(1 << 14);
+        PowerSpectrum spectrum;
         for (std::size_t entry = entries.size() * part / parts; entry < entries.size() * (part + 1) / parts; ++entry)
-            levels[entry] = noise_level(catalog, reader, entry, buffer);
+            noises[entry] = measure_noise(catalog, reader, entry, buffer, spectrum);
     });
+    std::vector<SftLevel> levels;
+    for (std::size_t entry = 0; entry < entries.size(); ++entry)
+        levels.push_back({entries[entry].detector, entries[entry].start, noises[entry].level});
+    const std::vector<bool> dead = find_dead_sfts(levels, catalog.sft_seconds());
 
     std::map<Detector, std::pair<DetectorSummary, std::vector<double>>> detectors;
     for (std::size_t entry = 0; entry < entries.size(); ++entry) {
         auto& [summary, noise] = detectors[entries[entry].detector];
         count_sft(summary, entries[entry], catalog.sft_seconds());
-        if (levels[entry]) noise.push_back(*levels[entry]);
+        const SftNoise& found = noises[entry];
+        summary.zero_sfts += std::size_t(found.dead_bins == found.bins);
+        summary.bins += found.bins;
+        summary.dead_bins += dead[entry] ? found.bins : found.dead_bins;
+        // In noise of the one-sided density S, a bin has the mean power T S / 2.
+        if (!dead[entry]) noise.push_back(std::sqrt(2 * found.level / catalog.sft_seconds()));
     }
     std::vector<DetectorSummary> summaries;
     for (auto& [detector, found] : detectors) {
         auto& [summary, noise] = found;
-        summary.zero_sfts = summary.sfts - noise.size();
+        summary.dead_sfts = summary.sfts - noise.size();
         if (!noise.empty()) {
             summary.lowest_noise = std::ranges::min(noise);
             summary.median_noise = median_of(noise);

@@ -15,9 +15,11 @@ struct DetectorSummary {
     double gap_seconds = 0, longest_gap_seconds = 0;
     std::size_t overlapping_sfts = 0;  ///< That start before the previous one ends
     std::size_t zero_sfts = 0;
+    std::size_t dead_sfts = 0;  ///< Those of zeros among them
+    std::int64_t bins = 0, dead_bins = 0;
     std::set<std::string> windows;
     std::vector<BinRange> common_bins;  ///< The runs that every SFT holds
-    /// Over the SFTs that are not all zero, the amplitude spectral density [1/sqrt(Hz)] from each one's median power.
+    /// Over the live SFTs, each one's typical amplitude spectral density [1/sqrt(Hz)].
     double lowest_noise = 0, median_noise = 0, highest_noise = 0;
 };
 

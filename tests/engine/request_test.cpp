@@ -72,7 +72,11 @@ TEST_CASE("a job that floods the deferred survivors loses nothing, and nor do it
     REQUIRE(loud.cells() * loud.fine.count1 * loud.fine.bins > DeviceLayout::most_survivors);
     // Every template of it enters one list, and the other still shows what the neighbours found.
     for (Job& job : search.jobs) job.ranking.statistics.count_threshold = &job == &loud ? infinity : 5.2F;
-    for (CwSegment& segment : loud.segments) segment.response[0].baseline = 100;
+    // Without antenna patterns every 2F is 4, and ties are kept.
+    loud.arrivals = std::make_shared<std::vector<CwArrival>>([arrivals = *loud.arrivals]() mutable {
+        for (CwArrival& arrival : arrivals) arrival.a = arrival.b = 0;
+        return arrivals;
+    }());
     search.require_same_together_and_alone();
 }
 

@@ -54,7 +54,7 @@ Plan random_plan(Dice& dice) {
     Grid grid = semicoherent_grid(settings, observation);
     for (int point = dice.whole(1, 2); point > 0; --point)
         grid.sky.push_back({dice.between(0, 6.28), dice.between(-1.5, 1.5)});
-    PlanSettings plan;
+    PlanSettings plan{.sft_mismatch = 1};
     if (dice.whole(0, 2) == 0) plan.toplist_band = settings.spins[0].band / 2.5;
     return {std::move(observation), std::move(grid), plan};
 }
@@ -105,6 +105,13 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
                 for (const CwSpectrum& spectrum : job.spectra)
                     tasks += blocks_of(geometry, spectrum).second - blocks_of(geometry, spectrum).first;
                 CHECK(tasks <= shape.tasks);
+                CHECK(job.nodes() <= shape.nodes);
+                for (const CwSpectrum& spectrum : job.spectra) {
+                    const int block = blocks_of(geometry, spectrum).second - 1;
+                    const CwBlockPart part = cw_block_part(geometry, spectrum, block);
+                    REQUIRE(cw_node(geometry, part, block, part.origin + (part.end - 1) * geometry.decimation) <
+                            job.segments[spectrum.segment].nodes);
+                }
                 CHECK(job.cells() <= shape.cells);
                 CHECK(job.segments.back().first_block + job.segments.back().blocks <= shape.blocks);
                 CHECK(std::ranges::max(job.segments, {}, &CwSegment::row_length).row_length <= geometry.row_stride);

@@ -89,6 +89,7 @@ private:
             series_ = AlignedVector<CwComplex>();
             series_.resize(values);
         }
+        responses_.resize(std::size_t(job.nodes()) * geometry_.channels);
         rows_.resize(row_values);
         tuners_.resize(std::max<std::size_t>(tuners_.size(), Selector::tiles(job)));
     }
@@ -122,11 +123,14 @@ private:
             case Step::Kind::series:
                 resampler_of(member).make_series(job, job.segments[step.part / geometry_.streams],
                                                  step.part % geometry_.streams, *data_, series_.data());
+                if (step.part % geometry_.streams == 0)
+                    resampler_of(member).find_responses(job, job.segments[step.part / geometry_.streams], *data_,
+                                                        responses_.data());
                 return EngineUsage::resample;
             case Step::Kind::row:
                 resampler_of(member).fill_row(job.segments[step.part], job.spectra_of(step.cell, step.part),
-                                              series_.data(), rows + std::size_t(step.part) * geometry_.row_stride,
-                                              channel_stride);
+                                              series_.data(), responses_.data(),
+                                              rows + std::size_t(step.part) * geometry_.row_stride, channel_stride);
                 return EngineUsage::transform;
             case Step::Kind::tile:
                 select(job, step, rows, member, toplists);
@@ -145,6 +149,7 @@ private:
     Pulse pulse_;
     std::shared_ptr<const SftData> data_;
     AlignedVector<CwComplex> series_;
+    std::vector<CwResponse> responses_;
     AlignedVector<float> rows_;
     /// By tile. Threads share them, since tiles of two cells never run at once.
     std::vector<Selector::Tuners> tuners_;
@@ -165,19 +170,17 @@ std::array<float, CW_MAX_CHANNELS> direct_two_f(const Shape& shape, const SftDat
                                                 std::size_t index, int segment) {
     const int detectors = shape.geometry.detectors;
     const CwTemplate& point = job.templates[index];
-    const CwResponse* response = &job.responses[(point.track * shape.segments + segment) * (1 + detectors)];
     const int* first_sfts = &data.first_sfts[segment * detectors];
     std::array<float, CW_MAX_CHANNELS> two_f{};
-    CwComplex fa{};
-    CwComplex fb{};
+    cpu::Filters all{};
     for (int detector = 0; detector < detectors; ++detector) {
-        const auto [a, b] = cpu::direct_amplitudes(point, &job.arrivals[point.track * shape.sfts], data,
-                                                   first_sfts[detector], first_sfts[detector + 1], job.half_width);
-        two_f[1 + detector] = response[1 + detector].baseline + cw_power(response[1 + detector], a, b);
-        fa = cw_add_scaled(fa, 1, a);
-        fb = cw_add_scaled(fb, 1, b);
+        const int first = first_sfts[detector], end = first_sfts[detector + 1];
+        const auto [fa, fb, antenna] = cpu::direct_filters(point, &job.arrivals[std::size_t(point.track) * shape.sfts],
+                                                           data, first, end, job.half_width);
+        two_f[1 + detector] = cw_two_f_of(cw_response(antenna, first < end), fa, fb);
+        all = {cw_add_scaled(all.fa, 1, fa), cw_add_scaled(all.fb, 1, fb), cw_add_antenna(all.antenna, antenna)};
     }
-    two_f[0] = response[0].baseline + cw_power(response[0], fa, fb);
+    two_f[0] = cw_two_f_of(cw_response(all.antenna, true), all.fa, all.fb);
     return two_f;
 }
 
@@ -187,7 +190,8 @@ std::uint64_t cpu_engine_bytes(const Shape& shape, unsigned threads) {
         cpu::series_values(geometry, shape.blocks) + 4ULL * geometry.long_length * threads;
     const std::uint64_t rows = std::uint64_t(geometry.channels) * shape.segments * geometry.row_stride;
     return complex_values * sizeof(CwComplex) + cpu::held_cells(static_cast<int>(threads)) * rows * sizeof(float) +
-           threads * cpu::Selector::bytes(shape) + 2 * sizeof(CwArrival) * shape.sfts;
+           threads * cpu::Selector::bytes(shape) + 2 * sizeof(CwArrival) * shape.sfts +
+           sizeof(CwResponse) * shape.nodes * geometry.channels;
 }
 
 std::vector<unsigned> cpu_teams(const Shape& shape, unsigned threads, std::uint64_t chunks) {
@@ -200,7 +204,7 @@ std::vector<unsigned> cpu_teams(const Shape& shape, unsigned threads, std::uint6
     for (auto count = static_cast<unsigned>(std::clamp<std::uint64_t>(chunks / least_chunks, fewest, threads));;
          --count) {
         std::vector<unsigned> teams;
-        std::uint64_t bytes = sizeof(CwComplex) * shape.sfts * shape.bins_per_sft;
+        std::uint64_t bytes = shape.data_bytes();
         for (unsigned team = 0; team < count; ++team)
             bytes += cpu_engine_bytes(shape, teams.emplace_back((threads + team) / count));
         if (bytes <= modest_bytes || count <= fewest) return teams;

@@ -1,5 +1,7 @@
 #include "backend/cpu/loops.hpp"
 
+#include "kernels/dirichlet.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -86,14 +88,41 @@ void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* __re
     }
 }
 
+void add_to_nodes(const CwSpan& span, const CwVariance* variances, int count, float* __restrict sums) {
+    const float a = span.a, b = span.b;
+    const int width = span.node_bins;
+    const CwVariance* codes = variances + span.first_node_bin;
+    constexpr int run = 64;
+    for (int first = 0; first < count; first += run) {
+        const int size = std::min(run, count - first);
+        CwVariance greatest[run] = {};
+        for (int bin = first; bin < first + width; ++bin)
+            for (int node = 0; node < size; ++node) greatest[node] = std::max(greatest[node], codes[bin + node]);
+        CW_INDEPENDENT_ITERATIONS
+        for (int node = 0; node < size; ++node) {
+            float* sum = sums + first + node;
+            const CwAntenna more = cw_add_sft({sum[0], sum[count], sum[2 * count]}, a, b, cw_variance(greatest[node]));
+            sum[0] = more.aa;
+            sum[count] = more.bb;
+            sum[2 * count] = more.ab;
+        }
+    }
+}
+
 template <int detectors>
-void two_f_of(const CwResponse* response_in, const CwComplex* amplitudes, std::ptrdiff_t length, int count,
-              float* __restrict two_f, std::ptrdiff_t channel_stride) {
+void two_f_of(const CwGeometry& geometry_in, const CwResponse* responses, const CwBlockPart& part_in, int block,
+              const CwComplex* amplitudes, float* __restrict two_f, std::ptrdiff_t channel_stride) {
     constexpr int streams = std::max(detectors, 1);
-    CwResponse response[1 + detectors];
-    std::copy_n(response_in, 1 + detectors, response);
-    // Whole vectors, the last one overlapping, spare a scalar loop over the rest.
-    const auto run = [&](std::ptrdiff_t first, int width) HWY_ATTR {
+    const CwGeometry geometry = geometry_in;
+    const CwBlockPart part = part_in;
+    const std::ptrdiff_t length = geometry.block_length;
+    const int origin = part.origin + part.first * geometry.decimation;
+    const int count = (part.end - part.first - 1) * geometry.decimation + 1;
+    amplitudes += origin;
+    const auto node_of = [&](int bin) { return cw_node(geometry, part, block, origin + bin); };
+    const auto run = [&](std::ptrdiff_t first, int width, int node) HWY_ATTR {
+        CwResponse response[1 + detectors];
+        std::copy_n(responses + node * (1 + detectors), 1 + detectors, response);
         CW_INDEPENDENT_ITERATIONS
         for (std::ptrdiff_t bin = first; bin < first + width; ++bin) {
             CwComplex fa{};
@@ -105,22 +134,27 @@ void two_f_of(const CwResponse* response_in, const CwComplex* amplitudes, std::p
                 fa = stream == 0 ? a : cw_add_scaled(fa, 1, a);
                 fb = stream == 0 ? b : cw_add_scaled(fb, 1, b);
                 if constexpr (detectors > 0)
-                    two_f[(1 + stream) * channel_stride + bin] =
-                        response[1 + stream].baseline + cw_power(response[1 + stream], a, b);
+                    two_f[(1 + stream) * channel_stride + bin] = cw_two_f_of(response[1 + stream], a, b);
             }
-            two_f[bin] = response[0].baseline + cw_power(response[0], fa, fb);
+            two_f[bin] = cw_two_f_of(response[0], fa, fb);
         }
     };
-    if (count < lanes) return run(0, count);
-    run(0, count / lanes * lanes);
-    if (count % lanes != 0) run(count - lanes, lanes);
+    // The last bins come first, as a whole run that overlaps the one before. That spares a scalar loop.
+    const int whole = count / CW_RESPONSE_RUN * CW_RESPONSE_RUN;
+    if (whole < count) run(std::max(count - CW_RESPONSE_RUN, 0), std::min(count, CW_RESPONSE_RUN), node_of(whole));
+    for (int first = 0, end = 0; first < whole; first = end) {
+        const int node = node_of(first);
+        do end += CW_RESPONSE_RUN;
+        while (end < whole && node_of(end) == node);
+        run(first, (end - first) / CW_RESPONSE_RUN * CW_RESPONSE_RUN, node);
+    }
 }
 
-void fill_two_f(const CwGeometry& geometry, const CwResponse* response, const CwComplex* amplitudes, int count,
-                float* two_f, int channel_stride) {
+void fill_two_f(const CwGeometry& geometry, const CwResponse* responses, const CwBlockPart& part, int block,
+                const CwComplex* amplitudes, float* two_f, int channel_stride) {
     constexpr std::array by_channels{two_f_of<0>, two_f_of<1>, two_f_of<2>, two_f_of<3>,
                                      two_f_of<4>, two_f_of<5>, two_f_of<6>};
-    by_channels[geometry.channels - 1](response, amplitudes, geometry.block_length, count, two_f, channel_stride);
+    by_channels[geometry.channels - 1](geometry, responses, part, block, amplitudes, two_f, channel_stride);
 }
 
 void copy_strided(const float* from, std::ptrdiff_t from_stride, int count, float* to, std::ptrdiff_t to_stride) {
@@ -143,8 +177,44 @@ void copy_strided(const float* from, std::ptrdiff_t from_stride, int count, floa
     for (; index < count; ++index) to[index * to_stride] = from[index * from_stride];
 }
 
-std::array<CwComplex, 2> direct_amplitudes(const CwTemplate& point, const CwArrival* arrivals, const SftData& data,
-                                           int first_sft, int end_sft, int half_width) {
+/// What a chirp adds to an SFT's filter, as in cw_filter. `bins` points at the term's bin.
+CwComplex chirp_correction(CwDirichlet term, const CwComplex* bins, int half_width) {
+    if (term.chirp_width > half_width) {
+        const CwComplex whole = cw_filter(term, bins, half_width);
+        term.chirp_width = 0;
+        return cw_add_scaled(whole, -1, cw_filter(term, bins, half_width));
+    }
+    constexpr int width = 16;
+    float total_re = 0, total_im = 0;
+    for (int first = 0; first < 2 * term.chirp_width; first += width) {
+        HWY_ALIGN float u[width], z_re[width], z_im[width], re[width] = {}, im[width] = {};
+        for (int lane = 0; lane < width; ++lane) {
+            u[lane] = cw_chirp_time(term, first + lane);
+            const CwComplex z = cw_bin_step(u[lane]);
+            z_re[lane] = z.x;
+            z_im[lane] = z.y;
+        }
+        for (int bin = term.chirp_width - 1; bin >= -term.chirp_width; --bin) {
+#pragma omp simd
+            for (int lane = 0; lane < width; ++lane) {
+                const CwComplex turned = cw_times({re[lane], im[lane]}, {z_re[lane], z_im[lane]});
+                re[lane] = turned.x + bins[bin].x;
+                im[lane] = turned.y + bins[bin].y;
+            }
+        }
+#pragma omp simd reduction(+ : total_re, total_im)
+        for (int lane = 0; lane < width; ++lane) {
+            const CwComplex value = cw_times({re[lane], im[lane]}, cw_chirp_factor(term, u[lane]));
+            total_re += value.x;
+            total_im += value.y;
+        }
+    }
+    return {total_re, total_im};
+}
+
+Filters direct_filters(const CwTemplate& point, const CwArrival* arrivals, const SftData& data, int first_sft,
+                       int end_sft, int half_width) {
+    Filters filters{};
     constexpr int run = 32;
     // Even lanes hold real parts, and odd lanes imaginary parts.
     constexpr int period = std::max(lanes, 2);
@@ -161,8 +231,16 @@ std::array<CwComplex, 2> direct_amplitudes(const CwTemplate& point, const CwArri
         for (int index = 0; index < count; ++index) {
             const int sft = first + index;
             const CwDirichlet term = cw_dirichlet(point, arrivals[sft]);
-            bins[index] =
-                &data.bins[std::size_t(sft) * data.bins_per_sft + term.bin - data.first_bins[sft] - half_width].x;
+            const std::size_t place = std::size_t(sft) * data.bins_per_sft + term.bin - data.first_bins[sft];
+            bins[index] = &data.bins[place - half_width].x;
+            const CwArrival& arrival = arrivals[sft];
+            filters.antenna =
+                cw_add_sft(filters.antenna, arrival.a, arrival.b, cw_filter_variance(term, &data.variances[place]));
+            if (term.chirp_width > 0) {
+                const CwComplex correction = chirp_correction(term, &data.bins[place], half_width);
+                filters.fa = cw_add_scaled(filters.fa, arrival.a, correction);
+                filters.fb = cw_add_scaled(filters.fb, arrival.b, correction);
+            }
             for (int line = 0; line < 5; ++line) __builtin_prefetch(bins[index] + 16 * line);
             offsets[index] = term.offset;
             phases[index] = term.phase;
@@ -202,13 +280,13 @@ std::array<CwComplex, 2> direct_amplitudes(const CwTemplate& point, const CwArri
             for (int sum = 0; sum < 4; ++sum) hn::Store(sums[sum], tag, totals[sum] + part);
         }
     }
-    std::array<CwComplex, 2> amplitudes{};
     for (int which = 0; which < 2; ++which)
         for (int lane = 0; lane < period; lane += 2) {
-            amplitudes[which].x += totals[2 * which][lane] - totals[2 * which + 1][lane + 1];
-            amplitudes[which].y += totals[2 * which][lane + 1] + totals[2 * which + 1][lane];
+            CwComplex& filter = which == 0 ? filters.fa : filters.fb;
+            filter.x += totals[2 * which][lane] - totals[2 * which + 1][lane + 1];
+            filter.y += totals[2 * which][lane + 1] + totals[2 * which + 1][lane];
         }
-    return amplitudes;
+    return filters;
 }
 
 }  // namespace cwsearch::cpu::HWY_NAMESPACE
@@ -222,7 +300,8 @@ HWY_EXPORT(fill_residual);
 HWY_EXPORT(multiply);
 HWY_EXPORT(fill_two_f);
 HWY_EXPORT(copy_strided);
-HWY_EXPORT(direct_amplitudes);
+HWY_EXPORT(direct_filters);
+HWY_EXPORT(add_to_nodes);
 
 void add_samples(const CwSpan& span, const CwComplex* bins, int bins_used, CwComplex* a, CwComplex* b) {
     HWY_DYNAMIC_DISPATCH(add_samples)(span, bins, bins_used, a, b);
@@ -236,18 +315,22 @@ void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* prod
     HWY_DYNAMIC_DISPATCH(multiply)(a, b, count, product);
 }
 
-void fill_two_f(const CwGeometry& geometry, const CwResponse* response, const CwComplex* amplitudes, int count,
-                float* two_f, int channel_stride) {
-    HWY_DYNAMIC_DISPATCH(fill_two_f)(geometry, response, amplitudes, count, two_f, channel_stride);
+void add_to_nodes(const CwSpan& span, const CwVariance* variances, int count, float* sums) {
+    HWY_DYNAMIC_DISPATCH(add_to_nodes)(span, variances, count, sums);
+}
+
+void fill_two_f(const CwGeometry& geometry, const CwResponse* responses, const CwBlockPart& part, int block,
+                const CwComplex* amplitudes, float* two_f, int channel_stride) {
+    HWY_DYNAMIC_DISPATCH(fill_two_f)(geometry, responses, part, block, amplitudes, two_f, channel_stride);
 }
 
 void copy_strided(const float* from, std::ptrdiff_t from_stride, int count, float* to, std::ptrdiff_t to_stride) {
     HWY_DYNAMIC_DISPATCH(copy_strided)(from, from_stride, count, to, to_stride);
 }
 
-std::array<CwComplex, 2> direct_amplitudes(const CwTemplate& point, const CwArrival* arrivals, const SftData& data,
-                                           int first_sft, int end_sft, int half_width) {
-    return HWY_DYNAMIC_DISPATCH(direct_amplitudes)(point, arrivals, data, first_sft, end_sft, half_width);
+Filters direct_filters(const CwTemplate& point, const CwArrival* arrivals, const SftData& data, int first_sft,
+                       int end_sft, int half_width) {
+    return HWY_DYNAMIC_DISPATCH(direct_filters)(point, arrivals, data, first_sft, end_sft, half_width);
 }
 
 }  // namespace cwsearch::cpu

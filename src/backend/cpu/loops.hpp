@@ -18,15 +18,23 @@ inline constexpr int overread = 256;
 void add_samples(const CwSpan& span, const CwComplex* bins, int bins_used, CwComplex* a, CwComplex* b);
 void fill_residual(const CwGeometry& geometry, const CwSpectrum& spectrum, CwComplex* residual);
 void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* product);
-/// From Fa and Fb of each stream, `block_length` apart, to 2F of each channel, `channel_stride` apart.
-void fill_two_f(const CwGeometry& geometry, const CwResponse* response, const CwComplex* amplitudes, int count,
-                float* two_f, int channel_stride);
+/// Adds one SFT to the antenna sums at `count` nodes. `sums` holds aa of each node, then bb, then ab.
+void add_to_nodes(const CwSpan& span, const CwVariance* variances, int count, float* sums);
+/// From Fa and Fb of each stream, `block_length` apart, to 2F of each channel, `channel_stride` apart. It takes every
+/// bin from the first frequency of a block's part to the last. `responses` are the segment's.
+void fill_two_f(const CwGeometry& geometry, const CwResponse* responses, const CwBlockPart& part, int block,
+                const CwComplex* amplitudes, float* two_f, int channel_stride);
 /// The values between those written are read and written back, so no other thread may own them.
 void copy_strided(const float* from, std::ptrdiff_t from_stride, int count, float* to, std::ptrdiff_t to_stride);
 
-/// Fa and Fb of one template from the SFTs [first_sft, end_sft).
-std::array<CwComplex, 2> direct_amplitudes(const CwTemplate& point, const CwArrival* arrivals, const SftData& data,
-                                           int first_sft, int end_sft, int half_width);
+struct Filters {
+    CwComplex fa, fb;
+    CwAntenna antenna;
+};
+
+/// Of one template, from the SFTs [first_sft, end_sft).
+Filters direct_filters(const CwTemplate& point, const CwArrival* arrivals, const SftData& data, int first_sft,
+                       int end_sft, int half_width);
 
 /// A run of bins of one cell, for one sweep.
 struct Tile {

@@ -45,6 +45,30 @@ void Resampler::make_series(const Job& job, const CwSegment& segment, int stream
     for (int which = 0; which < 2; ++which) cut_blocks(segment, which, 2 * stream + which, series);
 }
 
+void Resampler::find_responses(const Job& job, const CwSegment& segment, const SftData& data, CwResponse* responses) {
+    const int nodes = segment.nodes;
+    node_sums_.assign(std::size_t{3} * nodes * geometry_.detectors, 0);
+    const auto sums_of = [&](int detector) { return &node_sums_[std::size_t{3} * nodes * detector]; };
+    for (int detector = 0; detector < geometry_.detectors; ++detector)
+        for (int sft = segment.first_sft[detector]; sft < segment.first_sft[detector + 1]; ++sft)
+            add_to_nodes(
+                cw_span(&segment, (*job.arrivals)[sft], geometry_.long_length, data.first_bins[sft], data.bins_per_sft),
+                &data.variances[std::size_t(sft) * data.bins_per_sft], nodes, sums_of(detector));
+    for (int node = 0; node < nodes; ++node) {
+        CwResponse* response = responses + std::size_t(segment.first_node + node) * geometry_.channels;
+        CwAntenna all{};
+        for (int detector = 0; detector < geometry_.detectors; ++detector) {
+            const float* sums = sums_of(detector) + node;
+            const CwAntenna own{sums[0], sums[nodes], sums[2 * nodes]};
+            if (geometry_.channels > 1)
+                response[1 + detector] =
+                    cw_response(own, segment.first_sft[detector] < segment.first_sft[detector + 1]);
+            all = cw_add_antenna(all, own);
+        }
+        response[0] = cw_response(all, true);
+    }
+}
+
 void Resampler::cut_blocks(const CwSegment& segment, int output, int index, CwComplex* series) {
     const CwComplex* spectrum = long_.output(output);
     for (int block = 0; block < segment.blocks; ++block) {
@@ -64,7 +88,8 @@ void Resampler::cut_blocks(const CwSegment& segment, int output, int index, CwCo
 }
 
 void Resampler::fill_row(const CwSegment& segment, std::span<const CwSpectrum> spectra, const CwComplex* series,
-                         float* row, int channel_stride) {
+                         const CwResponse* responses, float* row, int channel_stride) {
+    responses += std::size_t(segment.first_node) * geometry_.channels;
     while (!spectra.empty()) {
         const std::span group = spectra.first(std::min(spectra.size(), residuals_.size()));
         spectra = spectra.subspan(group.size());
@@ -85,7 +110,7 @@ void Resampler::fill_row(const CwSegment& segment, std::span<const CwSpectrum> s
                 const CwBlockPart part = cw_block_part(geometry_, group[index], block);
                 if (part.first >= part.end) continue;
                 transform_block(series + place_of(segment.first_block + block, 0), residuals_[index].data(), ahead);
-                store_part(segment, part, row + group[index].first_output, channel_stride);
+                store_part(responses, part, block, row + group[index].first_output, channel_stride);
             }
         }
     }
@@ -99,14 +124,13 @@ void Resampler::transform_block(const CwComplex* series, const CwComplex* residu
     }
 }
 
-void Resampler::store_part(const CwSegment& segment, const CwBlockPart& part, float* row, int channel_stride) {
+void Resampler::store_part(const CwResponse* responses, const CwBlockPart& part, int block, float* row,
+                           int channel_stride) {
     const int count = part.end - part.first;
-    const CwComplex* amplitudes = short_.output(0) + part.origin + part.first * geometry_.decimation;
     float* to = row + part.first * geometry_.interleave;
     if (geometry_.decimation == 1 && geometry_.interleave == 1)
-        return fill_two_f(geometry_, segment.response, amplitudes, count, to, channel_stride);
-    fill_two_f(geometry_, segment.response, amplitudes, (count - 1) * geometry_.decimation + 1, block_two_f_.data(),
-               geometry_.block_length);
+        return fill_two_f(geometry_, responses, part, block, short_.output(0), to, channel_stride);
+    fill_two_f(geometry_, responses, part, block, short_.output(0), block_two_f_.data(), geometry_.block_length);
     for (int channel = 0; channel < geometry_.channels; ++channel)
         copy_strided(&block_two_f_[std::size_t(channel) * geometry_.block_length], geometry_.decimation, count,
                      to + std::ptrdiff_t{channel} * channel_stride, geometry_.interleave);

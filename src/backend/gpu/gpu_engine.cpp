@@ -43,7 +43,6 @@ public:
         const SftData& data = workspace_.data();
         workspace_[templates].write(job.templates);
         workspace_[arrivals].write(job.arrivals);
-        workspace_[responses].write(job.responses);
         workspace_[first_sfts].write(data.first_sfts);
         const auto sfts_of = [&](int segment) {
             return std::pair(data.first_sfts[segment * geometry_.detectors],
@@ -61,7 +60,7 @@ public:
                 workspace_.launch(Kernel::direct, std::size_t(tiles) * run,
                                   CwDirectArguments{geometry_.detectors, shape_.segments, shape_.sfts, first, count,
                                                     parts, first_resident, data.bins_per_sft, job.half_width},
-                                  templates, arrivals, responses, first_sfts, first_bins, sfts, direct_results);
+                                  templates, arrivals, first_sfts, first_bins, sfts, variances, direct_results);
                 constexpr double seconds_per_direct_launch = 0.03;
                 const double seconds = workspace_.finish();
                 direct_lanes_per_launch_ = double(count) * run * seconds_per_direct_launch / (seconds + 1e-4);
@@ -136,7 +135,8 @@ private:
             const auto [first, end] = blocks_of(geometry_, spectrum);
             first_tasks_.push_back(first_tasks_.back() + end - first);
         }
-        if (first_tasks_.back() > shape_.tasks) throw std::logic_error("a job is larger than its plan allows");
+        if (first_tasks_.back() > shape_.tasks || job.nodes() > shape_.nodes)
+            throw std::logic_error("a job is larger than its plan allows");
         if (std::exchange(uploaded_arrivals_, job.arrivals) != job.arrivals) workspace_[track].write(*job.arrivals);
 
         const CwJobPlaces& places = workspace_.layout().places;
@@ -177,11 +177,13 @@ private:
             return std::pair(segment.first_sft[0], segment.first_sft[geometry_.detectors]);
         };
         const std::size_t tiles = (geometry_.long_length + workspace_.group_size() - 1) / workspace_.group_size();
+        const int node_groups =
+            std::ranges::max(job.segments, {}, &CwSegment::nodes).nodes / workspace_.group_size() + 1;
         for_resident_segments(first_segment, end_segment, sfts_of, [&](int first, int end, int first_resident) {
-            workspace_.launch(
-                Kernel::resample, tiles * geometry_.streams * (end - first),
-                CwResampleArguments{geometry_, first, first_segment, first_resident, workspace_.data().bins_per_sft},
-                segments, spans, sfts, long_batch);
+            workspace_.launch(Kernel::resample, (node_groups + tiles * geometry_.streams) * (end - first),
+                              CwResampleArguments{geometry_, first, end - first, node_groups, first_segment,
+                                                  first_resident, workspace_.data().bins_per_sft},
+                              segments, spans, sfts, variances, long_batch, responses);
         });
         workspace_.transform_long((end_segment - first_segment - 1) / shape_.segments_per_transform + 1);
         const CwSegment& last = job.segments[end_segment - 1];
@@ -209,7 +211,7 @@ private:
             workspace_.launch(Kernel::two_f, batch,
                               CwTaskArguments{geometry_, workspace_.layout().places, first, end, offset, batch,
                                               first_cell, job.segment_count()},
-                              segments, tasks, series, short_batch, powers, rows, outcome);
+                              segments, tasks, series, short_batch, powers, responses, rows, outcome);
             workspace_.pace();
         }
     }

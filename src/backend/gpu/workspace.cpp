@@ -40,7 +40,7 @@ Workspace::Workspace(std::unique_ptr<Device> device, const Shape& shape, MemoryR
                                         mebibytes(std::ranges::max(layout_.bytes)), limits.largest_allocation >> 20));
     budget_.emplace(layout_.peak());
     fft_tables_.emplace(*budget_, limits.fft_tables);
-    for (const Buffer buffer : {Buffer::sfts, Buffer::first_bins, Buffer::outcome})
+    for (const Buffer buffer : {Buffer::sfts, Buffer::variances, Buffer::first_bins, Buffer::outcome})
         buffers_[buffer].emplace(*device_, *budget_, layout_.bytes[buffer]);
     if (geometry.long_length > 0) use_resampling();
 }
@@ -80,13 +80,14 @@ void Workspace::hold(Buffer first, Buffer end) {
 }
 
 void Workspace::set_data(std::shared_ptr<const SftData> data) {
-    pinned_data_.reset();
+    pinned_data_ = {};
     data_ = std::move(data);
     resident_ = {0, 0};
     if (!data_) return;
     (*this)[Buffer::first_bins].write(data_->first_bins);
     const auto bytes = std::as_bytes(std::span(data_->bins));
-    if (bytes.size() > layout_.bytes[Buffer::sfts]) pinned_data_ = device_->pin(bytes);
+    if (bytes.size() > layout_.bytes[Buffer::sfts])
+        pinned_data_ = {device_->pin(bytes), device_->pin(std::as_bytes(std::span(data_->variances)))};
 }
 
 std::pair<int, int> Workspace::make_resident(int first, int end) {
@@ -98,6 +99,7 @@ std::pair<int, int> Workspace::make_resident(int first, int end) {
         first = std::min(first, shape_.sfts - room);
         resident_ = {first, first + room};
         (*this)[Buffer::sfts].write(std::span(data_->bins).subspan(first * width, room * width));
+        (*this)[Buffer::variances].write(std::span(data_->variances).subspan(first * width, room * width));
     }
     return resident_;
 }

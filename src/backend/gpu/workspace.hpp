@@ -74,7 +74,7 @@ private:
     std::unique_ptr<DeviceFft> long_fft_;
     std::unique_ptr<DeviceFft> short_fft_;
     std::shared_ptr<const SftData> data_;
-    std::unique_ptr<DeviceMemory> pinned_data_;
+    std::array<std::unique_ptr<DeviceMemory>, 2> pinned_data_;
     std::pair<int, int> resident_{0, 0};
     StageClock clock_{*device_};
     CwOutcome outcome_{};
