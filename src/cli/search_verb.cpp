@@ -128,8 +128,8 @@ void read_segments(const Options& options, SearchSettings& settings) {
 
 GridSettings read_grid(const Options& options) {
     GridSettings grid{.spins = read_spin_ranges(options), .orbit = read_orbit_options(options)};
-    // HierarchSearchGCT takes a band in a spin-down from either end.
-    for (Range& range : std::span(grid.spins).subspan(1))
+    // HierarchSearchGCT takes a band from either end.
+    for (Range& range : grid.spins)
         if (range.band < 0) range = {range.first + range.band, -range.band, range.step};
     if (options.given("refTime") && options.time("refTime") > GpsTime{}) grid.reference_time = options.time("refTime");
     if (options.given("gammaRefine")) grid.refinement[0] = options.integer("gammaRefine", 0, most_int32);

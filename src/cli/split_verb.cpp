@@ -15,8 +15,8 @@ namespace {
 enum class BatchSystem { htcondor, slurm, boinc };
 
 constexpr std::string_view options_of_one_run[] = {
-    "shard",  "shard-file",   "fnameChkPoint",       "stats-json",     "dry-run",
-    "device", "outputTiming", "outputTimingDetails", "countTemplates", "outputGrid"};
+    "shard",        "shard-file",          "fnameChkPoint",     "stats-json",     "dry-run",   "device",
+    "outputTiming", "outputTimingDetails", "outputFstatTiming", "countTemplates", "outputGrid"};
 
 double share_seconds(const Plan& plan, std::uint64_t jobs) {
     // Each job recalculates full toplists of its own.

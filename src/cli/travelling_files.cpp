@@ -65,6 +65,13 @@ TravellingFiles travelling_files(const SearchVerb& verb, const Options& options,
         } else if (kind == "FILE" && !value.empty()) {
             value = name + ".dat";
             files[value] = travelling_bytes(options.path(name));
+        } else if (kind == "FILE,...") {
+            value.clear();
+            for (const std::string& item : options.list(name)) {
+                const std::string copy = fmt::format("{}{}.dat", name, files.size());
+                files[copy] = travelling_bytes(item);
+                value.append(value.empty() ? "" : ",").append(copy);
+            }
         } else if (name == "injectionSources") {
             value = travelling_injections(options, files);
         }

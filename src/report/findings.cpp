@@ -116,6 +116,10 @@ std::string cluster_file(const Findings& findings) {
                                    CWSEARCH_VERSION, printable(findings.name), findings.cluster_width);
     if (findings.facts.reference_time)
         text += fmt::format("%% reference time: {}\n", to_string(*findings.facts.reference_time));
+    // A search of one orbit has it among its options, and a search of these clusters needs it.
+    for (std::size_t index = 0; const auto& [name, value] : table.result().options)
+        if (name.starts_with("orbit"))
+            text += fmt::format("%% argv[{}]: '--{}={}'\n", ++index, printable(name), printable(value));
     text += "%% columns:\n%%";
     for (const std::string& column : table.result().columns) text += ' ' + printable(column);
     text += fmt::format(" members minfreq maxfreq{}{}{}\n", findings.threshold ? " log10FAP" : "",

@@ -50,7 +50,8 @@ private:
 class TemplateRows {
 public:
     TemplateRows(const Plan& plan, bool statistics, bool headings, std::string& text)
-        : plan_(plan), grid_(plan.grid()), statistics_(statistics), headings_(headings), text_(text) {}
+        : plan_(plan), grid_(plan.grid()), statistics_(statistics), headings_(headings), text_(text),
+          has_orbit_columns_(grid_.orbits() > 1 || (grid_.orbit.of[0].first == 0 && plan.motion().orbit_delay > 0)) {}
 
     void write(const Candidate& found) {
         const std::uint64_t bins = grid_.list.empty() ? grid_.spins[0].count : 1;
@@ -82,7 +83,7 @@ private:
         shared.parameter("delta", point.sky.delta, 16);
         for (std::size_t order = 1; order < point.spins.size(); ++order)
             shared.parameter(GridSettings::spin_names[order], point.spins[order], 16);
-        if (grid_.orbits() == 1) return;
+        if (!has_orbit_columns_) return;
         orbit_.clear();
         RowWriter orbit(orbit_, headings_);
         orbit.parameter("asini", point.orbit.asini, 16);
@@ -97,6 +98,7 @@ private:
     bool statistics_;
     bool headings_;
     std::string& text_;
+    bool has_orbit_columns_;  ///< Unless the options give the one orbit
     std::uint64_t cell_start_ = 0;
     std::string shared_, orbit_;
 };

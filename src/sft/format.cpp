@@ -101,8 +101,8 @@ SftBlock parse_sft_block(std::span<const std::byte> bytes, std::string_view file
     const std::optional<Detector> detector = detector_named(name);
     if (!detector)
         fail(ExitCode::input,
-             "the SFT file '{}' holds the unknown detector '{}' at byte {}. Use SFTs of G1, H1, H2, "
-             "K1, L1 or V1.",
+             "the SFT file '{}' holds the unknown detector '{}' at byte {}. Use SFTs of the detectors that "
+             "docs/timing.md lists.",
              file, printable(name), offset);
 
     block.version = int(stored.version);

@@ -47,13 +47,13 @@ template <class Number> std::optional<Number> parse_number(std::string_view text
     return value;
 }
 
-/// Radians, or units:minutes:seconds with at most `most_units` units of `unit` radians each.
+/// Radians, or units:minutes[:seconds] with at most `most_units` units of `unit` radians each.
 std::optional<double> parse_angle(std::string_view text, double unit, double most_units) {
     const std::vector<std::string> parts = split(text, ":");
-    if (parts.size() != 3) return parse_real(text);
+    if (parts.size() != 2 && parts.size() != 3) return parse_real(text);
     const auto units = parse_integer(parts[0]);
     const auto minutes = parse_integer(parts[1]);
-    const auto seconds = parse_real(parts[2]);
+    const auto seconds = parse_real(parts.size() == 3 ? parts[2] : "0");
     if (!units || !minutes || !seconds || *minutes < 0 || *minutes >= 60 || *seconds < 0 || *seconds >= 60)
         return std::nullopt;
     const double size = std::abs(double(*units)) + double(*minutes) / 60 + *seconds / 3600;
@@ -146,7 +146,9 @@ std::optional<double> parse_right_ascension(std::string_view text) {
     return parse_angle(text, std::numbers::pi / 12, 24);
 }
 
-std::optional<double> parse_declination(std::string_view text) { return parse_angle(text, std::numbers::pi / 180, 90); }
+std::optional<double> parse_declination(std::string_view text) {
+    return parse_angle(text, std::numbers::pi / 180, 360);
+}
 
 std::string to_string(GpsTime time) {
     const auto [seconds, nanoseconds] = std::lldiv(time.nanoseconds, 1'000'000'000);

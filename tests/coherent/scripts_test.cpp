@@ -41,6 +41,10 @@ TEST_CASE("a result that is searched again finds its signal") {
 
     lab.run("coherent --outputFstat=first" + level_known + at_star + orbit);
     check_again();
+    lab.run("report first --clusters=clusters");
+    std::filesystem::copy(lab / "out", lab / "second");
+    for (const std::string list : {"second", "clusters"})
+        CHECK_THAT(loudest_two_f(again("--gridFile=" + list)), WithinRel(expected, 1e-3));
     const Result earlier = again("--refTime=1300000000");
     CHECK_THAT(earlier.at(0, 0), WithinAbs(100.0004, 1e-12));
     CHECK_THAT(loudest_two_f(earlier), WithinRel(expected, 1e-3));

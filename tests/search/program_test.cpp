@@ -134,7 +134,6 @@ TEST_CASE("bad options get one clear error") {
     search.expect_error({"--FreqBnad=1"}, ExitCode::usage, {"FreqBnad", "FreqBand"});
     search.expect_error({"--dFreq=0"}, ExitCode::usage, {"--dFreq above 0"});
     search.expect_error({"--df1dot=0"}, ExitCode::usage, {"--df1dot above 0"});
-    search.expect_error({"--FreqBand=-1"}, ExitCode::usage, {"--FreqBand is negative"});
     search.expect_error({"--dFreq=1e-30"}, ExitCode::usage, {"larger step"});
     search.expect_error({"--f3dotBand=1e-25", "--df3dot=1e-25"}, ExitCode::usage, {"--gammaRefine=1"});
     search.expect_error({"--oLGX=1"}, ExitCode::usage, {"--oLGX", "H1,L1"});

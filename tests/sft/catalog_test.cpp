@@ -153,7 +153,7 @@ TEST_CASE("every truncation and every changed byte is refused") {
 TEST_CASE("bad data sets are refused by cause") {
     CHECK_THAT(refusal_of(numbered_sft(1) + numbered_sft(1)), Mentions("duplicate"));
     CHECK_THAT(refusal_of(numbered_sft(1) + numbered_sft(2, {100, 120}, 7200)), Mentions("mixed lengths"));
-    CHECK_THAT(refusal_of(numbered_sft(1).replace(40, 2, "T1")), Mentions("unknown detector 'T1'"));
+    CHECK_THAT(refusal_of(numbered_sft(1).replace(40, 2, "Q7")), Mentions("unknown detector 'Q7'"));
     CHECK_THAT(refusal_of(numbered_sft(1).replace(28, 4, "\x7f\x7f\x7f\x7f")), Mentions("truncated"));
 
     const ScratchFolder folder;

@@ -49,7 +49,8 @@ TEST_CASE("angles come in radians or in sixtieths") {
     CHECK(parse_right_ascension("1.25") == 1.25);
     CHECK_THAT(*parse_right_ascension("06:00:00"), WithinRel(std::numbers::pi / 2, 1e-15));
     CHECK_THAT(*parse_declination("-00:30:00"), WithinRel(-std::numbers::pi / 360, 1e-15));
-    for (const char* bad : {"91:00:00", "10:60:00", "10:20", "1:2:-3"}) CHECK_FALSE(parse_declination(bad));
+    CHECK(parse_declination("100:20") == parse_declination("100:20:00").value());
+    for (const char* bad : {"361:00:00", "10:60:00", "10:", "1:2:-3"}) CHECK_FALSE(parse_declination(bad));
 }
 
 TEST_CASE("a table reads the same however it was saved") {
@@ -113,7 +114,7 @@ TEST_CASE("assignments have quotes, continuations and sections") {
     CHECK(found[4].section == 1);
     CHECK(found[4].line == 6);
     CHECK_FALSE(found[5].value);
-    for (const char* bad : {"a={1\nb=2", "a=\"1", "a 1"})
+    for (const char* bad : {"a={1\nb=2", "a=\"1", "a? 1"})
         CHECK_THAT(error_message(ExitCode::usage, [&] { assignments_of(bad); }), Mentions("a.cfg, line 1"));
 }
 
