@@ -22,5 +22,6 @@ struct FileKind {
 FileKind sft_file_kind();
 FileKind result_file_kind();
 FileKind checkpoint_file_kind();
+FileKind shard_file_kind();
 
 }  // namespace cwsearch

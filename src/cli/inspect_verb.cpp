@@ -22,6 +22,7 @@ std::vector<FileKind> file_kinds() {
     kinds.push_back(sft_file_kind());
     kinds.push_back(result_file_kind());
     kinds.push_back(checkpoint_file_kind());
+    kinds.push_back(shard_file_kind());
     return kinds;
 }
 

@@ -38,6 +38,8 @@ TEST_CASE_METHOD(ReleasedFiles, "A released version's files open whole", "[relea
                                                                          Mentions(R"("chunks_searched": 1542)"));
     for (const std::string name : {"result", "result.shard-0-of-2", "result.shard-1-of-2"})
         CHECK_THAT(run({"compare", "--check", name}).output, Mentions("valid: it has 10 rows"));
+    CHECK_THAT(run({"inspect", "--json", "result.shard-*"}).output,
+               Mentions(R"("index": 0)") && Mentions(R"("index": 1)") && Mentions("a4d17f956ef3e7fe"));
     run({"report", "result"});
     CHECK_THAT(folder.read("result.html"), Mentions("99.99902"));
     CHECK_THAT(run({"bench", "--compare", "bench.json"}).output, Mentions("coherent, quick") && Mentions("1.68e+08"));
