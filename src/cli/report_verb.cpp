@@ -1,3 +1,4 @@
+#include "cli/search_command.hpp"
 #include "cli/verb.hpp"
 #include "report/report_page.hpp"
 #include "support/fail.hpp"
@@ -40,23 +41,6 @@ ReportSettings read_report_settings(const Options& options, Host& host) {
     return settings;
 }
 
-void require_nothing_overwritten(const ReportSettings& settings, std::span<const std::filesystem::path> outputs) {
-    std::error_code ignored;
-    const auto file_of = [&](const std::filesystem::path& path) {
-        return weakly_canonical(absolute(link_target(path), ignored), ignored);
-    };
-    std::vector<std::filesystem::path> used = settings.lines;
-    used.insert(used.end(), {settings.result, settings.earth_ephemeris});
-    for (const std::filesystem::path& output : outputs) {
-        require_writable(output);
-        if (is_other(status(output, ignored))) continue;
-        if (std::ranges::count(used, file_of(output), file_of) > 0)
-            fail(ExitCode::usage, "'{}' would overwrite an input or the other output. Give it another name.",
-                 output.string());
-        used.push_back(output);
-    }
-}
-
 ExitCode run_report(const Options& options, Host& host) {
     const ReportSettings settings = read_report_settings(options, host);
     const auto most_clusters = static_cast<std::size_t>(options.integer("top", 1, 10'000));
@@ -66,7 +50,7 @@ ExitCode run_report(const Options& options, Host& host) {
     std::vector<std::filesystem::path> outputs{options.given("output") ? options.path("output")
                                                                        : host.resolve(options.operands()[0] + ".html")};
     if (options.given("clusters")) outputs.push_back(options.path("clusters"));
-    require_nothing_overwritten(settings, outputs);
+    require_outputs(outputs);
 
     const Findings findings(settings);
     std::vector<AtomicFile> files;

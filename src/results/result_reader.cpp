@@ -3,6 +3,7 @@
 #include "results/result_file.hpp"
 #include "support/crc64.hpp"
 #include "support/fail.hpp"
+#include "support/file_guard.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
@@ -304,6 +305,7 @@ std::optional<std::string> Result::field(std::string_view name) const { return l
 std::optional<std::string> Result::option(std::string_view name) const { return last_value(options, name); }
 
 Result read_result(const std::filesystem::path& path, EditedRows edited) {
+    note_input(path, "result");
     std::error_code no_size;
     const std::uintmax_t size = file_size(path, no_size);
     std::ifstream file(path, std::ios::binary);

@@ -1,6 +1,7 @@
 #include "sft/file_patterns.hpp"
 
 #include "support/fail.hpp"
+#include "support/file_guard.hpp"
 #include "support/rows.hpp"
 #include "support/text_source.hpp"
 
@@ -88,6 +89,7 @@ private:
         if (S_ISDIR(status.st_mode))
             fail(ExitCode::input, "the {} '{}'{} is a folder. Name the files in it, as in '{}'.", what_, name.string(),
                  origin, (name / "*").string());
+        note_input(path, what_);
         if (identities_.emplace(status.st_dev, status.st_ino).second) files.push_back(path);
     }
 

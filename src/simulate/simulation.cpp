@@ -56,16 +56,8 @@ void require_safe_outputs(const Simulation& simulation, std::span<const std::fil
              twice->string());
     require_writable(files.front());
     std::error_code ignored;
-    std::set<std::filesystem::path> inputs;
-    if (simulation.background != nullptr)
-        for (const auto& file : simulation.background->files()) inputs.insert(canonical(file, ignored));
-    for (const std::filesystem::path& file : files) {
-        if (!exists(file, ignored)) continue;
-        if (inputs.contains(canonical(file, ignored)))
-            fail(ExitCode::output, "the output '{}' would replace an input. Choose another --outLabel or --outSFTdir.",
-                 file.string());
-        require_writable(file);
-    }
+    for (const std::filesystem::path& file : files)
+        if (exists(file, ignored)) require_writable(file);
     const auto room = std::filesystem::space(simulation.folder, ignored);
     if (room.capacity > 0 && bytes > double(room.available))
         fail(ExitCode::output,

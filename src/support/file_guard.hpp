@@ -26,7 +26,7 @@ private:
     std::shared_ptr<Record> outer_;
 };
 
-/// Call it on a file that is read other than by `read_file`. `what` is as in "segment list".
+/// Call it on a file that is read other than by `read_file` or `find_files`. `what` is as in "segment list".
 void note_input(const std::filesystem::path& path, std::string_view what);
 /// Call it before changing, moving or removing a file other than through support/files.hpp.
 void note_output(const std::filesystem::path& path);

@@ -102,7 +102,7 @@ TEST_CASE("a signal added to existing SFTs equals one made with them, and never 
     const auto before = spectra_of(folder / "*noise*");
     CHECK(before != spectra_of(folder / "*both*"));
     const Outcome refused = simulate_in(folder, one_signal + "--noiseSFTs=*noise* --outLabel=noise");
-    CHECK(refused.exit_code == int(ExitCode::output));
+    CHECK(refused.exit_code == int(ExitCode::usage));
     CHECK_THAT(refused.errors, Mentions("would replace an input"));
     CHECK(spectra_of(folder / "*noise*") == before);
 }
