@@ -1,6 +1,7 @@
 #include "cli/search_command.hpp"
 #include "library/sfts_access.hpp"
 #include "support/fail.hpp"
+#include "support/file_guard.hpp"
 
 namespace cwsearch {
 
@@ -29,6 +30,7 @@ struct SearchPlan::Parts {
 
 SearchPlan::SearchPlan(const Sfts& sfts, const std::vector<std::string>& arguments) {
     static Host silent;
+    const FileGuard guard;
     const SearchVerb verb = search_verb_named(arguments.empty() ? "" : arguments[0]);
     std::vector<std::string> words = naming(sfts, verb.usage, {arguments.begin() + 1, arguments.end()});
     const bool to_files = Options(verb.usage, words).given(verb.result_option);
@@ -55,6 +57,9 @@ SearchPlan::SearchPlan(const Sfts& sfts, const std::vector<std::string>& argumen
     }
     if (parts->toplists.empty())
         fail(ExitCode::usage, "only the program gives the rows of --clusterOnScanline. Drop the option.");
+    for (const Output& output : command.outputs) note_output(output.name);
+    for (const TimingFile& file : command.timing_files) note_output(file.path);
+    for (const char* option : {"stats-json", "fnameChkPoint"}) note_output(options.path(option));
     parts_ = std::move(parts);
 }
 

@@ -98,6 +98,7 @@ TEST_CASE_METHOD(QuickSearch, "One process may read a file in one command and re
     run(quick + Words{"--skyGridFile=sky", "-o", "out"});
     run({"report", "out"});
     SearchPlan(Sfts("*.sft"), quick + Words{"--skyGridFile=sky", "-o", "out"}).run();
+    error_message(ExitCode::usage, [&] { SearchPlan(Sfts("*.sft"), quick + Words{"--skyGridFile=sky", "-o", "sky"}); });
     SearchPlan(Sfts("*.sft"), quick + Words{"-o", "sky"}).run();
     CHECK(read_result("sky").values == read_result("out").values);
 }
