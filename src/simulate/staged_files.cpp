@@ -1,8 +1,10 @@
 #include "simulate/staged_files.hpp"
 
 #include "support/fail.hpp"
+#include "support/permissions.hpp"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -29,6 +31,12 @@ void StagedFiles::write(const std::filesystem::path& name, std::string_view byte
     file.write(bytes.data(), std::ssize(bytes));
     file.close();
     require(file.good());
+    // Until the commit, the stage itself keeps others out.
+    if (std::error_code ignored; !exists(folder_ / name, ignored)) return;
+    const int descriptor = ::open((stage_ / name).c_str(), O_RDONLY | O_CLOEXEC);
+    require(descriptor >= 0);
+    copy_permissions(folder_ / name, descriptor);
+    ::close(descriptor);
 }
 
 void StagedFiles::commit() const {
