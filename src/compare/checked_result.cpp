@@ -182,8 +182,11 @@ void require_same_search(const Result& one, std::string_view one_name, const Res
                          std::string_view other_name) {
     for (const std::string_view field : search_fields)
         if (one.field(field) != other.field(field))
-            fail(ExitCode::rejected, "{} and {} are not of one search: their {} is {:.60} against {:.60}.", one_name,
-                 other_name, field, one.field(field).value_or("none"), other.field(field).value_or("none"));
+            fail(ExitCode::rejected, "{} and {} are not of one search: their {} is {:.60} against {:.60}.{}", one_name,
+                 other_name, field, one.field(field).value_or("none"), other.field(field).value_or("none"),
+                 field == "plan fingerprint"
+                     ? " It differs with the options, and between versions of cwsearch that compute 2F differently."
+                     : "");
     if (one.columns != other.columns || is_ranked(one) != is_ranked(other) ||
         cluster_reach(one) != cluster_reach(other))
         fail(ExitCode::rejected, "{} and {} are not of one search: their columns or their choice of rows differ.",
