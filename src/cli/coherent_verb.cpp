@@ -182,6 +182,7 @@ CoherentRows choose_rows(const Options& options, SearchSettings& settings) {
         refuse_given(options, {"toplist-band"},
                      "It needs --NumCandidatesToKeep, and cannot go with --clusterOnScanline.");
     const bool by_bsgl = statistics.least_log10_bsgl > -infinity;
+    settings.plan.noise.keep_gains = options.given("outputLoudest");
     statistics.loudest_list = options.given("outputLoudest") && (by_bsgl || statistics.least_two_f > 0);
     if (!options.given("outputFstat")) statistics.candidate_share = 0;
     if (!options.given("outputFstat") || !rows.ranked) statistics.candidates = 1;

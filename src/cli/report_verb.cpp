@@ -1,4 +1,5 @@
 #include "cli/search_command.hpp"
+#include "cli/search_options.hpp"
 #include "cli/verb.hpp"
 #include "report/report_page.hpp"
 #include "support/fail.hpp"
@@ -16,7 +17,7 @@ ReportSettings read_report_settings(const Options& options, Host& host) {
     if (options.operands().size() != 1)
         fail(ExitCode::usage, "name one result file, as in: cwsearch report toplist.dat");
     ReportSettings settings{.result = host.resolve(options.operands()[0]),
-                            .earth_ephemeris = options.path("ephemEarth")};
+                            .earth_ephemeris = ephemeris_file(options, "ephemEarth")};
     if (options.given("lines"))
         for (const std::string& name : options.list("lines"))
             settings.lines.push_back(is_inline_text(name) ? std::filesystem::path(name) : host.resolve(unquoted(name)));

@@ -1,5 +1,6 @@
 #include "cli/search_options.hpp"
 
+#include "cli/simulation_options.hpp"
 #include "support/file_guard.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
@@ -88,6 +89,8 @@ OptionGroup data_options() {
              "relativisticopt"},
             {"FstatMethod", "NAME", "Any of LALPulsar's names. The plan picks the method, and --backend the device"},
             {"Dterms", "N", "The least SFT bins to use on each side of a signal. At least 32 are used", "8"},
+            {"SFTWindowType", "NAME", "The window of SFTs whose headers name none, as in 'cwsearch simulate'"},
+            {"SFTWindowParam", "NUMBER", "Its parameter"},
             {"injectionSources", "SOURCE,...", "Signals to add to the data, as in 'cwsearch simulate'"},
             {"skip-crc", "",
              "Read only the bins that are needed, without checksums. For SFTs that are already validated", "false"},
@@ -122,6 +125,8 @@ std::filesystem::path ephemeris_file(const Options& options, std::string_view na
 void read_data_options(const Options& options, Host& host, SearchSettings& settings) {
     settings.catalog.resolve = [&host](const std::filesystem::path& name) { return host.resolve(name); };
     settings.catalog.verify_crc = !options.flag("skip-crc");
+    if (options.given("SFTWindowType") || options.given("SFTWindowParam"))
+        settings.plan.noise.window = chosen_window(options);
     if (options.given("assumeSqrtSX")) {
         settings.plan.noise.assumed = options.reals("assumeSqrtSX");
         if (!std::ranges::all_of(settings.plan.noise.assumed,

@@ -93,17 +93,6 @@ void refuse_beside(const Options& options, std::string_view given, std::initiali
             options.reject(other, fmt::format("it cannot go with --{}. Remove one of them.", given));
 }
 
-SimulatedWindow chosen_window(const Options& options) {
-    const std::vector<std::string> names = SimulatedWindow::names();
-    const std::string& name = names[options.choice("SFTWindowType", names)];
-    if (SimulatedWindow::uses_parameter(name))
-        return {name, real_between(options, "SFTWindowParam", 0, name == "tukey" ? 1 : 500)};
-    // LALPulsar demands a parameter for a Hamming window, and ignores it.
-    if (name != "hamming" && options.given("SFTWindowParam") && options.real("SFTWindowParam") != 0)
-        options.reject("SFTWindowParam", "only the windows tukey, creighton, gauss and kaiser have a parameter.");
-    return {name, 0};
-}
-
 BinRange chosen_bins(const Options& options, double sft_seconds) {
     const double lowest = options.real("fmin"), band = options.real("Band");
     if (lowest < 0) options.reject("fmin", "it must not be negative.");

@@ -25,6 +25,17 @@ std::vector<Value> for_each_detector(const Options& options, std::string_view na
 
 }  // namespace
 
+SimulatedWindow chosen_window(const Options& options) {
+    const std::vector<std::string> names = SimulatedWindow::names();
+    const std::string& name = names[options.choice("SFTWindowType", names)];
+    if (SimulatedWindow::uses_parameter(name))
+        return {name, real_between(options, "SFTWindowParam", 0, name == "tukey" ? 1 : 500)};
+    // LALPulsar demands a parameter for a Hamming window, and ignores it.
+    if (name != "hamming" && options.given("SFTWindowParam") && options.real("SFTWindowParam") != 0)
+        options.reject("SFTWindowParam", "only the windows tukey, creighton, gauss and kaiser have a parameter.");
+    return {name, 0};
+}
+
 double real_between(const Options& options, std::string_view name, double least, double most) {
     const double value = options.real(name);
     if (value < least || value > most) options.reject(name, fmt::format("write a number from {} to {}.", least, most));

@@ -9,6 +9,9 @@ namespace cwsearch {
 
 double real_between(const Options& options, std::string_view name, double least, double most);
 
+/// --SFTWindowType and --SFTWindowParam.
+SimulatedWindow chosen_window(const Options& options);
+
 /// --IFOs, in the order given.
 std::vector<SimulatedDetector> read_detectors(const Options& options);
 void read_timestamps_files(const Options& options, Host& host, std::vector<SimulatedDetector>& detectors);

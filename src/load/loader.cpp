@@ -1,6 +1,5 @@
 #include "load/loader.hpp"
 
-#include "load/window_effects.hpp"
 #include "support/crc64.hpp"
 #include "support/fail.hpp"
 #include "support/parallel.hpp"
@@ -30,6 +29,11 @@ Loader::Loader(const SftCatalog& catalog, const Plan& plan, SignalAdder injector
       injector_(std::move(injector)), needed_{std::numeric_limits<std::int64_t>::max(), 0}, wanted_(needed_) {
     const int half_median = noise_.assumed.empty() ? noise_.median_bins / 2 : 0;
     const std::vector<std::size_t>& entries = plan.observation().entries;
+    for (const std::size_t entry : entries) {
+        const SftWindow recorded = catalog.entries()[entry].window;
+        window_effects_.try_emplace({recorded.shape, recorded.taper},
+                                    recorded == SftWindow{} && noise_.window ? *noise_.window : recorded);
+    }
     std::optional<std::pair<std::size_t, BinRange>> lacking;
     for (const Window& window : plan.windows_of(share)) {
         const WindowBins bins = plan.bins_of(window);
@@ -54,8 +58,8 @@ Loader::Loader(const SftCatalog& catalog, const Plan& plan, SignalAdder injector
          hertz(lacking->second.end));
 }
 
-SftWindow Loader::window_of(std::size_t sft) const {
-    return entry_of(sft).window == SftWindow{} ? noise_.window : entry_of(sft).window;
+const WindowEffects& Loader::window_of(std::size_t sft) const {
+    return window_effects_.at({entry_of(sft).window.shape, entry_of(sft).window.taper});
 }
 
 void Loader::require_known_windows() const {
@@ -64,10 +68,10 @@ void Loader::require_known_windows() const {
     std::map<Detector, std::vector<std::size_t>> unnamed;
     for (int sft = 0; sft < observation.sfts(); ++sft) {
         const SftEntry& entry = entry_of(sft);
-        if (noise_.window != SftWindow{} && window_of(sft) != noise_.window)
-            fail(ExitCode::usage, "{} has the window {}, not {}. Drop --SFTWindowType.",
-                 catalog_.describe(observation.entries[sft]), to_string(entry.window), to_string(noise_.window));
-        if (window_of(sft) == SftWindow{}) unnamed[entry.detector].push_back(observation.entries[sft]);
+        if (noise_.window && entry.window != SftWindow{} && entry.window != noise_.window->recorded())
+            fail(ExitCode::usage, "{} has the window {}. Drop --SFTWindowType.",
+                 catalog_.describe(observation.entries[sft]), to_string(entry.window));
+        if (!noise_.window && entry.window == SftWindow{}) unnamed[entry.detector].push_back(observation.entries[sft]);
         if (sft == 0 || entry_of(sft - 1).detector != entry.detector) continue;
         const double lag = (entry.start - entry_of(sft - 1).start) / observation.sft_seconds;
         matters |= lag > 0 && lag < 1 - least_overlap;
@@ -76,7 +80,7 @@ void Loader::require_known_windows() const {
         if (matters && look_tapered(catalog_, entries, needed_.first))
             fail(ExitCode::usage,
                  "the {} SFTs were tapered, but the header of {} does not name the window, on which the result "
-                 "depends. Give --SFTWindowType=hann, or --SFTWindowType=tukey with --SFTWindowParam.",
+                 "depends. Name it with --SFTWindowType, such as hann.",
                  name_of(detector), catalog_.describe(entries.front()));
 }
 
@@ -92,7 +96,7 @@ void Loader::read(const WindowBins& bins, std::size_t sft, SftCatalog::Reader& r
     data.first_bins[sft] = static_cast<int>(first_bin);
     raw.read = wanted_bins(bins, sft).within(entry.run_around(bins.crossed[sft].first));
     raw.stored = raw.read.within({first_bin, first_bin + bins.bins_per_sft});
-    raw.window = window_of(sft);
+    raw.bin_correlation = static_cast<float>(window_of(sft).bin_correlation);
     const std::size_t place = sft * bins.bins_per_sft + (raw.stored.first - first_bin);
     raw.whitened = std::span(data.bins).subspan(place, raw.stored.size());
     raw.variances = std::span(data.variances).subspan(place, raw.stored.size());
@@ -110,7 +114,8 @@ void Loader::read(const WindowBins& bins, std::size_t sft, SftCatalog::Reader& r
     const bool has_dead_bins = noise_.assumed.empty() && raw.spectrum.has_dead_bins();
     const BinRange used =
         has_dead_bins ? raw.read : raw.stored.widened(Whitener::signal_reach(noise_)).within(raw.read);
-    injector_(entry, raw.window, used.first, std::span(raw.bins).subspan(used.first - raw.read.first, used.size()));
+    injector_(entry, window_of(sft).window, used.first,
+              std::span(raw.bins).subspan(used.first - raw.read.first, used.size()));
 }
 
 void Loader::set_dead_sfts_aside(const WindowBins& bins, std::span<Findings> findings, SftData& data) const {
@@ -135,9 +140,9 @@ std::vector<double> Loader::overlap_factors(std::span<const Findings> findings) 
     std::vector<double> factors(findings.size(), 1);
     std::map<std::tuple<double, double, double>, double> correlations;
     const auto correlation = [&](int first, int second, double lag) {
-        const SftWindow one = window_of(first), other = window_of(second);
-        const auto [known, is_new] = correlations.try_emplace({window_gain(one), window_gain(other), lag});
-        if (is_new) known->second = sft_correlation(one, other, lag);
+        const WindowEffects &one = window_of(first), &other = window_of(second);
+        const auto [known, is_new] = correlations.try_emplace({one.gain, other.gain, lag});
+        if (is_new) known->second = sft_correlation(one.window, other.window, lag);
         return known->second;
     };
     // A far louder neighbour has little weight, and so adds little.
@@ -165,7 +170,7 @@ void Loader::weigh_sfts(std::span<const Findings> findings, SftData& data) const
     const std::vector<double> overlaps = overlap_factors(findings);
     std::vector<double> roots(findings.size());
     for (std::size_t sft = 0; sft < findings.size(); ++sft) {
-        const double gain = window_gain(window_of(sft));
+        const double gain = window_of(sft).gain;
         const double unit = noise_.weighted || noise_.assumed.empty() ? findings[sft].unit_weight : 1;
         roots[sft] = gain * std::sqrt(unit / overlaps[sft]);
         const auto factor = static_cast<float>(1 / std::sqrt(overlaps[sft]));

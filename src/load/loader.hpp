@@ -1,13 +1,16 @@
 #pragma once
 
 #include "load/whitener.hpp"
+#include "load/window_effects.hpp"
+#include "plan/plan.hpp"
 
+#include <map>
 #include <memory>
 
 namespace cwsearch {
 
 /// Adds signals to bins of an SFT, from the given bin on. Any thread may call it.
-using SignalAdder = std::function<void(const SftEntry& sft, SftWindow window, std::int64_t first_bin,
+using SignalAdder = std::function<void(const SftEntry& sft, const SimulatedWindow& window, std::int64_t first_bin,
                                        std::span<std::complex<float>> bins)>;
 
 /// Reads the SFT bins of a plan's windows, whitens them and weighs them.
@@ -35,7 +38,7 @@ private:
     };
 
     const SftEntry& entry_of(std::size_t sft) const { return catalog_.entries()[plan_.observation().entries[sft]]; }
-    SftWindow window_of(std::size_t sft) const;
+    const WindowEffects& window_of(std::size_t sft) const;
     void require_known_windows() const;
     BinRange wanted_bins(const WindowBins& bins, std::size_t sft) const;
     void read(const WindowBins& bins, std::size_t sft, SftCatalog::Reader& reader, SftData& data, RawSft& raw,
@@ -49,6 +52,7 @@ private:
     const Plan& plan_;
     const NoiseSettings& noise_;
     SignalAdder injector_;
+    std::map<std::pair<SftWindow::Shape, double>, WindowEffects> window_effects_;  ///< By the headers' shape and taper
     BinRange needed_;
     BinRange wanted_;
 };

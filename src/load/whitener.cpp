@@ -1,7 +1,5 @@
 #include "load/whitener.hpp"
 
-#include "load/window_effects.hpp"
-
 #include <bit>
 #include <cmath>
 #include <numeric>
@@ -89,8 +87,7 @@ void Whitener::whiten(std::span<RawSft> sfts) {
         sft.unit_weight = 0;
         if (lane.powers.empty()) continue;
         const double ratio = lane.scale / sft.spectrum.scale();
-        const auto bias =
-            static_cast<float>(median_bias(width) * ratio * ratio);
+        const auto bias = static_cast<float>(median_bias(width) * ratio * ratio);
         inverse_levels_.resize(lane.places.size());
         for (std::size_t place = 0; place < lane.places.size(); ++place)
             inverse_levels_[place] = medians_[lane.places[place] * median_lanes + index];
@@ -101,7 +98,7 @@ void Whitener::whiten(std::span<RawSft> sfts) {
 
 void Whitener::store(RawSft& sft, const Lane& lane) {
     weights_.weigh(sft.spectrum, sft.read, lane.known, inverse_levels_, noise_.weighted);
-    weights_.allow_for_leaks(sft.spectrum, sft.stored, static_cast<float>(bin_correlation(sft.window)));
+    weights_.allow_for_leaks(sft.spectrum, sft.stored, sft.bin_correlation);
     // A power of four, so that the bins around a template change no bit of its weights.
     const float unit = std::ldexp(1.0F, (std::ilogb(1.5F * weights_.greatest()) + 2) & ~1);
     const double scale = sft.spectrum.scale();

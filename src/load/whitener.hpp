@@ -1,8 +1,9 @@
 #pragma once
 
+#include "kernels/fstat.h"
 #include "load/bin_weights.hpp"
+#include "load/noise_settings.hpp"
 #include "load/running_median.hpp"
-#include "plan/plan.hpp"
 
 namespace cwsearch {
 
@@ -11,8 +12,8 @@ struct RawSft {
     BinRange read;    ///< Those in `bins`
     BinRange stored;  ///< The part of them that is kept
     std::vector<std::complex<float>> bins;
-    PowerSpectrum spectrum;  ///< Of the bins as they were read, before signals were added
-    SftWindow window;
+    PowerSpectrum spectrum;     ///< Of the bins as they were read, before signals were added
+    float bin_correlation = 0;  ///< As in WindowEffects
 
     std::span<CwComplex> whitened;    ///< Where the bins `stored` go
     std::span<CwVariance> variances;  ///< Likewise

@@ -1,7 +1,5 @@
 #include "load/window_effects.hpp"
 
-#include "simulate/transform.hpp"
-
 #include <algorithm>
 #include <cmath>
 
@@ -9,26 +7,31 @@ namespace cwsearch {
 
 namespace {
 
-/// The mean of w^n, from that of a raised-cosine ramp's.
-double mean_power(SftWindow window, double of_ramp) { return 1 - 2 * ramp_fraction(window) * (1 - of_ramp); }
-double mean_square(SftWindow window) { return mean_power(window, 3.0 / 8); }
+/// Of the midpoint rule.
+constexpr int integration_steps = 512;
 
 }  // namespace
 
-double window_gain(SftWindow window) { return mean_power(window, 0.5) / std::sqrt(mean_square(window)); }
-
-double bin_correlation(SftWindow window) {
-    return mean_power(window, 35.0 / 128) / (mean_square(window) * mean_square(window)) - 1;
+WindowEffects::WindowEffects(const SimulatedWindow& shape) : window(shape) {
+    const double ramps = 2 * window.ramp();
+    double mean = 1 - ramps, mean_fourth_power = mean;
+    for (int step = 0; step < integration_steps && ramps > 0; ++step) {
+        const double value = window.at(window.ramp() * (step + 0.5) / integration_steps);
+        mean += ramps * value / integration_steps;
+        mean_fourth_power += ramps * std::pow(value, 4) / integration_steps;
+    }
+    gain = mean / std::sqrt(window.mean_square());
+    bin_correlation = mean_fourth_power / (window.mean_square() * window.mean_square()) - 1;
 }
 
-double sft_correlation(SftWindow first, SftWindow second, double lag) {
-    constexpr int steps = 512;
+double sft_correlation(const SimulatedWindow& first, const SimulatedWindow& second, double lag) {
+    constexpr int steps = integration_steps;
     double sum = 0;
     for (int step = 0; step < steps; ++step) {
         const double position = (1 - lag) * (step + 0.5) / steps;
-        sum += window_value(first, lag + position) * window_value(second, position);
+        sum += first.at(lag + position) * second.at(position);
     }
-    return (1 - lag) * sum / steps / std::sqrt(mean_square(first) * mean_square(second));
+    return (1 - lag) * sum / steps / std::sqrt(first.mean_square() * second.mean_square());
 }
 
 bool look_tapered(const SftCatalog& catalog, std::span<const std::size_t> entries, std::int64_t bin) {

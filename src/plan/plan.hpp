@@ -1,21 +1,10 @@
 // A search cut into windows and chunks. It depends on the search's options and the data alone.
 #pragma once
 
+#include "load/noise_settings.hpp"
 #include "plan/tiling.hpp"
 
 namespace cwsearch {
-
-struct NoiseSettings {
-    int median_bins = 101;
-    /// Each detector's amplitude spectral density [1/sqrt(Hz)], in place of an estimate. Empty for none.
-    std::vector<double> assumed;
-    /// Weigh each bin by its inverse noise level.
-    bool weighted = true;
-    /// Of the SFTs whose headers name none.
-    SftWindow window;
-    /// Keep what an estimate of a signal's amplitudes needs.
-    bool keep_gains = false;
-};
 
 struct PlanSettings {
     Ranking ranking;

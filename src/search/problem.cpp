@@ -119,7 +119,6 @@ Plan make_plan(const SearchSettings& settings, const SftCatalog& catalog, const 
     Grid grid = lay_grid(settings, observation, pulse);
     PlanSettings plan = settings.plan;
     plan.ranking = ranking_of(settings.statistics, observation, grid);
-    plan.noise.keep_gains = settings.coherent;
     std::vector<double>& assumed = plan.noise.assumed;
     if (assumed.size() == 1) assumed.resize(observation.detectors.size(), double{assumed[0]});
     if (!assumed.empty() && assumed.size() != observation.detectors.size())
@@ -133,8 +132,9 @@ Plan make_plan(const SearchSettings& settings, const SftCatalog& catalog, const 
 SignalAdder signal_adder(const SearchSettings& settings, const Ephemeris& ephemeris, double sft_seconds) {
     if (settings.injections.empty()) return {};
     return [injector = Injector(settings.injections, ephemeris, sft_seconds)](
-               const SftEntry& sft, SftWindow window, std::int64_t first_bin, std::span<std::complex<float>> bins) {
-        injector.add(sft.detector, sft.start, window, first_bin, bins);
+               const SftEntry& sft, const SimulatedWindow& window, std::int64_t first_bin,
+               std::span<std::complex<float>> bins) {
+        injector.add_windowed(sft.detector, sft.start, window, first_bin, bins);
     };
 }
 
@@ -172,7 +172,7 @@ std::uint64_t fingerprint_of(const SearchSettings& settings, const Plan& plan) {
               ranking.least_bsgl, ranking.log_correction);
     print.add(chosen.noise.median_bins, chosen.noise.assumed, chosen.noise.weighted, chosen.tally.loudest,
               chosen.tally.histogram_step, chosen.tally.every_value, chosen.least_recalc_terms);
-    print.add(chosen.noise.window.shape, chosen.noise.window.taper);
+    if (chosen.noise.window) print.add(static_cast<float>(chosen.noise.window->mean_square()));
     print.add(plan.tiling().guard, plan.tiling().bins, plan.tiling().cells, plan.tiling().fine, plan.shape(),
               plan.windows());
     for (const Injection& source : settings.injections)

@@ -34,6 +34,7 @@ std::shared_ptr<const SftData> Search::data_of(std::size_t window) {
         loaded_.reset();
         loaded_ = problem_->loader().load(plan().windows()[window], run_.threads, pulse_);
         loaded_window_ = window;
+        dead_data_[window] = loaded_->dead;
         report_.load_seconds += clock.seconds();
         if (report_.start_seconds == 0) report_.start_seconds = since_start_.seconds();
     }
@@ -146,6 +147,19 @@ void Search::search_and_recalculate(Ledger& ledger) {
     report_.work = {workplace.resample_points, workplace.fft_points, workplace.select_bytes};
 }
 
+std::optional<std::string> Search::describe_dead_data() const {
+    DeadData all;
+    for (const auto& [window, dead] : dead_data_)
+        all = {std::max(all.sfts, dead.sfts), all.bins + dead.bins, all.crossed_bins + dead.crossed_bins};
+    if (all.bins == 0) return std::nullopt;
+    const BinRange band = problem_->loader().needed();
+    const double seconds = plan().observation().sft_seconds;
+    return fmt::format(
+        "dead data: {:.3g}% of the searched bins between {:.2f} and {:.2f} Hz, with {} SFTs dead as a whole",
+        100 * static_cast<double>(all.bins) / static_cast<double>(all.crossed_bins),
+        static_cast<double>(band.first) / seconds, static_cast<double>(band.end) / seconds, all.sfts);
+}
+
 void Search::save(Ledger& ledger) {
     const Stopwatch clock;
     since_save_.lap();
@@ -185,7 +199,12 @@ void Search::run(const std::function<void(const Snapshot&)>& deliver, const std:
         since_save_.lap();
         supervisor_.run([&] { search_and_recalculate(*ledger); }, [&] { tick(*ledger); });
         host_.progress(1, child_cpu_seconds());
-        deliver(ledger->snapshot());
+        Snapshot finished = ledger->snapshot();
+        if (const std::optional<std::string> dead = describe_dead_data()) {
+            finished.notes.insert(finished.notes.begin(), *dead);
+            host_.log("The SFTs have " + *dead + ".");
+        }
+        deliver(finished);
     } catch (const Stopped&) {
         save(*ledger);
         const double percent = std::floor(100 * ledger->fraction_done());

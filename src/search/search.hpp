@@ -53,6 +53,7 @@ private:
     std::optional<std::string> objection_to(const DataFingerprints& fingerprints);
     void search_and_recalculate(Ledger& ledger);
     void work_through(Phase phase, Workplace& workplace, double& seconds);
+    std::optional<std::string> describe_dead_data() const;
     void save(Ledger& ledger);
     void tick(Ledger& ledger);
 
@@ -67,6 +68,7 @@ private:
     std::size_t loaded_window_ = 0;
     std::shared_ptr<const SftData> loaded_;
     DataFingerprints data_fingerprints_;
+    std::map<std::size_t, DeadData> dead_data_;  ///< Of each window that was loaded
     Stopwatch since_save_;
     std::uint64_t saved_revision_ = 0;
     bool save_failed_ = false;
