@@ -29,6 +29,7 @@ if(CWSEARCH_FUZZ)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(apps)
 add_subdirectory(data)
 include(cmake/install.cmake)
 if(CWSEARCH_TESTS)

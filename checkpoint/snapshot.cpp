@@ -48,10 +48,10 @@ std::string encode(const Snapshot& snapshot) {
         for (const std::vector<Candidate>& list : lists) out.put_all(list);
     }
     out.put_all(snapshot.recalculations);
-    out.put_all(snapshot.tally.loudest);
-    out.put_all(snapshot.tally.histogram);
-    out.put_all(snapshot.tally.runs);
-    out.put_all(snapshot.tally.values);
+    out.put_all(snapshot.summary.loudest);
+    out.put_all(snapshot.summary.histogram);
+    out.put_all(snapshot.summary.runs);
+    out.put_all(snapshot.summary.values);
     out.put<std::uint64_t>(snapshot.notes.size());
     for (const std::string& note : snapshot.notes) out.put_all(note);
     return out.finish();
@@ -82,10 +82,10 @@ Snapshot decode_snapshot(std::string_view bytes) {
     }
     in.get_all(snapshot.recalculations);
     for (const Recalculation& recalculation : snapshot.recalculations) require_numbers(recalculation.sums);
-    in.get_all(snapshot.tally.loudest);
-    in.get_all(snapshot.tally.histogram);
-    in.get_all(snapshot.tally.runs);
-    in.get_all(snapshot.tally.values);
+    in.get_all(snapshot.summary.loudest);
+    in.get_all(snapshot.summary.histogram);
+    in.get_all(snapshot.summary.runs);
+    in.get_all(snapshot.summary.values);
     snapshot.notes.resize(in.count(word));
     for (std::string& note : snapshot.notes) in.get_all(note);
     Decoder::require(in.finished());

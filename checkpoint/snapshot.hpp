@@ -1,8 +1,8 @@
 // All that a search has achieved, in a form that depends on no machine or back end.
 #pragma once
 
-#include "toplist/tally.hpp"
-#include "toplist/toplists.hpp"
+#include "backend/toplist/toplists.hpp"
+#include "backend/toplist/two_f_summary.hpp"
 
 #include <map>
 #include <string>
@@ -33,7 +33,7 @@ private:
     std::uint64_t size_ = 0;
 };
 
-/// Of each window that was loaded, by its number.
+/// Of each slice that was loaded, by its number.
 using DataFingerprints = std::map<std::uint64_t, std::uint64_t>;
 
 /// A task that restarts a thousand times must not grow without limit.
@@ -49,7 +49,7 @@ struct Snapshot {
     /// The toplists of each band that has candidates, by its number.
     std::map<std::uint64_t, CandidateLists> bands;
     std::vector<Recalculation> recalculations;
-    Tally tally;
+    TwoFSummary summary;
     /// Lines for the result's header: the devices that worked, and each fallback.
     std::vector<std::string> notes;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "checkpoint/snapshot.hpp"
-#include "process/process.hpp"
+#include "platform/process.hpp"
 
 #include <optional>
 

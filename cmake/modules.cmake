@@ -3,7 +3,7 @@ set(CWSEARCH_BACKEND_DIR ${CMAKE_INSTALL_LIBEXECDIR}/cwsearch)
 # Include paths and warnings of all of the project's own code.
 add_library(cwsearch_settings INTERFACE)
 target_include_directories(cwsearch_settings INTERFACE
-  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/apps ${PROJECT_SOURCE_DIR})
 target_compile_definitions(cwsearch_settings INTERFACE CWSEARCH_VERSION="${PROJECT_VERSION}")
 target_compile_options(cwsearch_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-fno-math-errno>"
@@ -39,7 +39,6 @@ function(cwsearch_backend name)
   file(GLOB sources CONFIGURE_DEPENDS backend/${name}/*.cpp backend/${name}/*.cu)
   add_executable(cwsearch-${name} ${sources})
   target_link_libraries(cwsearch-${name} PRIVATE cwsearch_gpu)
-  add_dependencies(cwsearch cwsearch-${name})
   install(TARGETS cwsearch-${name} DESTINATION ${CWSEARCH_BACKEND_DIR})
 endfunction()
 

@@ -1,2 +1,2 @@
 add_executable(fit_ephemeris fit_ephemeris.cpp)
-target_link_libraries(fit_ephemeris PRIVATE cwsearch_timing)
+target_link_libraries(fit_ephemeris PRIVATE cwsearch_physics)

@@ -1,6 +1,6 @@
 // Makes the built-in ephemeris from LALPulsar's tables. See README.md in this folder.
+#include "physics/ephemeris_table.hpp"
 #include "support/files.hpp"
-#include "timing/ephemeris_table.hpp"
 
 #include <fmt/core.h>
 

@@ -14,8 +14,8 @@
 /// What one launch of cw_select met.
 typedef struct {
     int survivors;
-    int first_passes;  ///< Blocks that pass the first bound
-    int passes;        ///< Blocks that pass all bounds
+    int first_passes;  ///< Bundles that pass the first bound
+    int passes;        ///< Bundles that pass all bounds
 } CwCounts;
 
 #define CW_MOST_LAUNCHES 128
@@ -90,7 +90,7 @@ typedef struct {
     int bins;
     int first_resident_cell;
     int first_cell, groups_per_cell;
-    int first_block, blocks;
+    int first_bundle, bundles;
     int first_position, end_position;
     int capacity;
     int launch;  ///< Its place in the outcome

@@ -28,7 +28,7 @@ CW_KERNEL void cw_direct(CwDirectArguments arguments, CW_GLOBAL const CwTemplate
     const int segment = arguments.first_segment + CW_GROUP / tiles;
     const CwTemplate point = templates[index];
     const int channels = 1 + arguments.detectors;
-    CW_GLOBAL const CwArrival* arrivals = all_arrivals + (CwInt64)point.track * arguments.sfts;
+    CW_GLOBAL const CwArrival* arrivals = all_arrivals + (CwInt64)point.location * arguments.sfts;
     CW_GLOBAL float* two_f = all_two_f + (index * arguments.segments + segment) * channels;
 
     CwComplex fa = cw_complex(0.0f, 0.0f);

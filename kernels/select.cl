@@ -5,12 +5,12 @@
 
 #define CW_TILE (CW_GROUP_SIZE * CW_POOL_VALUES)
 
-/// One group a tile of one row. For each bound, writes the greatest code in the two windows that start at each bin,
+/// One group a tile of one row. For each bound, writes the greatest code in the two pools that start at each bin,
 /// laid out as cw_pooled_offset says. The groups of the first cell and bound also write those offsets.
 CW_KERNEL void cw_pool(CwScreenArguments screen, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
                        CW_GLOBAL const float* CW_RESTRICT rows, CW_GLOBAL CwCode* CW_RESTRICT pooled,
                        CW_GLOBAL int* CW_RESTRICT offsets) {
-    CW_LOCAL int codes[CW_TILE + CW_MAX_WINDOW];
+    CW_LOCAL int codes[CW_TILE + CW_MAX_POOL_WIDTH];
     const int tiles = (screen.row_stride + CW_TILE - 1) / CW_TILE;
     const int first = CW_GROUP % tiles * CW_TILE;
     const int segment = CW_GROUP / tiles % screen.segments;
@@ -19,20 +19,20 @@ CW_KERNEL void cw_pool(CwScreenArguments screen, CW_GLOBAL const CwSegment* CW_R
     const int channel_stride = screen.segments * screen.row_stride;
     const int length = segments[segment].row_length - first;
     const CwLevel level = screen.level;
-    const int window = cw_pooled_window(segments + segment, level);
+    const int pool = cw_pool_width(segments + segment, level);
     const CwBound weights = screen.bounds[bound];
     CW_GLOBAL const float* from = rows + (CwInt64)(screen.first_pooled_cell + cell) * screen.channels * channel_stride +
                                   segment * screen.row_stride + first;
     CW_GLOBAL CwCode* to =
         pooled + 2 * ((CwInt64)(cell * screen.bound_count + bound) * channel_stride + segment * screen.row_stride);
 
-    const int blocks = cell == 0 && bound == 0 ? cw_blocks(level) : 0;
-    for (int block = CW_GROUP % tiles * CW_GROUP_SIZE + CW_LANE; block < blocks; block += tiles * CW_GROUP_SIZE)
-        offsets[block * screen.segments + segment] =
-            2 * segment * screen.row_stride + cw_pooled_offset(segments + segment, level, block / level.blocks2,
-                                                               block % level.blocks2, screen.row_stride);
+    const int bundles = cell == 0 && bound == 0 ? cw_bundles(level) : 0;
+    for (int bundle = CW_GROUP % tiles * CW_GROUP_SIZE + CW_LANE; bundle < bundles; bundle += tiles * CW_GROUP_SIZE)
+        offsets[bundle * screen.segments + segment] =
+            2 * segment * screen.row_stride + cw_pooled_offset(segments + segment, level, bundle / level.bundles2,
+                                                               bundle % level.bundles2, screen.row_stride);
 
-    for (int bin = CW_LANE; bin < CW_TILE + window - 1; bin += CW_GROUP_SIZE) {
+    for (int bin = CW_LANE; bin < CW_TILE + pool - 1; bin += CW_GROUP_SIZE) {
         int code = 0;
         if (bin < length) {
             const float two_f = from[bin];
@@ -57,11 +57,11 @@ CW_KERNEL void cw_pool(CwScreenArguments screen, CW_GLOBAL const CwSegment* CW_R
     CW_BARRIER();
     for (int bin = CW_LANE; bin < cw_min_int(CW_TILE, length); bin += CW_GROUP_SIZE) {
         int greatest = codes[bin];
-        for (int offset = 1; offset < window - 1; ++offset) greatest = cw_max_int(greatest, codes[bin + offset]);
+        for (int offset = 1; offset < pool - 1; ++offset) greatest = cw_max_int(greatest, codes[bin + offset]);
         const int run = (first + bin) & ((1 << level.bin_shift) - 1);
         const int place = run * (screen.row_stride >> level.bin_shift) + ((first + bin) >> level.bin_shift);
-        to[place] = (CwCode)cw_max_int(greatest, codes[bin + window - 1]);
-        if (window > 1 << level.bin_shift) to[screen.row_stride + place] = (CwCode)greatest;
+        to[place] = (CwCode)cw_max_int(greatest, codes[bin + pool - 1]);
+        if (pool > 1 << level.bin_shift) to[screen.row_stride + place] = (CwCode)greatest;
     }
 }
 
@@ -69,24 +69,24 @@ CW_KERNEL void cw_pool(CwScreenArguments screen, CW_GLOBAL const CwSegment* CW_R
 #define CW_STRIP (CW_COLUMNS * CW_STRIP_VALUES)
 #define CW_GROUP_STRIPS (CW_GROUP_SIZE / CW_COLUMNS * CW_STRIP_ROUNDS)
 
-/// A cell's strips are numbered by block first, so that those of a group read nearly the same codes.
-CW_FORMULA int cw_strip_block(const CwSelectArguments* arguments, int strip) {
-    return arguments->first_block + strip % arguments->blocks;
+/// A cell's strips are numbered by bundle first, so that those of a group read nearly the same codes.
+CW_FORMULA int cw_strip_bundle(const CwSelectArguments* arguments, int strip) {
+    return arguments->first_bundle + strip % arguments->bundles;
 }
 
 CW_FORMULA int cw_strip_position(const CwSelectArguments* arguments, int strip) {
-    return arguments->first_position + strip / arguments->blocks * CW_STRIP;
+    return arguments->first_position + strip / arguments->bundles * CW_STRIP;
 }
 
-/// Ranks one template of a block, and stores it if it reaches a threshold. Returns false once the store is full.
-CW_FORMULA bool cw_try_template(const CwSelectArguments* arguments, int block, int position, int member,
+/// Ranks one template of a bundle, and stores it if it reaches a threshold. Returns false once the store is full.
+CW_FORMULA bool cw_try_template(const CwSelectArguments* arguments, int bundle, int position, int member,
                                 CwUint64 first_index, CW_GLOBAL const int* shifts, CW_GLOBAL const float* rows,
                                 CW_GLOBAL CwCandidate* survivors, CW_GLOBAL CwOutcome* outcome) {
     const CwScreenArguments* screen = &arguments->screen;
     const CwLevel level = screen->level;
     const int bin = (position << level.bin_shift) + (member & ((1 << level.bin_shift) - 1));
-    const int fine1 = block / level.blocks2 * level.step1 + (member >> level.bin_shift) / level.step2;
-    const int fine2 = block % level.blocks2 * level.step2 + (member >> level.bin_shift) % level.step2;
+    const int fine1 = bundle / level.bundles2 * level.step1 + (member >> level.bin_shift) / level.step2;
+    const int fine2 = bundle % level.bundles2 * level.step2 + (member >> level.bin_shift) % level.step2;
     if (bin >= arguments->bins || fine1 >= level.fine1 || fine2 >= level.fine2) return true;
 
     CwCandidate candidate;
@@ -111,8 +111,8 @@ CW_FORMULA bool cw_try_template(const CwSelectArguments* arguments, int block, i
     return slot < arguments->capacity;
 }
 
-/// A strip is one block at a run of positions. One group bounds a few strips of one cell, then tries the templates of
-/// the blocks that pass. They wait in a queue, so that all lanes share that work.
+/// A strip is one bundle at a run of positions. One group bounds a few strips of one cell, then tries the templates of
+/// the bundles that pass. They wait in a queue, so that all lanes share that work.
 CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT job,
                          CW_GLOBAL const int* CW_RESTRICT shifts, CW_GLOBAL const int* CW_RESTRICT all_offsets,
                          CW_GLOBAL const float* CW_RESTRICT all_rows, CW_GLOBAL const CwCode* CW_RESTRICT all_pooled,
@@ -141,7 +141,7 @@ CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwSegment*
     for (int strip = CW_LANE / CW_COLUMNS; strip < CW_GROUP_STRIPS && room; strip += CW_GROUP_SIZE / CW_COLUMNS) {
         const int position = cw_strip_position(&arguments, first_strip + strip) + CW_LANE % CW_COLUMNS;
         if (position >= arguments.end_position) break;
-        CW_GLOBAL const int* offsets = all_offsets + cw_strip_block(&arguments, first_strip + strip) * segments;
+        CW_GLOBAL const int* offsets = all_offsets + cw_strip_bundle(&arguments, first_strip + strip) * segments;
         int alive = (1 << cw_min_int((arguments.end_position - position - 1) / CW_COLUMNS + 1, CW_STRIP_VALUES)) - 1;
 #pragma unroll 1
         for (int bound = 0; bound < arguments.screen.bound_count && alive != 0; ++bound) {
@@ -168,13 +168,13 @@ CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwSegment*
     CW_BARRIER();
 
     CW_GLOBAL const CwUint64* first_indices = CW_JOB_TABLE(CwUint64, job, arguments.places.first_indices);
-    const int members = cw_block_members(arguments.screen.level);
+    const int members = cw_bundle_members(arguments.screen.level);
     CW_GLOBAL const float* rows = all_rows + resident * arguments.screen.channels * channel_stride;
 #pragma unroll 1
     for (int item = CW_LANE; item < passes * members && room; item += CW_GROUP_SIZE) {
         const int entry = queue[item / members];
         const int strip = first_strip + entry / CW_STRIP;
-        room = cw_try_template(&arguments, cw_strip_block(&arguments, strip),
+        room = cw_try_template(&arguments, cw_strip_bundle(&arguments, strip),
                                cw_strip_position(&arguments, strip) + entry % CW_STRIP, item % members,
                                first_indices[cell], shifts, rows, survivors, outcome);
     }

@@ -10,7 +10,7 @@
 #define CW_MAX_LISTS 3
 #define CW_MAX_BOUNDS 7
 /// The widest run of bins that one pooled value covers.
-#define CW_MAX_WINDOW 128
+#define CW_MAX_POOL_WIDTH 128
 /// Fraction bits of fixed-point phases [cycles], times [samples], frequencies [SFT bins] and shifts [bins of 2F].
 #define CW_PHASE_BITS 20
 #define CW_SAMPLE_BITS 20
@@ -48,7 +48,7 @@ typedef struct {
     CwInt64 phase[4];      ///< From the first power on
     CwInt64 frequency[4];  ///< From the constant on
     float chirp[3];        ///< f1dot T_sft^2 / 2 [cycles], from the constant on
-    int track;             ///< Which run of arrivals applies
+    int location;          ///< Which run of arrivals applies
 } CwTemplate;
 
 /// Where one SFT falls on its segment's grid of emission times. u runs from -1/2 to 1/2 across the SFT.
@@ -113,11 +113,11 @@ typedef struct {
     int block;  ///< Within the segment
 } CwTask;
 
-/// A division of fine1 by fine2 fine points into blocks1 by blocks2 blocks, of step1 by step2 points by 2^bin_shift
+/// A division of fine1 by fine2 fine points into bundles1 by bundles2 bundles, of step1 by step2 points by 2^bin_shift
 /// frequencies.
 typedef struct {
     int step1, step2, bin_shift;
-    int blocks1, blocks2;
+    int bundles1, bundles2;
     int fine1, fine2;
 } CwLevel;
 

@@ -28,7 +28,7 @@ function(cwsearch_tests name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
-cwsearch_module(reference USES sft timing)
+cwsearch_module(reference USES sft)
 target_include_directories(cwsearch_reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 cwsearch_tests(timing USES reference)
@@ -43,11 +43,11 @@ cwsearch_tests(simulate USES simulate cli)
 cwsearch_tests(report USES report cli)
 target_link_libraries(test_report PRIVATE PkgConfig::gsl)
 cwsearch_tests(bench USES cli)
-cwsearch_tests(plan USES load simulate)
+cwsearch_tests(plan USES plan)
 cwsearch_tests(search USES cli)
 
 # One body of tests serves every back end. A back end without a device reports a skip.
-cwsearch_tests(engine USES search reference)
+cwsearch_tests(engine USES run reference)
 add_dependencies(test_engine cwsearch)
 foreach(backend opencl cuda)
   add_test(NAME engine_${backend} COMMAND test_engine)

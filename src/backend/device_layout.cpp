@@ -47,7 +47,7 @@ void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& 
         append(sizeof(CwSegment) * segment_count);
         layout.places = {append(sizeof(std::uint64_t) * shape.cells), append(sizeof(CwSpectrum) * spectrum_count),
                          append(sizeof(int) * (spectrum_count + 1))};
-        bytes[track] = sizeof(CwArrival) * shape.sfts;
+        bytes[location] = sizeof(CwArrival) * shape.sfts;
         bytes[spans] = sizeof(CwSpan) * shape.sfts;
         bytes[tasks] = sizeof(CwTask) * shape.tasks;
         bytes[block_segments] = sizeof(int) * shape.blocks;
@@ -65,7 +65,7 @@ void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& 
     }
     const std::uint64_t channels = 1 + geometry.detectors;
     bytes[templates] = sizeof(CwTemplate) * shape.direct_templates;
-    bytes[arrivals] = sizeof(CwArrival) * shape.direct_tracks * shape.sfts;
+    bytes[arrivals] = sizeof(CwArrival) * shape.direct_locations * shape.sfts;
     bytes[first_sfts] = sizeof(int) * (segment_count * geometry.detectors + 1);
     bytes[direct_results] = sizeof(float) * shape.direct_templates * segment_count * channels;
 }

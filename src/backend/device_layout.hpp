@@ -24,7 +24,7 @@ struct DeviceLayout {
         outcome,
         // Resampling
         segments,  ///< And the rest of a job
-        track,
+        location,
         spans,
         tasks,
         block_segments,

@@ -34,7 +34,7 @@ private:
 };
 
 /// Called at least every 100 ms or so of work. It throws to abandon the work.
-using Pulse = std::function<void()>;
+using CancelCheck = std::function<void()>;
 
 /// A back end, made for one Shape. One thread uses it at a time.
 class Engine {

@@ -1,9 +1,9 @@
 // The work that a back end is given: plain numbers in single precision or fixed point, prepared by the plan.
 #pragma once
 
+#include "backend/toplist/toplists.hpp"
+#include "backend/toplist/two_f_summary.hpp"
 #include "kernels/shifts.h"
-#include "toplist/tally.hpp"
-#include "toplist/toplists.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -31,7 +31,7 @@ struct Shape {
     int blocks_per_transform = 0;
 
     int direct_templates = 0;
-    int direct_tracks = 0;
+    int direct_locations = 0;
 
     /// Of the largest SftData, without gains.
     std::uint64_t data_bytes() const { return (sizeof(CwComplex) + sizeof(CwVariance)) * sfts * bins_per_sft; }
@@ -84,12 +84,12 @@ struct Job {
     bool exhaustive = false;
     /// A sample, for a check of the device. Its rows of 2F are returned.
     bool wants_rows = false;
-    TallySettings tally;
+    SummarySettings summary;
 
     int cells() const { return static_cast<int>(first_indices.size()); }
     int segment_count() const { return static_cast<int>(segments.size()); }
     int nodes() const { return segments.back().first_node + segments.back().nodes; }
-    bool needs_rows_on_host() const { return wants_rows || tally.wanted(); }
+    bool needs_rows_on_host() const { return wants_rows || summary.wanted(); }
 
     /// For each fine point and segment, where its bin 0 lies in a cell's rows.
     std::vector<int> shifts(int row_stride) const {
@@ -116,7 +116,7 @@ struct Job {
     }
 
     template <class Archive> void fields(Archive& archive) {
-        archive(segments, spectra, first_indices, fine, ranking, thresholds, exhaustive, wants_rows, tally);
+        archive(segments, spectra, first_indices, fine, ranking, thresholds, exhaustive, wants_rows, summary);
     }
 };
 
@@ -124,9 +124,9 @@ struct JobResult {
     CandidateLists lists;
     /// If wanted: 2F by cell, channel, segment and bin, `row_stride` a row. Only a segment's `row_length` is defined.
     std::vector<float> rows;
-    Tally tally;
+    TwoFSummary summary;
 
-    template <class Archive> void fields(Archive& archive) { archive(lists, rows, tally); }
+    template <class Archive> void fields(Archive& archive) { archive(lists, rows, summary); }
 };
 
 /// Single templates, by the direct method. The result is 2F by template, segment and channel, for 1 + detectors
@@ -134,7 +134,7 @@ struct JobResult {
 struct DirectJob {
     int half_width = 0;  ///< Bins on each side of the signal; a multiple of 8
     std::vector<CwTemplate> templates;
-    std::vector<CwArrival> arrivals;  ///< By track and SFT
+    std::vector<CwArrival> arrivals;  ///< By location and SFT
 
     template <class Archive> void fields(Archive& archive) { archive(half_width, templates, arrivals); }
 };

@@ -12,14 +12,14 @@ void ResultBuilder::add_rows(const Job& job, const CwGeometry& geometry, int fir
     if (job.wants_rows) result_.rows.insert(result_.rows.end(), rows.begin(), rows.end());
     const std::size_t segments = job.segments.size();
     const std::size_t cell_values = segments * geometry.channels * geometry.row_stride;
-    Tally& tally = result_.tally;
-    for (int cell = first_cell; job.tally.wanted() && !rows.empty(); ++cell, rows = rows.subspan(cell_values)) {
+    TwoFSummary& summary = result_.summary;
+    for (int cell = first_cell; job.summary.wanted() && !rows.empty(); ++cell, rows = rows.subspan(cell_values)) {
         for (std::size_t segment = 0; segment < segments; ++segment)
-            tally.add(job.tally, segment,
-                      rows.subspan(segment * geometry.row_stride, job.segments[segment].row_length));
-        if (!job.tally.every_value) continue;
+            summary.add(job.summary, segment,
+                        rows.subspan(segment * geometry.row_stride, job.segments[segment].row_length));
+        if (!job.summary.every_value) continue;
         const std::size_t bins = job.fine.bins;
-        auto value = tally.append({job.first_indices[cell], bins}, segments * job.ranking.channels).begin();
+        auto value = summary.append({job.first_indices[cell], bins}, segments * job.ranking.channels).begin();
         for (std::size_t bin = 0; bin < bins; ++bin)
             for (std::size_t segment = 0; segment < segments; ++segment)
                 for (int channel = 0; channel < job.ranking.channels; ++channel)

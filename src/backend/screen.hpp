@@ -1,7 +1,7 @@
-// Exact screens: bounds on the toplists' statistics that discard whole blocks of templates.
+// Exact screens: bounds on the toplists' statistics that discard whole bundles of templates.
 #pragma once
 
-#include "backend/block_ladder.hpp"
+#include "backend/bundle_ladder.hpp"
 
 namespace cwsearch {
 

@@ -1,5 +1,5 @@
 #include "cwsearch/search.hpp"
-#include "sft/catalog.hpp"
+#include "data/sft/catalog.hpp"
 #include "support/parallel.hpp"
 
 #include <set>

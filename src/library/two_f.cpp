@@ -1,8 +1,8 @@
 #include "cli/search_options.hpp"
 #include "library/sfts_access.hpp"
-#include "search/search.hpp"
+#include "physics/orbit.hpp"
+#include "run/search.hpp"
 #include "support/fail.hpp"
-#include "timing/orbit.hpp"
 
 #include <cmath>
 

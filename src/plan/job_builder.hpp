@@ -6,14 +6,14 @@
 namespace cwsearch {
 
 /// A sky position and orbit as the SFTs see it.
-struct Track {
+struct Location {
     SkyPosition sky;
     Orbit orbit;
     /// With the antenna patterns weighted.
     std::shared_ptr<const std::vector<CwArrival>> arrivals;
 };
 
-/// For one window's data. It keeps the last track, so use one builder a thread.
+/// For one slice's data. It keeps the last location, so use one builder a thread.
 class JobBuilder {
 public:
     JobBuilder(const Plan& plan, std::shared_ptr<const SftData> data) : plan_(plan), data_(std::move(data)) {}
@@ -23,7 +23,7 @@ public:
     /// A job for as many of the first templates as the plan's shape allows. Their spins are at the grid's time.
     DirectJob direct_job(std::span<const Template> templates, int half_width);
 
-    const Track& track(const SkyPosition& sky, const Orbit& orbit);
+    const Location& location(const SkyPosition& sky, const Orbit& orbit);
 
 private:
     /// The unit of CwArrival's time [s]. Every emission time lies within half of it from the middle of the data.
@@ -36,7 +36,7 @@ private:
 
     const Plan& plan_;
     std::shared_ptr<const SftData> data_;
-    Track track_;
+    Location location_;
 };
 
 /// By how many bins a fine point, `offset1` and `offset2` from its cell in f1dot and f2dot, is shifted in a segment

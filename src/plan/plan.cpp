@@ -12,8 +12,8 @@ namespace cwsearch {
 namespace {
 
 constexpr double most_templates = 9e18;
-constexpr std::size_t most_windows = 1'000'000;
-constexpr double most_window_bytes = 16e9;
+constexpr std::size_t most_slices = 1'000'000;
+constexpr double most_slice_bytes = 16e9;
 /// It keeps phases within the range of the direct method's fixed point.
 constexpr double most_cycles = 2e12;
 
@@ -63,16 +63,17 @@ Plan::Plan(Observation observation, Grid grid, PlanSettings settings)
     Shape& limits = tiling_.shape;
     const double recalculated = most_recalculated(parts_of(frequency.count, band_bins));
     const double templates = tiling_.direct ? grid_.size() : std::max<double>(recalculated, limits.segments);
-    const double tracks = grid_.list.empty() ? static_cast<double>(grid_.tracks()) : templates;
+    const double locations = grid_.list.empty() ? static_cast<double>(grid_.locations()) : templates;
     if (!tiling_.direct)
         limits.direct_templates = static_cast<int>(std::min<double>(limits.direct_templates, templates));
-    limits.direct_tracks = static_cast<int>(std::min<double>(limits.direct_tracks, std::min(tracks, templates)));
-    lay_windows(band_bins);
+    limits.direct_locations =
+        static_cast<int>(std::min<double>(limits.direct_locations, std::min(locations, templates)));
+    lay_slices(band_bins);
     find_doppler_shifts();
 
     const double seconds = observation_.sft_seconds;
-    for (const Window& window : windows_) {
-        const SpinBox spins = spins_of(window).extrapolated(observation_.span.middle() - grid_.time);
+    for (const Slice& slice : slices_) {
+        const SpinBox spins = spins_of(slice).extrapolated(observation_.span.middle() - grid_.time);
         const double half_span = observation_.span.seconds() / 2 + limits_.delay;
         const SpinBox early = spins.extrapolated(-half_span);
         const SpinBox late = spins.extrapolated(half_span);
@@ -84,13 +85,13 @@ Plan::Plan(Observation observation, Grid grid, PlanSettings settings)
                 "over the time of the data, the templates' frequencies run from {:.6g} to {:.6g} Hz. Check --Freq, the "
                 "spin-downs and --refTime.",
                 lowest, highest);
-        const int bins = bins_of(window).bins_per_sft;
+        const int bins = bins_of(slice).bins_per_sft;
         tiling_.shape.bins_per_sft = std::max(tiling_.shape.bins_per_sft, bins);
-        if (8.0 * bins * observation_.sfts() > most_window_bytes)
+        if (8.0 * bins * observation_.sfts() > most_slice_bytes)
             fail(ExitCode::usage,
                  "the templates at one frequency spread over {:.3g} Hz of each SFT, which needs more than {:.0f} GB of "
                  "memory. Split the range of spin-downs over several searches.",
-                 bins / seconds, most_window_bytes / 1e9);
+                 bins / seconds, most_slice_bytes / 1e9);
         require_short_sfts(seconds, spins.most[0], limits_.acceleration, settings_.sft_mismatch);
     }
 }
@@ -108,24 +109,24 @@ double Plan::recalc_seconds() const {
 std::int64_t Plan::direct_chunk_size() const {
     // Many small chunks share a short search between the cores.
     const double most = shape().direct_templates;
-    const double per_track = grid_.list.empty() ? grid_.size() / static_cast<double>(grid_.tracks()) : 1;
+    const double per_location = grid_.list.empty() ? grid_.size() / static_cast<double>(grid_.locations()) : 1;
     const double share = std::clamp(grid_.size() / 32, std::ceil(most / 64), most);
-    return static_cast<std::int64_t>(std::min(share, per_track * shape().direct_tracks));
+    return static_cast<std::int64_t>(std::min(share, per_location * shape().direct_locations));
 }
 
-void Plan::lay_windows(std::int64_t band_bins) {
+void Plan::lay_slices(std::int64_t band_bins) {
     // About 32 MB of SFT bins, beside those for the Doppler shift.
     const double hertz = std::clamp(4e6 / observation_.sfts(), 256.0, 2048.0) / observation_.sft_seconds;
-    const auto add = [&](std::int64_t first, std::int64_t count, std::size_t band, std::uint64_t window_chunks) {
-        if (windows_.size() == most_windows)
+    const auto add = [&](std::int64_t first, std::int64_t count, std::size_t band, std::uint64_t slice_chunks) {
+        if (slices_.size() == most_slices)
             fail(ExitCode::usage, "the search has over {} bands. Raise --toplist-band, or split the search.",
-                 most_windows);
-        windows_.push_back({first, count, band, windows_.empty() ? 0 : chunks(), window_chunks});
+                 most_slices);
+        slices_.push_back({first, count, band, slices_.empty() ? 0 : chunks(), slice_chunks});
     };
     if (!grid_.list.empty()) {
         const std::vector<Template>& list = grid_.list;
         list_order_.resize(list.size());
-        list_windows_.resize(list.size());
+        list_slices_.resize(list.size());
         std::iota(list_order_.begin(), list_order_.end(), 0);
         const auto frequency_of = [&](std::uint64_t index) { return list[index].spins[0]; };
         std::ranges::stable_sort(list_order_, {}, frequency_of);
@@ -137,7 +138,7 @@ void Plan::lay_windows(std::int64_t band_bins) {
             const auto end = std::find_if(first, list_order_.end(), [&](std::uint64_t index) {
                 return frequency_of(index) > frequency_of(*first) + hertz || band_of(index) != band_of(*first);
             });
-            for (auto index = first; index != end; ++index) list_windows_[*index] = windows_.size();
+            for (auto index = first; index != end; ++index) list_slices_[*index] = slices_.size();
             add(first - list_order_.begin(), end - first, band, parts_of(end - first, direct_chunk_size()));
             if (end != list_order_.end() && band_of(*end) != band_of(*first)) ++band;
             std::ranges::stable_sort(first, end, {}, [&](std::uint64_t index) {
@@ -151,7 +152,7 @@ void Plan::lay_windows(std::int64_t band_bins) {
     }
 
     const Axis& frequency = grid_.spins[0];
-    std::uint64_t copies = grid_.tracks();
+    std::uint64_t copies = grid_.locations();
     for (std::size_t axis = 0; axis < 3; ++axis) copies *= parts_of(grid_.spins[axis + 1].count, tiling_.cells[axis]);
     for (std::size_t axis = 0; axis < 2; ++axis) copies *= parts_of(grid_.fine[axis], tiling_.fine[axis]);
     const double sub_bands = frequency.count == 1 ? 1 : hertz / (frequency.step * static_cast<double>(tiling_.bins));
@@ -171,16 +172,17 @@ void Plan::lay_windows(std::int64_t band_bins) {
 void Plan::find_doppler_shifts() {
     // With many sky positions, nearly any direction occurs.
     constexpr std::size_t most_exact = 128;
-    std::vector<Template> tracks;
+    std::vector<Template> locations;
     if (grid_.list.empty())
-        for (std::uint64_t track = 0; track < std::min<std::uint64_t>(grid_.tracks(), most_exact + 1); ++track)
-            tracks.push_back(grid_.track(track));
-    for (auto point = grid_.list.begin(); point != grid_.list.end() && tracks.size() <= most_exact; ++point)
+        for (std::uint64_t location = 0; location < std::min<std::uint64_t>(grid_.locations(), most_exact + 1);
+             ++location)
+            locations.push_back(grid_.location(location));
+    for (auto point = grid_.list.begin(); point != grid_.list.end() && locations.size() <= most_exact; ++point)
         if (std::ranges::none_of(
-                tracks, [&](const Template& seen) { return seen.sky == point->sky && seen.orbit == point->orbit; }))
-            tracks.push_back(*point);
+                locations, [&](const Template& seen) { return seen.sky == point->sky && seen.orbit == point->orbit; }))
+            locations.push_back(*point);
 
-    if (tracks.size() > most_exact) {
+    if (locations.size() > most_exact) {
         for (const DetectorState& state : observation_.states) {
             const double speed = std::sqrt(dot(state.motion.velocity, state.motion.velocity)) + 1e-8;
             const double most = speed + limits_.orbit_speed * (1 + speed);
@@ -190,24 +192,24 @@ void Plan::find_doppler_shifts() {
     }
     rates_.assign(observation_.states.size(), {1, -1});
     std::vector<Reception> receptions(rates_.size());
-    for (const Template& track : tracks) {
-        receive(observation_.states, track.sky, track.orbit, receptions);
+    for (const Template& location : locations) {
+        receive(observation_.states, location.sky, location.orbit, receptions);
         for (std::size_t sft = 0; sft < rates_.size(); ++sft)
             rates_[sft] = {std::min(rates_[sft].first, receptions[sft].rate),
                            std::max(rates_[sft].second, receptions[sft].rate)};
     }
 }
 
-SpinBox Plan::spins_of(const Window& window) const {
+SpinBox Plan::spins_of(const Slice& slice) const {
     SpinBox box;
     if (grid_.list.empty()) {
         box = grid_.spin_box();
-        box.least[0] = grid_.spins[0].at(static_cast<double>(window.first));
-        box.most[0] = grid_.spins[0].at(static_cast<double>(window.first + window.count - 1));
+        box.least[0] = grid_.spins[0].at(static_cast<double>(slice.first));
+        box.most[0] = grid_.spins[0].at(static_cast<double>(slice.first + slice.count - 1));
         return box;
     }
-    box.least = box.most = grid_.list[list_order_[window.first]].spins;
-    for (const std::uint64_t index : std::span(list_order_).subspan(window.first, window.count))
+    box.least = box.most = grid_.list[list_order_[slice.first]].spins;
+    for (const std::uint64_t index : std::span(list_order_).subspan(slice.first, slice.count))
         for (std::size_t order = 0; order < 4; ++order) {
             box.least[order] = std::min(box.least[order], grid_.list[index].spins[order]);
             box.most[order] = std::max(box.most[order], grid_.list[index].spins[order]);
@@ -215,10 +217,10 @@ SpinBox Plan::spins_of(const Window& window) const {
     return box;
 }
 
-WindowBins Plan::bins_of(const Window& window) const {
+SliceBins Plan::bins_of(const Slice& slice) const {
     const double seconds = observation_.sft_seconds;
-    const SpinBox box = spins_of(window);
-    WindowBins bins;
+    const SpinBox box = spins_of(slice);
+    SliceBins bins;
     const double steepest = steepest_spin_down(box, observation_, grid_.time, limits_);
     const double half_sweep = steepest * seconds * seconds / 2;
     std::int64_t widest = 0;
@@ -251,52 +253,52 @@ std::pair<std::uint64_t, std::uint64_t> Plan::chunks_of(Share share) const {
     return {boundary(share.index), boundary(share.index + 1)};
 }
 
-std::span<const Window> Plan::windows_of(Share share) const {
+std::span<const Slice> Plan::slices_of(Share share) const {
     const auto [first, end] = chunks_of(share);
     if (first == end) return {};
-    return {std::ranges::upper_bound(windows_, first, {}, &Window::first_chunk) - 1,
-            std::ranges::lower_bound(windows_, end, {}, &Window::first_chunk)};
+    return {std::ranges::upper_bound(slices_, first, {}, &Slice::first_chunk) - 1,
+            std::ranges::lower_bound(slices_, end, {}, &Slice::first_chunk)};
 }
 
-std::size_t Plan::window_of_template(std::uint64_t index) const {
-    if (!grid_.list.empty()) return list_windows_[index];
+std::size_t Plan::slice_of_template(std::uint64_t index) const {
+    if (!grid_.list.empty()) return list_slices_[index];
     const auto bin = static_cast<std::int64_t>(index % grid_.spins[0].count);
-    return std::ranges::upper_bound(windows_, bin, {}, &Window::first) - windows_.begin() - 1;
+    return std::ranges::upper_bound(slices_, bin, {}, &Slice::first) - slices_.begin() - 1;
 }
 
-Chunk Plan::chunk(const Window& window, std::uint64_t index) const {
-    index -= window.first_chunk;
+Chunk Plan::chunk(const Slice& slice, std::uint64_t index) const {
+    index -= slice.first_chunk;
     Chunk chunk{};
     for (const std::size_t axis : {1, 0})
         std::tie(chunk.first.fine[axis], chunk.fine[axis]) = take_part(index, grid_.fine[axis], tiling_.fine[axis]);
     for (const std::size_t axis : {2, 1, 0})
         std::tie(chunk.first.coarse[axis], chunk.cells[axis]) =
             take_part(index, grid_.spins[axis + 1].count, tiling_.cells[axis]);
-    std::tie(chunk.first.bin, chunk.bins) = take_part(index, window.count, tiling_.bins);
-    chunk.first.bin += window.first;
-    chunk.first.track = index;
+    std::tie(chunk.first.bin, chunk.bins) = take_part(index, slice.count, tiling_.bins);
+    chunk.first.bin += slice.first;
+    chunk.first.location = index;
     return chunk;
 }
 
 std::uint64_t Plan::chunk_number_of(std::uint64_t index) const {
-    const Window& window = windows_[window_of_template(index)];
+    const Slice& slice = slices_[slice_of_template(index)];
     const Grid::Point point = grid_.point_of(index);
-    std::uint64_t number = point.track;
-    put_part(number, point.bin - window.first, window.count, tiling_.bins);
+    std::uint64_t number = point.location;
+    put_part(number, point.bin - slice.first, slice.count, tiling_.bins);
     for (const std::size_t axis : {0, 1, 2})
         put_part(number, point.coarse[axis], grid_.spins[axis + 1].count, tiling_.cells[axis]);
     for (const std::size_t axis : {0, 1}) put_part(number, point.fine[axis], grid_.fine[axis], tiling_.fine[axis]);
-    return window.first_chunk + number;
+    return slice.first_chunk + number;
 }
 
-std::vector<std::uint64_t> Plan::templates_of(const Window& window, std::uint64_t index) const {
-    const std::uint64_t count = window.count * (grid_.list.empty() ? grid_.cells() : 1);
-    const std::uint64_t first = (index - window.first_chunk) * direct_chunk_size();
+std::vector<std::uint64_t> Plan::templates_of(const Slice& slice, std::uint64_t index) const {
+    const std::uint64_t count = slice.count * (grid_.list.empty() ? grid_.cells() : 1);
+    const std::uint64_t first = (index - slice.first_chunk) * direct_chunk_size();
     std::vector<std::uint64_t> indices;
     for (std::uint64_t place = first; place < std::min(first + direct_chunk_size(), count); ++place)
         indices.push_back(grid_.list.empty()
-                              ? place / window.count * grid_.spins[0].count + window.first + place % window.count
-                              : list_order_[window.first + place]);
+                              ? place / slice.count * grid_.spins[0].count + slice.first + place % slice.count
+                              : list_order_[slice.first + place]);
     return indices;
 }
 

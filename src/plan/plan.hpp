@@ -1,7 +1,7 @@
-// A search cut into windows and chunks. It depends on the search's options and the data alone.
+// A search cut into slices and chunks. It depends on the search's options and the data alone.
 #pragma once
 
-#include "load/noise_settings.hpp"
+#include "data/noise/noise_settings.hpp"
 #include "plan/tiling.hpp"
 
 namespace cwsearch {
@@ -9,7 +9,7 @@ namespace cwsearch {
 struct PlanSettings {
     Ranking ranking;
     NoiseSettings noise;
-    TallySettings tally;
+    SummarySettings summary;
     int least_terms = 8;
     /// 0 for no recalculation.
     int least_recalc_terms = 0;
@@ -20,7 +20,7 @@ struct PlanSettings {
 };
 
 /// A run of frequencies whose SFT bins are loaded together, which keeps host memory bounded in a wide search.
-struct Window {
+struct Slice {
     /// Frequencies of a product grid, or places in `Plan::list_order`.
     std::int64_t first = 0;
     std::int64_t count = 0;
@@ -29,8 +29,8 @@ struct Window {
     std::uint64_t chunks = 0;
 };
 
-/// The SFT bins of a window.
-struct WindowBins {
+/// The SFT bins of a slice.
+struct SliceBins {
     /// For each SFT, the bins that signals cross.
     std::vector<BinRange> crossed;
     /// Stored on each side of those, where the data have them.
@@ -69,27 +69,27 @@ public:
     /// A rough estimate, for one core.
     double recalc_seconds() const;
 
-    const std::vector<Window>& windows() const { return windows_; }
-    std::size_t toplist_bands() const { return windows_.back().toplist_band + 1; }
-    std::uint64_t chunks() const { return windows_.back().first_chunk + windows_.back().chunks; }
-    /// As [first, end). They are in order of window, so a share needs only part of the band.
+    const std::vector<Slice>& slices() const { return slices_; }
+    std::size_t toplist_bands() const { return slices_.back().toplist_band + 1; }
+    std::uint64_t chunks() const { return slices_.back().first_chunk + slices_.back().chunks; }
+    /// As [first, end). They are in order of slice, so a share needs only part of the band.
     std::pair<std::uint64_t, std::uint64_t> chunks_of(Share share) const;
-    std::span<const Window> windows_of(Share share) const;
-    std::size_t window_of_template(std::uint64_t index) const;
-    WindowBins bins_of(const Window& window) const;
+    std::span<const Slice> slices_of(Share share) const;
+    std::size_t slice_of_template(std::uint64_t index) const;
+    SliceBins bins_of(const Slice& slice) const;
 
     /// A chunk of a plan that resamples.
-    Chunk chunk(const Window& window, std::uint64_t index) const;
+    Chunk chunk(const Slice& slice, std::uint64_t index) const;
     /// Of the one that holds a template.
     std::uint64_t chunk_number_of(std::uint64_t index) const;
     /// The templates of a chunk of a direct plan.
-    std::vector<std::uint64_t> templates_of(const Window& window, std::uint64_t index) const;
+    std::vector<std::uint64_t> templates_of(const Slice& slice, std::uint64_t index) const;
 
 private:
-    void lay_windows(std::int64_t band_bins);
+    void lay_slices(std::int64_t band_bins);
     void find_doppler_shifts();
     double most_recalculated(std::size_t bands) const;
-    SpinBox spins_of(const Window& window) const;
+    SpinBox spins_of(const Slice& slice) const;
     std::int64_t direct_chunk_size() const;
 
     Observation observation_;
@@ -97,10 +97,10 @@ private:
     PlanSettings settings_;
     MotionLimits limits_;
     Tiling tiling_;
-    std::vector<Window> windows_;
-    /// The templates of a list by window, and within one by sky position and orbit.
+    std::vector<Slice> slices_;
+    /// The templates of a list by slice, and within one by sky position and orbit.
     std::vector<std::uint64_t> list_order_;
-    std::vector<std::uint32_t> list_windows_;
+    std::vector<std::uint32_t> list_slices_;
     /// The least and greatest d tau / dt - 1 of each SFT.
     std::vector<std::pair<double, double>> rates_;
 };

@@ -40,10 +40,10 @@ Job JobBuilder::resampling_job(const Chunk& chunk, std::span<const std::size_t> 
     std::vector<std::size_t> all(plan_.observation().segments.size());
     std::iota(all.begin(), all.end(), 0);
     if (segments.empty()) segments = all;
-    const Template source = grid.track(chunk.first.track);
+    const Template source = grid.location(chunk.first.location);
 
     Job job;
-    job.arrivals = track(source.sky, source.orbit).arrivals;
+    job.arrivals = location(source.sky, source.orbit).arrivals;
     job.ranking = plan_.ranking();
     job.thresholds = job.ranking.open_thresholds();
     job.fine = {static_cast<int>(chunk.fine[0]), static_cast<int>(chunk.fine[1]), static_cast<int>(chunk.bins),
@@ -66,7 +66,7 @@ Job JobBuilder::resampling_job(const Chunk& chunk, std::span<const std::size_t> 
 /// Sets the segment's shifts, counted from the least, and the length of its rows. Returns that least shift.
 std::int64_t JobBuilder::lay_shifts(CwSegment& segment, std::size_t index, const Chunk& chunk) const {
     const Grid& grid = plan_.grid();
-    const BinShift shift(plan_, index, track_.sky);
+    const BinShift shift(plan_, index, location_.sky);
     const double first =
         shift.unrounded(grid.fine_offset(0, chunk.first.fine[0]), grid.fine_offset(1, chunk.first.fine[1]));
     const double whole = std::floor(first);
@@ -99,7 +99,7 @@ CwSegment JobBuilder::resampled_segment(std::size_t index, const Chunk& chunk, s
     CwSegment segment{.flat = tiling.flat[index], .taper = tiling.taper[index]};
     const std::size_t channels = 1 + observation.detectors.size();
     std::copy_n(&observation.first_sfts[index * (channels - 1)], channels, segment.first_sft);
-    const std::vector<CwArrival>& arrivals = *track_.arrivals;
+    const std::vector<CwArrival>& arrivals = *location_.arrivals;
     CwInt64 earliest = arrivals[segment.first_sft[0]].time;
     CwInt64 latest = earliest;
     for (std::size_t detector = 0; detector + 1 < channels; ++detector)

@@ -208,7 +208,7 @@ private:
         const auto fine = static_cast<double>(trial_.fine[0] * trial_.fine[1]);
         const double cell =
             tasks * series * length * cost::short_point(length) + row_bins * (scattered + fine * cost::bound);
-        double copies = static_cast<double>(grid_.tracks()) * static_cast<double>(grid_.spins[0].count) /
+        double copies = static_cast<double>(grid_.locations()) * static_cast<double>(grid_.spins[0].count) /
                         static_cast<double>(band_bins_) * static_cast<double>(parts_of(band_bins_, bins));
         for (std::size_t axis = 0; axis < 2; ++axis)
             copies *= static_cast<double>(parts_of(grid_.fine[axis], trial_.fine[axis]));
@@ -325,7 +325,7 @@ Tiling choose_tiling(const Grid& grid, const Observation& observation, bool per_
         shape.sfts_in_a_segment =
             std::max(shape.sfts_in_a_segment, observation.first_sft(segment + 1) - observation.first_sft(segment));
     shape.direct_templates = std::clamp(20'000'000 / shape.sfts, 1, std::min(1 << 16, (1 << 20) / shape.segments));
-    shape.direct_tracks = std::clamp((1 << 19) / shape.sfts, 1, shape.direct_templates);
+    shape.direct_locations = std::clamp((1 << 19) / shape.sfts, 1, shape.direct_templates);
 
     const bool refined = grid.fine[0] * grid.fine[1] > 1;
     const double direct_time = refined ? infinity : 1e9 * direct_seconds(grid.size(), shape.sfts, direct.guard);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backend/job.hpp"
-#include "plan/grid.hpp"
+#include "bank/grid.hpp"
 
 namespace cwsearch {
 

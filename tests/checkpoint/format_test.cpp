@@ -62,12 +62,12 @@ TEST_CASE("the stored checkpoint of format 1 decodes whole") {
     REQUIRE(snapshot.recalculations.size() == 1);
     check_sample_candidate(snapshot.recalculations[0].sums, 6);
     CHECK(snapshot.recalculations[0].in_loudest_segment == std::array{1.5F, 2.5F, 3.5F, 4.5F, 5.5F, 6.5F});
-    CHECK(snapshot.tally.loudest == std::vector{31.5F, 47.25F});
-    CHECK(snapshot.tally.histogram == std::vector<std::uint64_t>{5, 0, 1ULL << 35});
+    CHECK(snapshot.summary.loudest == std::vector{31.5F, 47.25F});
+    CHECK(snapshot.summary.histogram == std::vector<std::uint64_t>{5, 0, 1ULL << 35});
     Pairs runs;
-    for (const Tally::Run& run : snapshot.tally.runs) runs[run.first] = run.count;
+    for (const TwoFSummary::Run& run : snapshot.summary.runs) runs[run.first] = run.count;
     CHECK(runs == Pairs{{1ULL << 34, 2}, {7, 1}});
-    CHECK(snapshot.tally.values == std::vector{4.5F, 0.125F, 9.75F});
+    CHECK(snapshot.summary.values == std::vector{4.5F, 0.125F, 9.75F});
     CHECK(snapshot.notes == std::vector<std::string>{"device: cpu", "fallback: cuda failed. Trying opencl."});
     if (checkpoint_version == 1) CHECK(encode(snapshot) == sample_checkpoint());
 }

@@ -1,6 +1,6 @@
 #include "cluster/small_search.hpp"
 #include "cwsearch/search.hpp"
-#include "shard/shard.hpp"
+#include "formats/shard/shard.hpp"
 #include "support/program.hpp"
 
 using namespace cwsearch;
@@ -229,7 +229,7 @@ TEST_CASE_METHOD(SmallSearch, "A campaign's jobs give the whole search, whatever
             REQUIRE(files.size() == names.size());
             for (std::size_t file = 0; file < files.size(); ++file)
                 fs::copy(root / "download" / files[file], slot / names[file]);
-            // Two windows of 1.2 Hz at most, out of 4.5 Hz, for two segments out of three.
+            // Two slices of 1.2 Hz at most, out of 4.5 Hz, for two segments out of three.
             CHECK(fs::file_size(slot / "H1.sft") < 16 * 8 * 1800 * 2.45);
             run_in(slot.path(), cwsearch_command(split(unit[1], " ")));
             const std::string output = folder.read(root / "templates/cwsearch_out");

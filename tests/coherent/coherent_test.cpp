@@ -1,8 +1,8 @@
 // The verb coherent and search's further files, against LALPulsar's stored results and against each other.
 #include "cli/search_options.hpp"
 #include "cli/verb.hpp"
+#include "plan/amplitude.hpp"
 #include "real_data/lab.hpp"
-#include "results/amplitude.hpp"
 #include "support/files.hpp"
 
 #include <map>

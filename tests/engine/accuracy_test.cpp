@@ -132,7 +132,7 @@ TEST_CASE("2F in noise is distributed as chi-squared with 4 degrees of freedom")
     // A running median adds its own scatter, so give the true level.
     settings.plan.noise.assumed = {Scene::noise, 1.3 * Scene::noise};
     settings.grid.spins[0] = {119.85, 0.3, 2 / 4e5};
-    settings.plan.tally = {true, 1};
+    settings.plan.summary = {true, 1};
     const Found found = search(settings);
     const auto count = static_cast<double>(found.lists[0].size());
     REQUIRE(count >= 60'000);
@@ -150,9 +150,9 @@ TEST_CASE("2F in noise is distributed as chi-squared with 4 degrees of freedom")
         CHECK(distance < 1.95 / std::sqrt(count));
         CHECK_THAT(std::accumulate(values.begin(), values.end(), 0.0) / count, WithinAbs(4, 0.04));
     }
-    CHECK(found.tally.loudest == std::vector{found.loudest().sum[0]});
-    CHECK(std::accumulate(found.tally.histogram.begin(), found.tally.histogram.end(), 0.0) == count);
-    CHECK_THAT(found.tally.histogram[3] / count, WithinAbs(2.5 * std::exp(-1.5) - 3 * std::exp(-2), 0.005));
+    CHECK(found.summary.loudest == std::vector{found.loudest().sum[0]});
+    CHECK(std::accumulate(found.summary.histogram.begin(), found.summary.histogram.end(), 0.0) == count);
+    CHECK_THAT(found.summary.histogram[3] / count, WithinAbs(2.5 * std::exp(-1.5) - 3 * std::exp(-2), 0.005));
 }
 
 TEST_CASE("a signal without noise is recovered") {

@@ -1,15 +1,15 @@
 // Jobs that reach an engine together give what they give one at a time.
 #include "backend/cpu/cpu_engine.hpp"
 #include "engine/scene.hpp"
-#include "search/device_check.hpp"
+#include "run/device_check.hpp"
 
 namespace cwsearch::testing {
 namespace {
 
 std::unique_ptr<Engine> engine_under_test(const Shape& shape) {
-    const Pulse pulse = [] {};
-    if (backend_under_test() == Backend::cpu) return make_cpu_engine(shape, pulse, 3);
-    auto remote = std::make_unique<RemoteEngine>(backend_under_test(), 600, pulse, [](const std::string&) {});
+    const CancelCheck check_cancel = [] {};
+    if (backend_under_test() == Backend::cpu) return make_cpu_engine(shape, check_cancel, 3);
+    auto remote = std::make_unique<RemoteEngine>(backend_under_test(), 600, check_cancel, [](const std::string&) {});
     remote->open(0, {}, shape, {});
     return remote;
 }
@@ -31,13 +31,13 @@ public:
         settings.statistics.count_threshold = 5.2;
         settings.statistics.candidates = 10;
         problem_.emplace(settings, 1, [] {});
-        const Window& window = plan().windows()[0];
-        const std::shared_ptr<const SftData> data = problem_->loader().load(window, 1, [] {});
+        const Slice& slice = plan().slices()[0];
+        const std::shared_ptr<const SftData> data = problem_->loader().load(slice, 1, [] {});
         engine = engine_under_test(plan().shape());
         engine->load(data);
         JobBuilder builder(plan(), data);
-        for (std::uint64_t chunk = 0; chunk < window.chunks; ++chunk)
-            jobs.push_back(builder.resampling_job(plan().chunk(window, chunk)));
+        for (std::uint64_t chunk = 0; chunk < slice.chunks; ++chunk)
+            jobs.push_back(builder.resampling_job(plan().chunk(slice, chunk)));
     }
 
     const Plan& plan() const { return problem_->plan(); }

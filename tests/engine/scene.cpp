@@ -1,6 +1,6 @@
 #include "engine/scene.hpp"
 
-#include "simulate/timestamps.hpp"
+#include "data/simulate/timestamps.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -35,7 +35,7 @@ const Candidate& Found::loudest() const {
 }
 
 std::string Found::bytes() const {
-    return encode({.bands = {{0, lists}}, .recalculations = recalculations, .tally = tally});
+    return encode({.bands = {{0, lists}}, .recalculations = recalculations, .summary = summary});
 }
 
 Scene::Scene(double frequency, int segments, double seconds) : frequency_(frequency), seconds_(seconds) {
@@ -119,7 +119,7 @@ Found search(const SearchSettings& settings, RunSettings run) {
             for (std::size_t list = 0; list < lists.size(); ++list)
                 found.lists[list].insert(found.lists[list].end(), lists[list].begin(), lists[list].end());
         found.recalculations = snapshot.recalculations;
-        found.tally = snapshot.tally;
+        found.summary = snapshot.summary;
     });
     for (const DeviceReport& device : search.report().devices) REQUIRE(device.backend == run.backend);
     for (std::vector<Candidate>& list : found.lists) std::ranges::sort(list, {}, &Candidate::index);

@@ -1,8 +1,8 @@
 // Small simulated data sets, and searches of them on the back end under test.
 #pragma once
 
-#include "search/search.hpp"
-#include "simulate/simulation.hpp"
+#include "data/simulate/simulation.hpp"
+#include "run/search.hpp"
 #include "support/testing.hpp"
 
 namespace cwsearch::testing {
@@ -18,7 +18,7 @@ struct Found {
     /// In order of template.
     CandidateLists lists;
     std::vector<Recalculation> recalculations;
-    Tally tally;
+    TwoFSummary summary;
     std::uint64_t chunks = 0;
 
     /// With its spins at `grid.time`.

@@ -1,7 +1,7 @@
 // Choosing, listing and testing devices; their limits; the kernel cache.
 #include "faults/rig.hpp"
 
-#include "shard/shard.hpp"
+#include "formats/shard/shard.hpp"
 #include "support/files.hpp"
 
 namespace cwsearch::testing {

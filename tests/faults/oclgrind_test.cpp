@@ -48,9 +48,9 @@ TEST_CASE("the kernels are clean under Oclgrind", "[.oclgrind]") {
     Host host;
     const Problem problem(read_search_command(Options(search_usage(), arguments), host).settings, 1, [] {});
     const Plan& plan = problem.plan();
-    const std::shared_ptr<const SftData> data = problem.loader().load(plan.windows()[0], 1, [] {});
+    const std::shared_ptr<const SftData> data = problem.loader().load(plan.slices()[0], 1, [] {});
     JobBuilder builder(plan, data);
-    Job job = builder.resampling_job(plan.chunk(plan.windows()[0], 0));
+    Job job = builder.resampling_job(plan.chunk(plan.slices()[0], 0));
 
     // Thresholds just under the last of the CPU's candidates keep the simulation short.
     const std::unique_ptr<Engine> cpu = make_cpu_engine(plan.shape(), [] {});

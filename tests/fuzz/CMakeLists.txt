@@ -7,7 +7,7 @@ function(cwsearch_fuzzer name)
 endfunction()
 
 cwsearch_fuzzer(sft sft)
-cwsearch_fuzzer(ephemeris timing)
+cwsearch_fuzzer(ephemeris physics)
 cwsearch_fuzzer(result results)
 cwsearch_fuzzer(report report)
 cwsearch_fuzzer(checkpoint checkpoint)

@@ -1,6 +1,6 @@
 // Any text is either refused as bad input, or gives a finite path at all the times that it covers.
 #include "cwsearch/error.hpp"
-#include "timing/ephemeris_table.hpp"
+#include "physics/ephemeris_table.hpp"
 
 #include <cmath>
 #include <cstdlib>

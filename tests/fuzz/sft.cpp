@@ -1,7 +1,7 @@
 // Any bytes are either read as SFTs, or refused as bad input.
 #include "cwsearch/error.hpp"
+#include "data/sft/summary.hpp"
 #include "input_file.hpp"
-#include "sft/summary.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace cwsearch;

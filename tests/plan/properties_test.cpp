@@ -1,7 +1,7 @@
 // Seeded properties of plans, toplists and the running median.
-#include "load/running_median.hpp"
+#include "data/noise/running_median.hpp"
+#include "data/simulate/timestamps.hpp"
 #include "plan/job_builder.hpp"
-#include "simulate/timestamps.hpp"
 #include "support/testing.hpp"
 
 #include <random>
@@ -72,25 +72,25 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
         REQUIRE(grid.index_of(point) == probe);
         std::uint64_t templates = 0;
         std::int64_t holders = 0;
-        for (const Window& window : plan.windows()) {
-            const WindowBins bins = plan.bins_of(window);
+        for (const Slice& slice : plan.slices()) {
+            const SliceBins bins = plan.bins_of(slice);
             auto data =
                 std::make_shared<SftData>(SftData{bins.bins_per_sft, {}, {}, std::vector<float>(shape.sfts, 1)});
             for (const BinRange crossed : bins.crossed)
                 data->first_bins.push_back(static_cast<int>(crossed.first - bins.reach));
             JobBuilder builder(plan, data);
-            for (std::uint64_t index = window.first_chunk; index < window.first_chunk + window.chunks; ++index) {
+            for (std::uint64_t index = slice.first_chunk; index < slice.first_chunk + slice.chunks; ++index) {
                 if (plan.tiling().direct) {
-                    const std::vector<std::uint64_t> held = plan.templates_of(window, index);
+                    const std::vector<std::uint64_t> held = plan.templates_of(slice, index);
                     templates += held.size();
                     holders += std::ranges::count(held, probe);
                     continue;
                 }
-                const Chunk chunk = plan.chunk(window, index);
+                const Chunk chunk = plan.chunk(slice, index);
                 const auto within = [](std::int64_t value, std::int64_t first, std::int64_t count) {
                     return first <= value && value < first + count;
                 };
-                bool holds = chunk.first.track == point.track && within(point.bin, chunk.first.bin, chunk.bins);
+                bool holds = chunk.first.location == point.location && within(point.bin, chunk.first.bin, chunk.bins);
                 for (std::size_t axis = 0; axis < 2; ++axis)
                     holds = holds && within(point.coarse[axis], chunk.first.coarse[axis], chunk.cells[axis]) &&
                             within(point.fine[axis], chunk.first.fine[axis], chunk.fine[axis]);
@@ -98,7 +98,7 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
                 if (!holds) continue;
                 ++holders;
                 CHECK(plan.chunk_number_of(probe) == index);
-                CHECK(&plan.windows()[plan.window_of_template(probe)] == &window);
+                CHECK(&plan.slices()[plan.slice_of_template(probe)] == &slice);
 
                 const Job job = builder.resampling_job(chunk);
                 int tasks = 0;
@@ -134,29 +134,29 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
     }
 }
 
-TEST_CASE("running medians are those of each sorted window, and unbiased once corrected") {
-    for (const int window : {1, 2, 7, 50, 101}) {
-        Dice dice(window);
-        const int length = window + 3000;
+TEST_CASE("running medians are those of each sorted slice, and unbiased once corrected") {
+    for (const int slice : {1, 2, 7, 50, 101}) {
+        Dice dice(slice);
+        const int length = slice + 3000;
         std::vector<float> values(static_cast<std::size_t>(length) * median_lanes);
         // Lane 0 has many equal values.
         for (std::size_t index = 0; index < values.size(); ++index)
             values[index] =
                 static_cast<float>(index % median_lanes == 0 ? dice.whole(0, 3) : -std::log(dice.between(1e-12, 1)));
         std::vector<float> medians(values.size());
-        running_medians(values, window, medians);
+        running_medians(values, slice, medians);
         double sum = 0;
         for (int first = 0; first <= 3000; ++first)
             for (int lane = 0; lane < median_lanes; ++lane) {
                 sum += lane > 0 ? medians[first * median_lanes + lane] : 0;
                 if (first % 250 != 0) continue;
-                std::vector<float> sorted(window);
-                for (int offset = 0; offset < window; ++offset)
+                std::vector<float> sorted(slice);
+                for (int offset = 0; offset < slice; ++offset)
                     sorted[offset] = values[(first + offset) * median_lanes + lane];
                 std::ranges::sort(sorted);
-                CHECK(medians[first * median_lanes + lane] == (sorted[(window - 1) / 2] + sorted[window / 2]) / 2);
+                CHECK(medians[first * median_lanes + lane] == (sorted[(slice - 1) / 2] + sorted[slice / 2]) / 2);
             }
-        CHECK_THAT(sum / (3001 * (median_lanes - 1)), WithinRel(median_bias(window), 0.02));
+        CHECK_THAT(sum / (3001 * (median_lanes - 1)), WithinRel(median_bias(slice), 0.02));
     }
 }
 

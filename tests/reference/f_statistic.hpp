@@ -2,8 +2,8 @@
 // It shares only `receive` and the SFT reader with the search.
 #pragma once
 
-#include "sft/catalog.hpp"
-#include "timing/barycentre.hpp"
+#include "data/sft/catalog.hpp"
+#include "physics/barycentre.hpp"
 
 #include <complex>
 #include <limits>

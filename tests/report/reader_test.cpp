@@ -1,4 +1,4 @@
-#include "results/result_reader.hpp"
+#include "formats/results/result_reader.hpp"
 #include "support/files.hpp"
 #include "support/program.hpp"
 

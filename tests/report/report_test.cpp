@@ -1,4 +1,4 @@
-#include "plan/spins.hpp"
+#include "physics/spins.hpp"
 #include "report/report_page.hpp"
 #include "support/files.hpp"
 #include "support/program.hpp"

@@ -1,4 +1,4 @@
-#include "report/noise_facts.hpp"
+#include "analysis/noise_facts.hpp"
 #include "support/program.hpp"
 
 #include <fmt/core.h>

@@ -1,9 +1,9 @@
 // The forms of text file that LALPulsar and analysts write, as the program reads them.
-#include "report/known_lines.hpp"
-#include "results/result_reader.hpp"
-#include "sft/file_patterns.hpp"
-#include "simulate/timestamps.hpp"
-#include "sky/layers.hpp"
+#include "analysis/known_lines.hpp"
+#include "bank/sky/layers.hpp"
+#include "data/sft/file_patterns.hpp"
+#include "data/simulate/timestamps.hpp"
+#include "formats/results/result_reader.hpp"
 #include "support/program.hpp"
 
 #include <fmt/core.h>

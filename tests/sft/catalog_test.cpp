@@ -1,4 +1,4 @@
-#include "sft/catalog.hpp"
+#include "data/sft/catalog.hpp"
 #include "support/testing.hpp"
 #include "support/text.hpp"
 

@@ -1,4 +1,4 @@
-#include "sft/catalog.hpp"
+#include "data/sft/catalog.hpp"
 #include "support/files.hpp"
 #include "support/testing.hpp"
 

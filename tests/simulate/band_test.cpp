@@ -1,7 +1,7 @@
 // Signals that leave the band, windows that a header cannot record, and noise without files.
+#include "data/simulate/injector.hpp"
+#include "data/simulate/noise_catalog.hpp"
 #include "real_data/lab.hpp"
-#include "simulate/injector.hpp"
-#include "simulate/noise_catalog.hpp"
 
 using namespace cwsearch;
 using namespace cwsearch::testing;

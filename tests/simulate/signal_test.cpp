@@ -1,7 +1,7 @@
-#include "sft/catalog.hpp"
-#include "simulate/injector.hpp"
+#include "data/sft/catalog.hpp"
+#include "data/simulate/injector.hpp"
+#include "physics/barycentre.hpp"
 #include "support/testing.hpp"
-#include "timing/barycentre.hpp"
 
 #include <numbers>
 #include <random>

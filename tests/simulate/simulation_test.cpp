@@ -1,5 +1,5 @@
-#include "simulate/simulation.hpp"
-#include "simulate/timestamps.hpp"
+#include "data/simulate/simulation.hpp"
+#include "data/simulate/timestamps.hpp"
 #include "support/program.hpp"
 #include "support/text.hpp"
 

@@ -1,4 +1,4 @@
-#include "sky/grid.hpp"
+#include "bank/sky/grid.hpp"
 #include "support/testing.hpp"
 
 #include <algorithm>

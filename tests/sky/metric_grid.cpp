@@ -1,5 +1,5 @@
-#include "sky/ellipsoid_cover.hpp"
-#include "sky/grid.hpp"
+#include "bank/sky/ellipsoid_cover.hpp"
+#include "bank/sky/grid.hpp"
 #include "support/testing.hpp"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include "timing/barycentre.hpp"
+#include "physics/barycentre.hpp"
 
 #include "support/testing.hpp"
 

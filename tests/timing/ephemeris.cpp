@@ -1,4 +1,4 @@
-#include "timing/ephemeris.hpp"
+#include "physics/ephemeris.hpp"
 
 #include "support/files.hpp"
 #include "support/testing.hpp"

@@ -1,5 +1,5 @@
+#include "backend/toplist/toplists.hpp"
 #include "support/testing.hpp"
-#include "toplist/toplists.hpp"
 
 #include <random>
 

@@ -19,8 +19,8 @@ namespace {
 /// The threads of a team share one job's series and rows.
 class CpuEngine final : public Engine {
 public:
-    CpuEngine(const Shape& shape, Pulse pulse, unsigned threads)
-        : shape_(shape), geometry_(shape_.geometry), pulse_(std::move(pulse)), team_(threads) {
+    CpuEngine(const Shape& shape, CancelCheck check_cancel, unsigned threads)
+        : shape_(shape), geometry_(shape_.geometry), check_cancel_(std::move(check_cancel)), team_(threads) {
         for (unsigned thread = 0; thread < threads; ++thread) members_.push_back({Selector(geometry_.row_stride)});
     }
 
@@ -42,7 +42,7 @@ public:
         // Segment by segment, so that its SFTs stay in the cache from one template to the next.
         share(shape_.segments, [&](std::size_t segment, Member&) {
             for (std::size_t index = 0; index < job.templates.size(); ++index) {
-                pulse_();
+                check_cancel_();
                 std::copy_n(direct_two_f(shape_, *data_, job, index, static_cast<int>(segment)).begin(), channels,
                             &two_f[(index * shape_.segments + segment) * channels]);
             }
@@ -70,7 +70,7 @@ private:
     template <class Task>
     void share(std::size_t count, const Task& task, const Team::Prerequisites& prerequisites = {}) {
         const auto timed = [&](std::size_t item, unsigned thread) {
-            pulse_();
+            check_cancel_();
             const Stopwatch clock;
             const EngineUsage::Stage stage = task(item, members_[thread]);
             members_[thread].usage.seconds[stage] += clock.seconds();
@@ -146,7 +146,7 @@ private:
 
     Shape shape_;
     const CwGeometry& geometry_;
-    Pulse pulse_;
+    CancelCheck check_cancel_;
     std::shared_ptr<const SftData> data_;
     AlignedVector<CwComplex> series_;
     std::vector<CwResponse> responses_;
@@ -162,8 +162,8 @@ private:
 }  // namespace
 }  // namespace cpu
 
-std::unique_ptr<Engine> make_cpu_engine(const Shape& shape, Pulse pulse, unsigned threads) {
-    return std::make_unique<cpu::CpuEngine>(shape, std::move(pulse), threads);
+std::unique_ptr<Engine> make_cpu_engine(const Shape& shape, CancelCheck check_cancel, unsigned threads) {
+    return std::make_unique<cpu::CpuEngine>(shape, std::move(check_cancel), threads);
 }
 
 std::array<float, CW_MAX_CHANNELS> direct_two_f(const Shape& shape, const SftData& data, const DirectJob& job,
@@ -175,8 +175,8 @@ std::array<float, CW_MAX_CHANNELS> direct_two_f(const Shape& shape, const SftDat
     cpu::Filters all{};
     for (int detector = 0; detector < detectors; ++detector) {
         const int first = first_sfts[detector], end = first_sfts[detector + 1];
-        const auto [fa, fb, antenna] = cpu::direct_filters(point, &job.arrivals[std::size_t(point.track) * shape.sfts],
-                                                           data, first, end, job.half_width);
+        const auto [fa, fb, antenna] = cpu::direct_filters(
+            point, &job.arrivals[std::size_t(point.location) * shape.sfts], data, first, end, job.half_width);
         two_f[1 + detector] = cw_two_f_of(cw_response(antenna, first < end), fa, fb);
         all = {cw_add_scaled(all.fa, 1, fa), cw_add_scaled(all.fb, 1, fb), cw_add_antenna(all.antenna, antenna)};
     }

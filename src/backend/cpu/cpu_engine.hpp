@@ -4,8 +4,8 @@
 
 namespace cwsearch {
 
-/// An engine that runs on a team of threads, of which the caller is one. Each of them calls `pulse`.
-std::unique_ptr<Engine> make_cpu_engine(const Shape& shape, Pulse pulse, unsigned threads = 1);
+/// An engine that runs on a team of threads, of which the caller is one. Each of them calls `check_cancel`.
+std::unique_ptr<Engine> make_cpu_engine(const Shape& shape, CancelCheck check_cancel, unsigned threads = 1);
 
 /// The threads of each engine. A thread is fastest alone, so they form teams only to keep their memory modest,
 /// or if there are few chunks for each.

@@ -26,9 +26,9 @@ void Selector::begin(const Job& job) {
     job_ = &job;
     const int longest = std::ranges::max(job.segments, {}, &CwSegment::row_length).row_length;
     const int spread = longest - job.fine.bins;
-    pooled_stride_ = (std::min(tile_bins, job.fine.bins) + spread + CW_MAX_WINDOW + 128) / 32 * 32;
+    pooled_stride_ = (std::min(tile_bins, job.fine.bins) + spread + CW_MAX_POOL_WIDTH + 128) / 32 * 32;
     shifts_ = job.shifts(row_stride_);
-    ladder_ = block_ladder(job);
+    ladder_ = bundle_ladder(job);
     offsets_.assign(ladder_.size(), {});
     const std::size_t rows = 2 * (Sweep::most_bounds(job.ranking.channels) * job.segments.size() + 1);
     pooled_.resize(rows * pooled_stride_ + overread);
@@ -38,13 +38,13 @@ void Selector::begin(const Job& job) {
 const std::vector<int>& Selector::offsets_of(std::size_t level) {
     std::vector<int>& offsets = offsets_[level];
     if (!offsets.empty()) return offsets;
-    const CwLevel& blocks = ladder_[level];
-    offsets.reserve(job_->segments.size() * cw_blocks(blocks));
-    for (int block1 = 0; block1 < blocks.blocks1; ++block1)
-        for (int block2 = 0; block2 < blocks.blocks2; ++block2)
+    const CwLevel& bundles = ladder_[level];
+    offsets.reserve(job_->segments.size() * cw_bundles(bundles));
+    for (int bundle1 = 0; bundle1 < bundles.bundles1; ++bundle1)
+        for (int bundle2 = 0; bundle2 < bundles.bundles2; ++bundle2)
             for (int segment = 0; segment < job_->segment_count(); ++segment)
-                offsets.push_back(2 * segment * pooled_stride_ +
-                                  cw_pooled_offset(&job_->segments[segment], blocks, block1, block2, pooled_stride_));
+                offsets.push_back(2 * segment * pooled_stride_ + cw_pooled_offset(&job_->segments[segment], bundles,
+                                                                                  bundle1, bundle2, pooled_stride_));
     return offsets;
 }
 

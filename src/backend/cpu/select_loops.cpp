@@ -86,8 +86,8 @@ void pool(const Tile& tile, std::size_t bound_index) {
     const std::ptrdiff_t stride = tile.pooled_stride;
     for (int segment = 0; segment < segments; ++segment) {
         const int length = (tile.bins + job.segments[segment].row_length - job.fine.bins + 31) / 32 * 32;
-        const int window = cw_pooled_window(&job.segments[segment], tile.level);
-        const bool has_narrow = window > 1 << shift;
+        const int pool = cw_pool_width(&job.segments[segment], tile.level);
+        const bool has_narrow = pool > 1 << shift;
         CwCode* pooled = tile.pooled + 2 * (bound_index * segments + segment) * stride;
         CwCode* wide = shift == 0 ? pooled : tile.pooled + 2 * tile.bounds.size() * segments * stride;
         CwCode* __restrict codes = has_narrow ? wide + stride : wide;
@@ -95,7 +95,7 @@ void pool(const Tile& tile, std::size_t bound_index) {
         fill_terms(bound, job.ranking, tile.rows + std::ptrdiff_t{segment} * tile.row_stride,
                    std::ptrdiff_t{segments} * tile.row_stride, length, tile.scratch, tile.scratch + stride);
         for (int bin = 0; bin < length; ++bin) codes[bin] = static_cast<CwCode>(cw_bound_code(bound, terms[bin]));
-        for (int covered = 1, goal = window - (has_narrow ? 1 : 0); covered < goal;) {
+        for (int covered = 1, goal = pool - (has_narrow ? 1 : 0); covered < goal;) {
             const int first = std::min(covered, goal - covered);
             const int second = std::min(first + covered, goal - covered);
             widen(codes, length, first, second, codes);
@@ -108,7 +108,7 @@ void pool(const Tile& tile, std::size_t bound_index) {
     }
 }
 
-/// Sums the pooled codes of one block at several vectors of positions.
+/// Sums the pooled codes of one bundle at several vectors of positions.
 template <int vectors>
 HWY_INLINE void sum_codes(const CwCode* pooled, const int* offsets, int segments, CodeVector* sums) {
     const Codes tag;
@@ -233,17 +233,17 @@ ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
     };
     std::int64_t tried = 0;
     std::int64_t tried_after_first = 0;
-    const auto follow_up = [&](int block, int first, std::uint32_t passes) HWY_ATTR {
+    const auto follow_up = [&](int bundle, int first, std::uint32_t passes) HWY_ATTR {
         passes &= ~std::uint32_t{0} >> (32 - std::min(code_lanes, positions - first));
         tried_after_first += cover_passes(tile, first, passes, [](int, int) {});
         for (std::size_t bound = 1; bound < tile.bounds.size() && passes != 0; ++bound) {
             CodeVector sums;
-            sum_codes<1>(pooled_for(bound) + first, &tile.offsets[std::size_t(block) * segments], segments, &sums);
+            sum_codes<1>(pooled_for(bound) + first, &tile.offsets[std::size_t(bundle) * segments], segments, &sums);
             passes &= positions_passing(sums, tile.bounds[bound].limit);
         }
         if (passes == 0) return;
-        const int first1 = block / level.blocks2 * level.step1;
-        const int first2 = block % level.blocks2 * level.step2;
+        const int first1 = bundle / level.bundles2 * level.step1;
+        const int first2 = bundle % level.bundles2 * level.step2;
         tried += cover_passes(tile, first, passes, [&](int bin, int count) HWY_ATTR {
             for (int fine1 = first1; fine1 < std::min(first1 + level.step1, job.fine.count1); ++fine1)
                 for (int fine2 = first2; fine2 < std::min(first2 + level.step2, job.fine.count2); ++fine2)
@@ -253,21 +253,21 @@ ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
 
     const CwCode* pooled = tile.bounds.empty() ? nullptr : pooled_for(0);
     const int limit = tile.bounds.empty() ? 0 : tile.bounds[0].limit;
-    const int blocks = cw_blocks(level);
+    const int bundles = cw_bundles(level);
     for (int first = 0; first < positions; first += strip * code_lanes)
-        for (int block = 0; block < blocks; ++block) {
+        for (int bundle = 0; bundle < bundles; ++bundle) {
             CodeVector sums[strip];
-            sum_codes<strip>(pooled == nullptr ? nullptr : pooled + first, &tile.offsets[std::size_t(block) * segments],
-                             pooled == nullptr ? 0 : segments, sums);
+            sum_codes<strip>(pooled == nullptr ? nullptr : pooled + first,
+                             &tile.offsets[std::size_t(bundle) * segments], pooled == nullptr ? 0 : segments, sums);
             std::uint32_t passes[strip];
             std::uint32_t any = 0;
             for (int vector = 0; vector < strip; ++vector)
                 any |= passes[vector] = positions_passing(sums[vector], limit);
             for (int vector = 0; any != 0 && vector < strip && first + vector * code_lanes < positions; ++vector)
-                if (passes[vector] != 0) follow_up(block, first + vector * code_lanes, passes[vector]);
+                if (passes[vector] != 0) follow_up(bundle, first + vector * code_lanes, passes[vector]);
         }
     const double cost_of_vector = 2.0 * code_lanes * level.step1 * level.step2;
-    return {double(positions) * cw_blocks(level), 10.0 * tile.bins, double(tried) * cost_of_vector,
+    return {double(positions) * cw_bundles(level), 10.0 * tile.bins, double(tried) * cost_of_vector,
             double(tried_after_first) * cost_of_vector};
 }
 

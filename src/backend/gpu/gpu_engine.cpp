@@ -13,8 +13,8 @@ class GpuEngine final : public Engine {
     using enum DeviceLayout::Buffer;
 
 public:
-    GpuEngine(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory, Pulse pulse)
-        : workspace_(std::move(device), shape, memory, std::move(pulse)), shape_(workspace_.shape()),
+    GpuEngine(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory, CancelCheck check_cancel)
+        : workspace_(std::move(device), shape, memory, std::move(check_cancel)), shape_(workspace_.shape()),
           geometry_(shape_.geometry), selector_(workspace_) {}
 
     void load(std::shared_ptr<const SftData> data) override { workspace_.set_data(std::move(data)); }
@@ -137,7 +137,7 @@ private:
         }
         if (first_tasks_.back() > shape_.tasks || job.nodes() > shape_.nodes)
             throw std::logic_error("a job is larger than its plan allows");
-        if (std::exchange(uploaded_arrivals_, job.arrivals) != job.arrivals) workspace_[track].write(*job.arrivals);
+        if (std::exchange(uploaded_arrivals_, job.arrivals) != job.arrivals) workspace_[location].write(*job.arrivals);
 
         const CwJobPlaces& places = workspace_.layout().places;
         job_bytes_.resize(workspace_.layout().bytes[segments]);
@@ -158,7 +158,7 @@ private:
         workspace_.launch(Kernel::lay_tables, job.segments.size() * groups + job.spectra.size(),
                           CwLayingArguments{geometry_, workspace_.layout().places, groups, job.segment_count(),
                                             job.fine.count1, job.fine.count2, workspace_.data().bins_per_sft},
-                          segments, track, first_bins, spans, block_segments, shifts, tasks);
+                          segments, location, first_bins, spans, block_segments, shifts, tasks);
     }
 
     /// Calls `action(first, end, first resident SFT)` for runs of segments whose SFTs are on the device together.
@@ -235,8 +235,8 @@ private:
 }  // namespace
 
 std::unique_ptr<Engine> make_gpu_engine(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory,
-                                        Pulse pulse) {
-    return std::make_unique<GpuEngine>(std::move(device), shape, memory, std::move(pulse));
+                                        CancelCheck check_cancel) {
+    return std::make_unique<GpuEngine>(std::move(device), shape, memory, std::move(check_cancel));
 }
 
 }  // namespace cwsearch

@@ -7,6 +7,6 @@ namespace cwsearch {
 
 /// The engine of both CUDA and OpenCL.
 std::unique_ptr<Engine> make_gpu_engine(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory,
-                                        Pulse pulse);
+                                        CancelCheck check_cancel);
 
 }  // namespace cwsearch

@@ -21,7 +21,7 @@ void GpuSelector::begin(const Job& job, Toplists& toplists, bool defer) {
     toplists_ = &toplists;
     deferring_ = defer;
     // Jobs that are queued together are nearly alike.
-    if (begun_jobs_ == 0 || !ladder_fits(ladder_, job)) ladder_ = block_ladder(job);
+    if (begun_jobs_ == 0 || !ladder_fits(ladder_, job)) ladder_ = bundle_ladder(job);
     ++begun_jobs_;
 }
 
@@ -74,9 +74,9 @@ CwScreenArguments GpuSelector::screen_for(const Sweep& sweep, const CwLevel& lev
 
 void GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, const Range& range) {
     using enum DeviceLayout::Buffer;
-    const auto& [cells, blocks, positions] = range;
+    const auto& [cells, bundles, positions] = range;
     const int columns = CW_STRIP_LANES(workspace_.group_size());
-    const int strips = length_of(blocks) * groups_for(length_of(positions), columns * CW_STRIP_VALUES);
+    const int strips = length_of(bundles) * groups_for(length_of(positions), columns * CW_STRIP_VALUES);
     CwSelectArguments arguments{
         .index_stride1 = job_->fine.stride1,
         .index_stride2 = job_->fine.stride2,
@@ -86,12 +86,13 @@ void GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, co
         .first_resident_cell = first_resident_cell_,
         .first_cell = cells.first,
         .groups_per_cell = groups_for(strips, workspace_.group_size() / columns * CW_STRIP_ROUNDS),
-        .first_block = blocks.first,
-        .blocks = length_of(blocks),
+        .first_bundle = bundles.first,
+        .bundles = length_of(bundles),
         .first_position = positions.first,
         .end_position = positions.second,
         .capacity = workspace_.layout().survivor_capacity,
-        .launch = store_.expect({sweep.lists(), size_of(range), cw_block_members(screen.level), &work_[sweep.slot()]})};
+        .launch =
+            store_.expect({sweep.lists(), size_of(range), cw_bundle_members(screen.level), &work_[sweep.slot()]})};
     for (const int list : sweep.lists()) arguments.thresholds[arguments.list_count++] = toplists_->thresholds()[list];
     workspace_.launch(Kernel::select, std::size_t(length_of(cells)) * arguments.groups_per_cell, arguments, segments,
                       shifts, offsets, rows, pooled, survivors, outcome);
@@ -127,16 +128,16 @@ int GpuSelector::run(Sweep& sweep, int first_cell, int end_cell) {
     work_[sweep.slot()].pooling += 8.0 * (end_cell - first_cell) * job_->fine.bins;
 
     const int positions = groups_for(job_->fine.bins, 1 << level.bin_shift);
-    std::vector<Range> waiting{{{{first_cell, end_cell}, {0, cw_blocks(level)}, {0, positions}}}};
+    std::vector<Range> waiting{{{{first_cell, end_cell}, {0, cw_bundles(level)}, {0, positions}}}};
     while (!waiting.empty()) {
         const Range range = waiting.back();
         waiting.pop_back();
         sweep.tighten(toplists_->thresholds());
-        if (size_of(range) <= launch_size_.blocks() &&
+        if (size_of(range) <= launch_size_.bundles() &&
             try_range(sweep, screen_for(sweep, level, bounds, first_cell), range))
             continue;
         const auto axis = std::ranges::find_if(range, [](auto part) { return length_of(part) > 1; }) - range.begin();
-        if (axis == std::ssize(range)) throw DeviceFailure("wrong results: one block overflows the candidates");
+        if (axis == std::ssize(range)) throw DeviceFailure("wrong results: one bundle overflows the candidates");
         Range lower = range;
         Range upper = range;
         lower[axis].second = upper[axis].first = range[axis].first + length_of(range[axis]) / 2;

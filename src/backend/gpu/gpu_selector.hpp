@@ -24,7 +24,7 @@ public:
     bool catch_up();
 
 private:
-    /// Cells, blocks and positions, each as [first, end).
+    /// Cells, bundles and positions, each as [first, end).
     using Range = std::array<std::pair<int, int>, 3>;
 
     CwScreenArguments screen_for(const Sweep& sweep, const CwLevel& level, int bounds, int first_cell) const;

@@ -53,13 +53,13 @@ private:
         MemoryRequest memory;
         receive_values(channel_, {}, device, options, shape, memory);
         const auto log = [this](const std::string& line) { send_message(channel_, {}, Message::log, line); };
-        const auto pulse = [this] {
-            constexpr double seconds_between_pulses = 0.05;
-            if (since_pulse_.seconds() < seconds_between_pulses) return;
-            since_pulse_.lap();
-            send_message(channel_, {}, Message::pulse);
+        const auto check_cancel = [this] {
+            constexpr double seconds_between_heartbeats = 0.05;
+            if (since_heartbeat_.seconds() < seconds_between_heartbeats) return;
+            since_heartbeat_.lap();
+            send_message(channel_, {}, Message::heartbeat);
         };
-        engine_ = make_gpu_engine(driver_->open(device, options, log), shape, memory, pulse);
+        engine_ = make_gpu_engine(driver_->open(device, options, log), shape, memory, check_cancel);
     }
 
     std::vector<Job> receive_jobs() {
@@ -103,7 +103,7 @@ private:
     std::unique_ptr<Driver> driver_;
     std::unique_ptr<Engine> engine_;
     std::shared_ptr<const std::vector<CwArrival>> arrivals_;  ///< They stand until others come
-    Stopwatch since_pulse_;
+    Stopwatch since_heartbeat_;
     Stopwatch since_reading_;
     std::uint64_t peak_host_bytes_ = 0;
 };

@@ -7,7 +7,7 @@ namespace {
 void check_counts(const std::vector<SurvivorStore::Launch>& launches, const CwOutcome& outcome) {
     std::int64_t total = 0;
     for (const CwCounts* counts = outcome.launches; const SurvivorStore::Launch& launch : launches) {
-        if (counts->survivors < 0 || counts->survivors > launch.blocks * launch.block_members)
+        if (counts->survivors < 0 || counts->survivors > launch.bundles * launch.bundle_members)
             throw DeviceFailure("wrong results: more candidates than templates");
         total += counts++->survivors;
     }
@@ -52,8 +52,8 @@ bool SurvivorStore::collect(Toplists& toplists, const Ranking& ranking) {
     offer(launches, outcome, toplists);
     for (const CwCounts* counts = outcome.launches; const Launch& launch : launches) {
         // Trying a template reads from scattered places.
-        const double cost_of_pass = 12.0 * launch.block_members;
-        *launch.work += {.bounding = launch.blocks,
+        const double cost_of_pass = 12.0 * launch.bundle_members;
+        *launch.work += {.bounding = launch.bundles,
                          .trying = counts->passes * cost_of_pass,
                          .trying_after_first_bound = counts->first_passes * cost_of_pass};
         ++counts;

@@ -10,8 +10,8 @@ class SurvivorStore {
 public:
     struct Launch {
         std::vector<int> lists;
-        double blocks;
-        int block_members;
+        double bundles;
+        int bundle_members;
         /// Where to add what it had to do, unless it overflows.
         ScreenTuner::Work* work;
     };

@@ -13,8 +13,8 @@ double mebibytes(std::uint64_t bytes) { return std::ceil(static_cast<double>(byt
 
 }  // namespace
 
-Workspace::Workspace(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory, Pulse pulse)
-    : device_(std::move(device)), shape_(shape), pulse_(std::move(pulse)) {
+Workspace::Workspace(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory, CancelCheck check_cancel)
+    : device_(std::move(device)), shape_(shape), check_cancel_(std::move(check_cancel)) {
     const CwGeometry& geometry = shape.geometry;
     const std::uint64_t budget = memory.budget;
     DeviceLimits limits{budget, device_->largest_allocation()};
@@ -92,7 +92,7 @@ void Workspace::set_data(std::shared_ptr<const SftData> data) {
 
 std::pair<int, int> Workspace::make_resident(int first, int end) {
     if (first < resident_.first || end > resident_.second) {
-        // A window with fewer bins than the widest leaves room for more SFTs.
+        // A slice with fewer bins than the widest leaves room for more SFTs.
         const std::size_t width = data_->bins_per_sft;
         const auto room = static_cast<int>(
             std::min<std::size_t>(layout_.bytes[Buffer::sfts] / sizeof(CwComplex) / width, shape_.sfts));
@@ -115,7 +115,7 @@ double Workspace::finish() {
                                                       1.0, double{most_queued_launches}));
     if (outcome_.broken_blocks != 0)
         throw DeviceFailure("wrong results: spectra of 2F do not keep the power of their time series");
-    pulse_();
+    check_cancel_();
     return reading.last_stage;
 }
 

@@ -14,7 +14,7 @@ class Workspace {
 public:
     using Buffer = DeviceLayout::Buffer;
 
-    Workspace(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory, Pulse pulse);
+    Workspace(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory, CancelCheck check_cancel);
 
     const Shape& shape() const { return shape_; }
     const DeviceLayout& layout() const { return layout_; }
@@ -66,7 +66,7 @@ private:
 
     std::unique_ptr<Device> device_;
     Shape shape_;
-    Pulse pulse_;
+    CancelCheck check_cancel_;
     DeviceLayout layout_;
     std::optional<MemoryBudget> budget_;
     std::optional<MemoryBudget::Lease> fft_tables_;

@@ -1,10 +1,10 @@
-// Messages between a search and the process in which a driver runs. Each request gets any number of pulses and log
+// Messages between a search and the process in which a driver runs. Each request gets any number of heartbeats and log
 // lines, then an answer or a failure.
 #pragma once
 
 #include "backend/device_layout.hpp"
 #include "backend/gpu/probe.hpp"
-#include "process/process.hpp"
+#include "platform/process.hpp"
 #include "support/archive.hpp"
 
 #include <algorithm>
@@ -21,7 +21,7 @@ enum class Message : std::uint8_t {
     search,
     evaluate,
     measure,
-    pulse,
+    heartbeat,
     log,
     answer,
     failure,

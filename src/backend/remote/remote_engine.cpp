@@ -28,8 +28,8 @@ std::string device_label(Backend backend, int number, const DeviceInfo& device) 
     return fmt::format("{} {} ({})", name_of(backend), number, printable(device.name));
 }
 
-RemoteEngine::RemoteEngine(Backend backend, double timeout, Pulse pulse, Log log)
-    : timeout_(timeout), pulse_(std::move(pulse)), log_(std::move(log)) {
+RemoteEngine::RemoteEngine(Backend backend, double timeout, CancelCheck check_cancel, Log log)
+    : timeout_(timeout), check_cancel_(std::move(check_cancel)), log_(std::move(log)) {
     try {
         child_.emplace(backend_program(backend));
     } catch (const ChannelBroken& broken) {
@@ -39,7 +39,7 @@ RemoteEngine::RemoteEngine(Backend backend, double timeout, Pulse pulse, Log log
 
 template <class Answer, class... Values> Answer RemoteEngine::ask(Message kind, const Values&... values) {
     const Channel::Waiting waiting = [&](double seconds) {
-        pulse_();
+        check_cancel_();
         if (seconds > timeout_) throw DeviceFailure(fmt::format("the driver hung: no answer for {:g} s", timeout_));
     };
     Channel& channel = child_->channel();
@@ -54,8 +54,8 @@ template <class Answer, class... Values> Answer RemoteEngine::ask(Message kind, 
                 receive_values(channel, waiting, usage_, answer);
                 return answer;
             }
-            if (reply == Message::pulse) {
-                pulse_();
+            if (reply == Message::heartbeat) {
+                check_cancel_();
                 continue;
             }
             std::string text;

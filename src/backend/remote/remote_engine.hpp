@@ -22,7 +22,7 @@ public:
     using Log = std::function<void(const std::string&)>;
 
     /// `timeout` is the most seconds that the driver may stay silent.
-    RemoteEngine(Backend backend, double timeout, Pulse pulse, Log log);
+    RemoteEngine(Backend backend, double timeout, CancelCheck check_cancel, Log log);
 
     std::vector<DeviceInfo> devices();
     void open(int device, const DeviceOptions& options, const Shape& shape, MemoryRequest memory);
@@ -40,7 +40,7 @@ private:
     template <class Answer, class... Values> Answer ask(Message kind, const Values&... values);
 
     double timeout_;
-    Pulse pulse_;
+    CancelCheck check_cancel_;
     Log log_;
     std::optional<ChildProcess> child_;
     EngineUsage usage_;

@@ -1,0 +1,302 @@
+#include "cli/coherent_verb.hpp"
+
+#include "cli/program.hpp"
+#include "cli/result_templates.hpp"
+#include "cli/search_options.hpp"
+#include "cli/simulation_options.hpp"
+#include "cli/timing_files.hpp"
+#include "cli/verb.hpp"
+#include "data/simulate/noise_catalog.hpp"
+#include "formats/results/coherent_table.hpp"
+#include "formats/results/loudest_file.hpp"
+#include "formats/results/search_table.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace cwsearch {
+
+namespace {
+
+void refuse_given(const Options& options, std::initializer_list<const char*> names, std::string_view problem) {
+    for (const char* name : names)
+        if (options.given(name)) options.reject(name, problem);
+}
+
+void refuse_transients(const Options& options) {
+    if (lower_case(trim(options.text("transient-WindowType"))) != "none")
+        options.reject("transient-WindowType", no_transients);
+    for (const char* name :
+         {"transient-t0Epoch", "transient-t0Offset", "transient-t0Band", "transient-tau", "transient-tauBand"})
+        if (options.time(name) != GpsTime{}) options.reject(name, no_transients);
+}
+
+void require_seed(const Options& options) {
+    if (options.given("injectSqrtSX") && options.real("randSeed") == 0)
+        options.reject("randSeed", "Every run of this search must make the same noise. Give a seed other than 0.");
+}
+
+SftCatalog simulated_sfts(const Options& options, Host& host, const CatalogOptions& limits) {
+    refuse_given(options, {"DataFiles"}, "Give either that or --injectSqrtSX.");
+    if (options.given("shard")) require_seed(options);
+    std::vector<SimulatedDetector> detectors = read_detectors(options);
+    read_timestamps_files(options, host, detectors);
+    const std::int64_t seed = read_noise(options, "injectSqrtSX", host, detectors);
+    for (SimulatedDetector& site : detectors) {
+        std::erase_if(site.starts,
+                      [&](GpsTime start) { return start < limits.min_start || start >= limits.max_start; });
+        if (site.starts.empty())
+            options.reject("timestampsFiles",
+                           fmt::format("No time of {} lies from --minStartTime to --maxStartTime. Widen that range.",
+                                       name_of(site.detector)));
+    }
+    return noise_catalog(detectors, real_between(options, "Tsft", 1, 1e6), seed);
+}
+
+void read_coherent_data(const Options& options, Host& host, SearchSettings& settings) {
+    if (options.given("minStartTime")) settings.catalog.min_start = options.time("minStartTime");
+    if (options.given("maxStartTime")) settings.catalog.max_start = options.time("maxStartTime");
+    settings.plan.noise.median_bins = static_cast<int>(options.integer("RngMedWindow", 1, 10'000));
+    settings.plan.noise.weighted = options.flag("UseNoiseWeights");
+    const double mismatch = options.real("allowedMismatchFromSFTLength");
+    if (mismatch < 0) options.reject("allowedMismatchFromSFTLength", "Give a share of 2F, such as 0.05.");
+    if (mismatch > 0) settings.plan.sft_mismatch = mismatch;
+    refuse_transients(options);
+    read_data_options(options, host, settings);
+    if (options.given("injectSqrtSX")) {
+        settings.open_sfts = std::make_shared<const SftCatalog>(simulated_sfts(options, host, settings.catalog));
+        return;
+    }
+    refuse_given(options, {"IFOs", "timestampsFiles", "Tsft"},
+                 "It describes simulated noise. Give --injectSqrtSX, or drop it.");
+    settings.sft_patterns = options.text("DataFiles");
+}
+
+bool frequency_by_steps(const Options& options) {
+    return !options.given("FstatMethod") || !lower_case(options.text("FstatMethod")).starts_with("resamp");
+}
+
+SkyGridSettings read_coherent_sky(const Options& options, SkyGridType type) {
+    SkyGridSettings sky{.type = type,
+                        .file = options.path("gridFile"),
+                        .alpha_step = options.right_ascension("dAlpha"),
+                        .delta_step = options.declination("dDelta"),
+                        .mismatch = options.real("metricMismatch")};
+    options.integer("metricType", 0, 3);
+    if (options.given("skyRegion")) {
+        refuse_given(options, {"Alpha", "Delta"}, "Give either that or --skyRegion.");
+        sky.region = SkyRegion(options.text("skyRegion"));
+    } else if (type != SkyGridType::file) {
+        if (!options.given("Alpha") || !options.given("Delta"))
+            fail(ExitCode::usage, "say where to search: with --Alpha and --Delta, --skyRegion, or --gridFile.");
+        sky.region = SkyRegion({options.right_ascension("Alpha"), options.declination("Delta")},
+                               options.right_ascension("AlphaBand"), options.declination("DeltaBand"));
+    }
+    return sky;
+}
+
+/// The templates' reference time and orbits hold, unless the options give others.
+void take_templates(const Options& options, SearchSettings& settings) {
+    std::optional<GpsTime>& reference_time = settings.grid.reference_time;
+    TimedTemplates listed = read_timed_templates(options.path("gridFile"), reference_time);
+    reference_time = listed.reference_time;
+    settings.templates = std::move(listed.templates);
+    if (options.given("orbitasini") || options.given("orbitasiniBand")) {
+        for (Template& point : settings.templates) point.orbit = {};
+    } else if (std::ranges::any_of(settings.templates, [](const Template& point) { return point.orbit.asini > 0; })) {
+        refuse_given(options, {"orbitPeriod", "orbitTp", "orbitArgp", "orbitEcc"},
+                     "The result in --gridFile gives the orbit. Drop this option, or give a whole orbit.");
+    }
+}
+
+void read_coherent_grid(const Options& options, Host& host, SearchSettings& settings) {
+    constexpr std::int64_t template_list = 6;
+    const std::int64_t type = options.integer("gridType", 0, most_int32);
+    if (type > 3 && type != template_list)
+        options.reject("gridType",
+                       "cwsearch has the types 0 to 3 and 6. In place of a spin-down lattice, give ranges and steps.");
+    if (options.given("gridFile") != (type >= 3))
+        fail(ExitCode::usage,
+             "--gridFile goes with --gridType=3 for a sky grid, or 6 for templates. Give both or neither.");
+    GridSettings& grid = settings.grid;
+    grid.orbit = read_orbit_options(options);
+    if (options.given("refTime")) grid.reference_time = options.time("refTime");
+    if (type == template_list) {
+        constexpr std::string_view problem = "A template list gives every parameter but the orbit. Drop this option.";
+        refuse_given(options, {"Alpha", "Delta", "skyRegion"}, problem);
+        for (const std::string spin : GridSettings::spin_names)
+            for (const std::string& name : {spin, spin + "Band"})
+                if (options.given(name) && options.real(name) != 0) options.reject(name, problem);
+        take_templates(options, settings);
+        return;
+    }
+    grid.spins = read_spin_ranges(options);
+    grid.frequency_by_steps = frequency_by_steps(options);
+    settings.sky = read_coherent_sky(options, SkyGridType(type));
+    if (settings.sky.type == SkyGridType::metric) {
+        if (settings.sky.mismatch <= 0) options.reject("metricMismatch", "Give a loss above 0, such as 0.2.");
+        grid.step_mismatch = settings.sky.mismatch;
+        grid.project_metric = options.flag("projectMetric");
+    }
+    if (settings.sky.type == SkyGridType::file &&
+        (options.given("skyRegion") || options.given("Alpha") || options.given("Delta")))
+        host.log("The whole sky grid file is searched: as in LALPulsar, it ignores --skyRegion, --Alpha and --Delta.");
+}
+
+StatisticSettings read_coherent_statistics(const Options& options, Host& host) {
+    StatisticSettings statistics;
+    statistics.line_robust = options.flag("computeBSGL");
+    statistics.per_detector = options.flag("outputSingleFstats");
+    if (options.choice("RankingStatistic", {"F", "BSGL"}) == 1) {
+        if (!statistics.line_robust) options.reject("RankingStatistic", "That ranking needs --computeBSGL.");
+        statistics.lists = {CW_BY_BSGL};
+    }
+    statistics.transition_scale = options.real("Fstar0");
+    if (std::abs(statistics.transition_scale) > 1e30) options.reject("Fstar0", "Give a value of F, such as 15.");
+    statistics.line_odds = read_line_odds(options);
+    statistics.log_correction = options.flag("BSGLlogcorr");
+    if (const double least = options.threshold("TwoFthreshold"); least > 0)
+        statistics.least_two_f = std::min(least, 1e38);
+    if (options.given("BSGLthreshold")) {
+        const double least = std::min(options.threshold("BSGLthreshold"), 1e37);
+        if (statistics.line_robust)
+            statistics.least_log10_bsgl = least;
+        else
+            host.log("--BSGLthreshold has no effect without --computeBSGL.");
+    }
+    statistics.candidates = options.integer("NumCandidatesToKeep", 0, most_int32);
+    if (options.given("FracCandidatesToKeep")) {
+        refuse_given(options, {"NumCandidatesToKeep"}, "Give either that or --FracCandidatesToKeep.");
+        statistics.candidate_share = options.real("FracCandidatesToKeep");
+        if (statistics.candidate_share <= 0 || statistics.candidate_share > 1)
+            options.reject("FracCandidatesToKeep", "Give a share above 0 and at most 1.");
+    }
+    return statistics;
+}
+
+/// Reads which rows are wanted, and has the search keep them in the form that takes the least memory.
+CoherentRows choose_rows(const Options& options, SearchSettings& settings) {
+    StatisticSettings& statistics = settings.statistics;
+    const CoherentRows rows{frequency_by_steps(options), statistics.candidates > 0 || statistics.candidate_share > 0,
+                            static_cast<std::uint64_t>(options.integer("clusterOnScanline", 0, most_int32))};
+    if (!rows.ranked || rows.neighbours > 0)
+        refuse_given(options, {"toplist-band"},
+                     "It needs --NumCandidatesToKeep, and cannot go with --clusterOnScanline.");
+    const bool by_bsgl = statistics.least_log10_bsgl > -infinity;
+    settings.plan.noise.keep_gains = options.given("outputLoudest");
+    statistics.loudest_list = options.given("outputLoudest") && (by_bsgl || statistics.least_two_f > 0);
+    if (!options.given("outputFstat")) statistics.candidate_share = 0;
+    if (!options.given("outputFstat") || !rows.ranked) statistics.candidates = 1;
+    if (!options.given("outputFstat")) return rows;
+
+    // A candidate takes about as much memory as 20 plain values.
+    const bool most_pass = !rows.ranked && !by_bsgl && share_above(statistics.least_two_f) > 1.0 / 20;
+    settings.plan.summary.every_value = most_pass || rows.neighbours > 0;
+    statistics.all_above = !rows.ranked && !settings.plan.summary.every_value;
+    return rows;
+}
+
+Output rows_output(const std::string& name, const CoherentRows& rows) {
+    const auto table = [rows](Search& search, const Snapshot& snapshot) {
+        return coherent_table(search.plan(), snapshot, rows, search.report().threads);
+    };
+    Output output = table_output(name, "", table);
+    if (rows.neighbours > 0)
+        output.part = nullptr;  // A row's neighbours may be in another shard
+    else if (!rows.ranked)
+        output.part = [table](Search& search, const Snapshot& snapshot) {
+            return table_part("", table(search, snapshot), search.plan().grid().templates());
+        };
+    return output;
+}
+
+ShardPart loudest_part(Search& search, const Snapshot& snapshot) {
+    const Plan& plan = search.plan();
+    ShardPart part{{ShardPart::Kind::headed_text}};
+    if (const std::optional<Candidate> loudest = highest_candidate(plan, snapshot, plan.ranking().lists - 1))
+        part.add({plan.ranking().rank(plan.ranking().kinds[0], *loudest)},
+                 loudest_text(plan, search.data_of(plan.slice_of_template(loudest->index)), *loudest));
+    return part;
+}
+
+SearchCommand coherent_command(const Options& options, Host& host) {
+    SearchCommand command{"coherent"};
+    SearchSettings& settings = command.settings;
+    settings.coherent = true;
+    read_coherent_data(options, host, settings);
+    read_coherent_grid(options, host, settings);
+    settings.statistics = read_coherent_statistics(options, host);
+    const CoherentRows rows = choose_rows(options, settings);
+    if (options.given("outputFstatHist")) {
+        settings.plan.summary.histogram_step = options.real("FstatHistBin");
+        if (settings.plan.summary.histogram_step <= 0) options.reject("FstatHistBin", "Give a width in 2F above 0.");
+    }
+
+    if (options.given("outputFstat")) command.outputs.push_back(rows_output(options.text("outputFstat"), rows));
+    const auto add = [&](NamedOutput output, const decltype(Output::part)& part) {
+        if (options.given(output.option))
+            command.outputs.emplace_back(part_output({}, output.suffix, part)).name = options.text(output.option);
+    };
+    add(loudest_output, loudest_part);
+    add(histogram_output, [](Search& search, const Snapshot&) {
+        return ShardPart{
+            {.kind = ShardPart::Kind::histogram, .histogram_step = search.plan().settings().summary.histogram_step}};
+    });
+    add(log_output, [](Search&, const Snapshot&) { return ShardPart{{ShardPart::Kind::headed_text}}; });
+    if (options.given("outputTiming"))
+        command.timing_files.push_back({options.path("outputTiming"), append_coherent_timing});
+    if (options.given("outputFstatTiming"))
+        command.timing_files.push_back({options.path("outputFstatTiming"), append_timing_details});
+    return command;
+}
+
+/// --countTemplates and --outputGrid.
+ExitCode show_grid(const Options& options, Host& host) {
+    refuse_given(options, {"outputFstat", "outputLoudest", "outputFstatHist", "shard"},
+                 "--countTemplates and --outputGrid do not search. Drop them or this option.");
+    const std::filesystem::path path = options.path("outputGrid");
+    if (options.given("outputGrid")) require_writable(path);
+    const Search search(coherent_command(options, host).settings, read_device_options(options), host);
+    const Plan& plan = search.plan();
+    if (options.flag("countTemplates"))
+        print_output(fmt::format("%% Number of templates: {}\n", plan.grid().templates()));
+    const std::string header = plan_header({"coherent", options.given_values()}, plan, search.problem().fingerprint());
+    if (options.given("outputGrid")) {
+        if (plan.grid().size() > most_kept_values)
+            options.reject("outputGrid",
+                           fmt::format("The grid has {:.3g} templates, and the limit is {:.0e}. Split it.",
+                                       plan.grid().size(), most_kept_values));
+        AtomicFile file(path);
+        write_result(file, header, grid_table(plan, {frequency_by_steps(options)}, search.report().threads));
+        file.commit();
+    }
+    if (options.given("outputLogfile")) write_file(options.path("outputLogfile"), header);
+    return ExitCode::success;
+}
+
+void enter_working_folder(const Options& options) {
+    if (!options.given("workingDir")) return;
+    std::error_code error;
+    std::filesystem::current_path(options.path("workingDir"), error);
+    if (error) options.reject("workingDir", fmt::format("{}. Name a folder that exists.", error.message()));
+}
+
+}  // namespace
+
+SearchCommand read_coherent_command(const Options& options, Host& host) {
+    std::error_code missing;
+    if (options.given("workingDir") && !equivalent(options.path("workingDir"), ".", missing))
+        options.reject("workingDir",
+                       "Only 'cwsearch coherent' changes folder. Change to it first, and drop the option.");
+    require_seed(options);
+    return coherent_command(options, host);
+}
+
+Verb coherent_verb() {
+    return {coherent_usage(), [](const Options& options, Host& host) {
+                enter_working_folder(options);
+                if (options.flag("countTemplates") || options.given("outputGrid")) return show_grid(options, host);
+                return run_search_command(coherent_command(options, host), options, host);
+            }};
+}
+
+}  // namespace cwsearch

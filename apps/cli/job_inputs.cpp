@@ -1,0 +1,87 @@
+#include "cli/job_inputs.hpp"
+
+#include "batch/sft_bands.hpp"
+#include "cli/coherent_verb.hpp"
+#include "support/rows.hpp"
+#include "support/text_source.hpp"
+
+#include <fmt/core.h>
+
+namespace cwsearch {
+
+namespace {
+
+std::string kind_of_value(const Usage& usage, const std::string& name) {
+    for (const OptionGroup& group : usage.groups)
+        for (const OptionSpec& spec : group.options)
+            if (spec.name == name) return spec.value;
+    return {};
+}
+
+/// Contents in braces travel as a file with a line for each row.
+std::string travelling_bytes(const std::filesystem::path& name) {
+    if (!is_inline_text(name)) return read_input(name, "file");
+    std::string text;
+    for (const TextLine& row : read_rows(name, "file", Semicolons::always)) text.append(row.text).append("\n");
+    return text;
+}
+
+std::string travelling_injections(const Options& options, JobInputs& files) {
+    std::string sources;
+    const auto add = [&](std::string source) {
+        std::ranges::replace(source, '\n', ';');
+        sources += (sources.empty() ? "" : ",") + source;
+    };
+    for (const std::string& item : options.list("injectionSources")) {
+        if (item.starts_with('{')) {
+            add(item);
+            continue;
+        }
+        for (const std::filesystem::path& file : find_files(item, "injection file")) {
+            const std::string name = fmt::format("injection{}.txt", files.size());
+            files[name] = read_input(file, "injection file");
+            add(name);
+        }
+    }
+    return sources;
+}
+
+}  // namespace
+
+JobInputs job_inputs(const SearchVerb& verb, const Options& options,
+                     const std::vector<std::pair<std::string, std::string>>& values,
+                     std::span<const Detector> detectors) {
+    JobInputs files;
+    std::string text;
+    for (const auto& [name, given] : values) {
+        std::string value = given;
+        const std::string kind = kind_of_value(verb.usage, name);
+        if (kind == "PATTERNS") {
+            value.clear();
+            for (const Detector detector : detectors)
+                value.append(value.empty() ? "" : ";").append(sft_file_name(detector));
+        } else if (name == verb.result_option || std::ranges::count(named_outputs, name, &NamedOutput::option) > 0) {
+            value = name;
+        } else if (kind == "FILE" && !value.empty()) {
+            value = name + ".dat";
+            files[value] = travelling_bytes(options.path(name));
+        } else if (kind == "FILE,...") {
+            value.clear();
+            for (const std::string& item : options.list(name)) {
+                const std::string copy = fmt::format("{}{}.dat", name, files.size());
+                files[copy] = travelling_bytes(item);
+                value.append(value.empty() ? "" : ",").append(copy);
+            }
+        } else if (name == "injectionSources") {
+            value = travelling_injections(options, files);
+        }
+        std::ranges::replace_if(
+            value, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+        if (value.find('"') != std::string::npos) options.reject(name, "Write the value without quotes inside it.");
+        text += fmt::format("{} = \"{}\"\n", name, value);
+    }
+    files["search.cfg"] = text;
+    return files;
+}
+
+}  // namespace cwsearch

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "batch/campaign.hpp"
+#include "cli/search_command.hpp"
+
+namespace cwsearch {
+
+/// The option file search.cfg for these values of `options`, and a copy of each input file that it names, under a plain
+/// name. It names the SFTs of each detector as `sft_file_name` does.
+JobInputs job_inputs(const SearchVerb& verb, const Options& options,
+                     const std::vector<std::pair<std::string, std::string>>& values,
+                     std::span<const Detector> detectors);
+
+}  // namespace cwsearch

@@ -1,0 +1,260 @@
+#include "cli/search_verb.hpp"
+
+#include "cli/search_options.hpp"
+#include "cli/timing_files.hpp"
+#include "cli/verb.hpp"
+#include "formats/results/search_table.hpp"
+#include "formats/results/segment_rows.hpp"
+#include "support/fail.hpp"
+#include "support/text.hpp"
+
+namespace cwsearch {
+
+Usage search_usage() {
+    return {
+        .verb = "search",
+        .summary = "Sums the F-statistic over segments and keeps the loudest templates. It takes the options of "
+                   "lalpulsar_HierarchSearchGCT.",
+        .example = "cwsearch search --DataFiles1='*.sft' --tStack=86400 --skyRegion='(1,0.5)' \\\n"
+                   "--Freq=99.99 --FreqBand=0.02 --dFreq=5e-6 --f1dot=-1e-9 --f1dotBand=1e-9 --df1dot=1e-10 \\\n"
+                   "--nCand1=1000 --fnameout=toplist.dat",
+        .groups =
+            {
+                {"Data and segments",
+                 {
+                     {"DataFiles1", "PATTERNS", "The SFTs, as 'a*.sft;b*.sft' or list:FILE"},
+                     {"minStartTime1", "GPS", "Use only SFTs that start at this time or later"},
+                     {"maxStartTime1", "GPS", "Use only SFTs that start before this time"},
+                     {"segmentList", "FILE",
+                      "The segments, as rows of GPS start and end, and optionally the number of SFTs last"},
+                     {"tStack", "SECONDS", "Or the length of each segment", "", 'T'},
+                     {"nStacksMax", "N", "The most segments of that length. By default, all that the data hold"},
+                     {"blocksRngMed", "BINS", "Width of the running median that estimates the noise", "101"},
+                 }},
+                {"Frequency and spin-downs",
+                 {
+                     {"refTime", "GPS", "The time at which they hold. By default, the middle of the data"},
+                     {"Freq", "HZ", "Lowest frequency", "100", 'f'},
+                     {"FreqBand", "HZ", "Its band", "0", 'b'},
+                     {"dFreq", "HZ", "Its step"},
+                     {"f1dot", "HZ/S", "Lowest first spin-down", "0"},
+                     {"f1dotBand", "HZ/S", "Its band", "0"},
+                     {"df1dot", "HZ/S", "Its coarse step"},
+                     {"gammaRefine", "N", "Fine values in that step. By default it follows from the segments' times",
+                      "", 'g'},
+                     {"f2dot", "HZ/S^2", "Lowest second spin-down", "0"},
+                     {"f2dotBand", "HZ/S^2", "Its band", "0"},
+                     {"df2dot", "HZ/S^2", "Its coarse step"},
+                     {"gamma2Refine", "N", "Fine values in that step, with the same default. -1 takes --gammaRefine",
+                      "", 'G'},
+                     {"f3dot", "HZ/S^3", "Lowest third spin-down. Giving it adds its column", "0"},
+                     {"f3dotBand", "HZ/S^3", "Its band", "0"},
+                     {"df3dot", "HZ/S^3", "Its step"},
+                 }},
+                {"Sky",
+                 {
+                     {"gridType1", "N",
+                      "0 flat, 1 isotropic, 2 metric, 3 from a file. By default 2, or 3 with --skyGridFile"},
+                     {"skyGridFile", "FILE", "Rows of right ascension and declination in radians"},
+                     {"skyRegion", "REGION", "allsky, a point '(alpha,delta)', or a polygon of points", "allsky"},
+                     {"dAlpha", "RAD", "Step of a flat or isotropic grid in right ascension", "0.001"},
+                     {"dDelta", "RAD", "Step of such a grid in declination", "0.001"},
+                     {"mismatch1", "FRACTION", "The greatest loss of signal power in a metric grid", "0.3", 'm'},
+                     {"metricType1", "N", "1 to 3, as in LALPulsar. All give the exact metric of the data", "1"},
+                     {"numSkyPartitions", "N", "Divide the sky grid into this many parts", "0"},
+                     {"partitionIndex", "N", "The part to search, from 0", "0"},
+                     {"skyPointIndex", "N", "Search only this sky point, from 0"},
+                 }},
+                orbit_options(),
+                {"Statistics",
+                 {
+                     {"nCand1", "N", "Candidates in each toplist", "10", 'n'},
+                     {"SortToplist", "N",
+                      "What they rank by: 0 2F, 1 number count, 2 BSGL, 3 2F and BSGL, 4 BSGLtL, 5 BtSGLtL, 6 BSGL, "
+                      "BSGLtL and "
+                      "BtSGLtL, 7 2F, BSGLtL and BtSGLtL",
+                      "0"},
+                     {"peakThrF", "F", "The number count is of segments with 2F above twice this", "2.6"},
+                     {"computeBSGL", "", "Compute each detector's 2F and the line-robust statistic BSGL", "false"},
+                     {"Fstar0sc", "F", "BSGL's transition scale, summed over the segments", "0"},
+                     {"oLGX", "ODDS,...", "Each detector's prior odds of a line. By default 1 / detectors"},
+                     {"BSGLlogcorr", "", "BSGL sums the rival odds, in place of taking their greatest", "false"},
+                     {"getMaxFperSeg", "", "Find the loudest segment, and with --computeBSGL also BSGLtL and BtSGLtL",
+                      "false"},
+                     {"recalcToplistStats", "", "Recompute the candidates at their own parameters", "false"},
+                     {"loudestSegOutput", "", "Add the loudest segment of that recomputation", "false"},
+                     {"FstatMethodRecalc", "NAME", "Any of LALPulsar's names. The direct method is used"},
+                     {"DtermsRecalc", "N", "The least SFT bins to use on each side of a signal there", "8"},
+                 }},
+                {"Output",
+                 {
+                     {"fnameout", "FILE", "The first toplist. Others add -BSGL, -BSGLtL or -BtSGLtL to its name",
+                      "./HS_GCT.out", 'o'},
+                     {"printCand1", "", "Has no effect, as in LALPulsar: toplists are always written", "false"},
+                     {"semiCohToplist", "", "False leaves the toplists empty", "true"},
+                     {"loudestTwoFPerSeg", "",
+                      "Write each segment's greatest 2F to the output's name with _loudestTwoFPerSeg added", "false"},
+                     {"printFstat1", "",
+                      "Write every 2F of every segment to the output's name with _fstatVec1.dat added", "false"},
+                     {"outputTiming", "FILE", "Add a row with the seconds for each template, by stage"},
+                     {"outputTimingDetails", "FILE", "Add a row for each segment with the seconds for each 2F"},
+                     {"log", "", "Write the options to the output's name with .log added", "false"},
+                 }},
+                data_options(),
+                device_options(),
+                run_options(),
+            },
+        .replaces_lalpulsar = true};
+}
+
+namespace {
+
+void read_segments(const Options& options, SearchSettings& settings) {
+    settings.sft_patterns = options.text("DataFiles1");
+    if (options.given("minStartTime1")) settings.catalog.min_start = options.time("minStartTime1");
+    if (options.given("maxStartTime1")) settings.catalog.max_start = options.time("maxStartTime1");
+    settings.plan.noise.median_bins = static_cast<int>(options.integer("blocksRngMed", 1, 10'000));
+    if (options.given("segmentList") == options.given("tStack") ||
+        (options.given("segmentList") && options.given("nStacksMax")))
+        fail(ExitCode::usage,
+             "give the segments either with --segmentList, or with --tStack and perhaps --nStacksMax.");
+    settings.segments.list = options.path("segmentList");
+    settings.segments.most = options.given("nStacksMax") ? options.integer("nStacksMax", 1, most_int32) : most_int32;
+    if (options.given("tStack")) settings.segments.seconds = options.real("tStack");
+    if (settings.segments.list.empty() && settings.segments.seconds <= 0)
+        options.reject(options.given("tStack") ? "tStack" : "segmentList",
+                       "Give a segment list, or a length in seconds above 0.");
+}
+
+GridSettings read_grid(const Options& options) {
+    GridSettings grid{.spins = read_spin_ranges(options), .orbit = read_orbit_options(options)};
+    // HierarchSearchGCT takes a band from either end.
+    for (Range& range : grid.spins)
+        if (range.band < 0) range = {range.first + range.band, -range.band, range.step};
+    if (options.given("refTime") && options.time("refTime") > GpsTime{}) grid.reference_time = options.time("refTime");
+    if (options.given("gammaRefine")) grid.refinement[0] = options.integer("gammaRefine", 0, most_int32);
+    if (options.given("gamma2Refine")) grid.refinement[1] = options.integer("gamma2Refine", -most_int32, most_int32);
+    return grid;
+}
+
+SkyGridSettings read_sky(const Options& options) {
+    SkyGridSettings sky;
+    sky.file = options.path("skyGridFile");
+    // LALPulsar's type 4 differs from 3 only in steps that HierarchSearchGCT does not use.
+    sky.type = options.given("gridType1") ? SkyGridType(std::min<std::int64_t>(options.integer("gridType1", 0, 4), 3))
+               : sky.file.empty()         ? SkyGridType::metric
+                                          : SkyGridType::file;
+    if (sky.file.empty() && sky.type == SkyGridType::file)
+        options.reject("gridType1", "That type reads the sky grid from a file. Give --skyGridFile.");
+    sky.region = SkyRegion(options.text("skyRegion"));
+    sky.alpha_step = options.real("dAlpha");
+    sky.delta_step = options.real("dDelta");
+    sky.mismatch = options.real("mismatch1");
+    options.integer("metricType1", 0, 3);
+    sky.partitions = options.integer("numSkyPartitions", 0, most_int32);
+    sky.partition_index = options.integer("partitionIndex", 0, most_int32);
+    if (options.given("skyPointIndex")) sky.point_index = options.integer("skyPointIndex", 0, most_int32);
+    return sky;
+}
+
+StatisticSettings read_statistics(const Options& options, const SearchColumns& columns) {
+    const std::vector<std::vector<int>> by_mode{{CW_BY_TWO_F},
+                                                {CW_BY_COUNT},
+                                                {CW_BY_BSGL},
+                                                {CW_BY_TWO_F, CW_BY_BSGL},
+                                                {CW_BY_BSGLTL},
+                                                {CW_BY_BTSGLTL},
+                                                {CW_BY_BSGL, CW_BY_BSGLTL, CW_BY_BTSGLTL},
+                                                {CW_BY_TWO_F, CW_BY_BSGLTL, CW_BY_BTSGLTL}};
+    StatisticSettings statistics{by_mode[options.integer("SortToplist", 0, 7)]};
+    if (statistics.lists.back() >= CW_BY_BSGL && !columns.line_robust)
+        options.reject("SortToplist", "That ranking needs --computeBSGL.");
+    if (statistics.lists.back() >= CW_BY_BSGLTL && !columns.loudest)
+        options.reject("SortToplist", "That ranking needs --getMaxFperSeg.");
+    statistics.candidates = options.integer("nCand1", 1, most_int32);
+    if (!options.flag("semiCohToplist")) statistics.least_two_f = 1e30;
+    if (options.real("peakThrF") < 0) options.reject("peakThrF", "Give an F of 0 or more.");
+    if (!columns.loudest) statistics.count_threshold = 2 * options.real("peakThrF");
+    statistics.per_detector = columns.loudest;
+    statistics.line_robust = columns.line_robust;
+    statistics.transition_scale = options.real("Fstar0sc");
+    if (std::abs(statistics.transition_scale) > 1e30) options.reject("Fstar0sc", "Give a value of F, such as 60.");
+    statistics.line_odds = read_line_odds(options);
+    statistics.log_correction = options.flag("BSGLlogcorr");
+    return statistics;
+}
+
+/// A search keeps no segment's 2F, so a second one, of the coarse grid, does. It is planned now, to refuse too many
+/// early.
+Output segment_rows_output(const std::string& name, SearchSettings settings, const Options& options, Host& host) {
+    settings.coarse = true;
+    settings.statistics = {.candidates = 1};
+    settings.plan.summary = {.every_value = true};
+    settings.plan.least_recalc_terms = 0;
+    const auto coarse = std::make_shared<Search>(settings, read_device_options(options), host);
+    return {name, [coarse](AtomicFile& file, Search&, const Snapshot&, std::string_view) {
+                coarse->run([&](const Snapshot& snapshot) {
+                    write_segment_rows(file, coarse->plan(), snapshot.summary, coarse->report().threads);
+                });
+            }};
+}
+
+}  // namespace
+
+SearchCommand read_search_command(const Options& options, Host& host) {
+    SearchCommand command{"search"};
+    SearchSettings& settings = command.settings;
+    read_segments(options, settings);
+    settings.grid = read_grid(options);
+    settings.sky = read_sky(options);
+    if (settings.sky.type == SkyGridType::file && !settings.sky.region.is_whole_sky())
+        host.log("The whole sky grid file is searched: as in LALPulsar, it ignores --skyRegion.");
+    if (settings.sky.type != SkyGridType::file && !settings.sky.file.empty())
+        host.log("--skyGridFile is not searched: as in LALPulsar, only --gridType1=3 reads it.");
+    read_data_options(options, host, settings);
+    const SearchColumns columns{options.given("f3dot") || settings.grid.spins[3].band > 0, options.flag("computeBSGL"),
+                                options.flag("getMaxFperSeg"), options.flag("recalcToplistStats"),
+                                options.flag("loudestSegOutput")};
+    settings.statistics = read_statistics(options, columns);
+    check_method_name(options, "FstatMethodRecalc");
+    if (columns.recalculated)
+        settings.plan.least_recalc_terms = static_cast<int>(options.integer("DtermsRecalc", 1, 1024));
+
+    const std::string name = options.text("fnameout");
+    for (int list = 0; list < std::ssize(settings.statistics.lists); ++list)
+        command.outputs.push_back(
+            table_output(name, list == 0 ? "" : fmt::format("-{}", statistic_name(settings.statistics.lists[list])),
+                         [=](Search& search, const Snapshot& snapshot) {
+                             return search_table(search.plan(), snapshot, list, columns, search.report().threads);
+                         }));
+    settings.plan.summary.loudest = options.flag("loudestTwoFPerSeg");
+    if (settings.plan.summary.loudest)
+        command.outputs.push_back(part_output(name, "_loudestTwoFPerSeg", [](Search&, const Snapshot&) {
+            return ShardPart{{ShardPart::Kind::loudest_segments}};
+        }));
+    if (options.flag("printFstat1"))
+        command.outputs.push_back(segment_rows_output(name + "_fstatVec1.dat", settings, options, host));
+    if (options.given("outputTiming")) command.timing_files.push_back({options.path("outputTiming"), append_timing});
+    if (options.given("outputTimingDetails"))
+        command.timing_files.push_back({options.path("outputTimingDetails"), append_timing_details});
+    if (options.flag("log")) {
+        std::string text = "# cwsearch " CWSEARCH_VERSION " search\n";
+        for (const auto& [option, value] : search_values(options))
+            text += fmt::format("{} = \"{}\"\n", option, printable(value));
+        command.outputs.push_back(part_output(name, ".log", [text](Search& search, const Snapshot&) {
+            ShardPart part{{ShardPart::Kind::text}};
+            // That of the first shard ranks highest.
+            part.add({{.index = search.share().index}}, text);
+            return part;
+        }));
+    }
+    return command;
+}
+
+Verb search_verb() {
+    return {search_usage(), [](const Options& options, Host& host) {
+                return run_search_command(read_search_command(options, host), options, host);
+            }};
+}
+
+}  // namespace cwsearch

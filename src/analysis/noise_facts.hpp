@@ -1,0 +1,19 @@
+// What a result says, or lets one estimate, of the noise in its 2F.
+#pragma once
+
+#include "analysis/run_facts.hpp"
+#include "physics/significance.hpp"
+
+namespace cwsearch {
+
+struct NoiseFacts {
+    NoiseModel model;
+    Trials trials;
+    /// For a segment list whose overlap is not recorded: the segments that an SFT is taken to lie in.
+    std::optional<double> guessed_overlap;
+};
+
+/// `facts` must have the numbers of segments and templates.
+NoiseFacts noise_facts_of(const Result& result, const RunFacts& facts);
+
+}  // namespace cwsearch

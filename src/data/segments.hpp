@@ -1,0 +1,28 @@
+// How a catalog's SFTs are divided into segments.
+#pragma once
+
+#include "data/sft/catalog.hpp"
+
+namespace cwsearch {
+
+inline constexpr std::size_t most_segments = 10'000;
+
+/// With neither a list nor a length, all SFTs form one segment.
+struct SegmentSettings {
+    std::filesystem::path list;
+    double seconds = 0;
+    std::int64_t most = 1;
+};
+
+/// Catalog entries [first, end).
+using EntryRun = std::pair<std::size_t, std::size_t>;
+
+struct Segments {
+    std::vector<EntryRun> runs;  ///< In order of start
+    /// The length that the user gave the segments, or the longest in the list. 0 if the user gave neither.
+    double nominal_seconds = 0;
+};
+
+Segments divide_into_segments(const SftCatalog& catalog, const SegmentSettings& settings);
+
+}  // namespace cwsearch

@@ -1,0 +1,81 @@
+// The SFT format, versions 2 and 3 (LIGO-T040164). A file is a run of blocks: header, comment, bins.
+#pragma once
+
+#include "cwsearch/source.hpp"
+#include "physics/detector.hpp"
+
+#include <algorithm>
+#include <complex>
+#include <span>
+#include <string>
+
+namespace cwsearch {
+
+/// Bins [first, end). Bin k of an SFT of length T lies at the frequency k / T.
+struct BinRange {
+    std::int64_t first = 0;
+    std::int64_t end = 0;
+
+    std::int64_t size() const { return end - first; }
+    bool contains(BinRange other) const { return first <= other.first && other.end <= end; }
+    BinRange widened(std::int64_t each_side) const { return {first - each_side, end + each_side}; }
+    /// The bins of both, with any between them; and the bins in both.
+    BinRange joined(BinRange other) const { return {std::min(first, other.first), std::max(end, other.end)}; }
+    BinRange within(BinRange other) const { return {std::max(first, other.first), std::min(end, other.end)}; }
+    bool operator==(const BinRange&) const = default;
+};
+
+/// The window that the data were multiplied by before their transform.
+struct SftWindow {
+    enum class Shape : std::uint8_t { unknown, rectangular, hann, tukey };
+    /// A header holds `taper` as a multiple of 1 / taper_steps.
+    static constexpr int taper_steps = 5000;
+
+    Shape shape = Shape::unknown;
+    double taper = 0;  ///< The fraction of a Tukey window that is tapered
+
+    bool operator==(const SftWindow&) const = default;
+};
+
+/// As in "hann" or "tukey(0.001)".
+std::string to_string(SftWindow window);
+
+struct SftHeader {
+    Detector detector{};
+    GpsTime start;
+    double seconds = 0;
+    BinRange bins;
+    SftWindow window;
+};
+
+inline constexpr std::size_t sft_header_bytes = 48;
+inline constexpr std::size_t sft_bin_bytes = sizeof(std::complex<float>);
+
+/// A header as found in a file.
+struct SftBlock {
+    SftHeader header;
+    int version = 0;
+    bool swapped = false;  ///< In the other byte order than this machine's
+    std::uint32_t comment_bytes = 0;
+    std::uint64_t header_crc = 0;    ///< The `crc64` of the header, to be continued over the comment and bins
+    std::uint64_t expected_crc = 0;  ///< What that must come to
+
+    std::uint64_t bytes() const { return sft_header_bytes + comment_bytes + header.bins.size() * sft_bin_bytes; }
+};
+
+/// Whether `bytes`, the start of a file, open an SFT header.
+bool starts_like_sft(std::span<const std::byte> bytes);
+
+/// Decodes the header at the start of `bytes`, which lies at `offset` in a file of `file_size` bytes. Fails, naming
+/// `file`, unless the header is valid and its block fits in the file. Allocates nothing that the header sizes.
+SftBlock parse_sft_block(std::span<const std::byte> bytes, std::string_view file, std::uint64_t offset,
+                         std::uint64_t file_size);
+
+/// Converts bins from the other byte order.
+void swap_bin_bytes(std::span<std::complex<float>> bins);
+
+/// One version-3 block in this machine's byte order. Blocks of one detector and band, joined in order of time, make
+/// a merged file.
+std::string encode_sft(const SftHeader& header, std::string_view comment, std::span<const std::complex<float>> bins);
+
+}  // namespace cwsearch

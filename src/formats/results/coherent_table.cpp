@@ -1,0 +1,215 @@
+#include "formats/results/coherent_table.hpp"
+
+#include "formats/results/row_writer.hpp"
+#include "formats/results/value_table.hpp"
+#include "support/fail.hpp"
+
+#include <deque>
+
+namespace cwsearch {
+
+namespace {
+
+/// ComputeFstatistic_v2 counts, fastest first: frequency and orbit in either order, f1dot, f2dot, f3dot, sky position.
+class ScanOrder {
+public:
+    ScanOrder(const Grid& grid, bool orbits_fastest)
+        : grid_(grid), orbits_(grid.orbits()), orbits_fastest_(orbits_fastest) {}
+
+    std::uint64_t index_at(std::uint64_t place) const {
+        if (!grid_.list.empty()) return place;
+        const auto next = [&](std::uint64_t count) {
+            return count == 1 ? 0 : static_cast<std::int64_t>(std::exchange(place, place / count) % count);
+        };
+        Grid::Point point{};
+        if (orbits_fastest_) point.location = next(orbits_);
+        point.bin = next(grid_.spins[0].count);
+        if (!orbits_fastest_) point.location = next(orbits_);
+        for (std::size_t axis = 0; axis < 3; ++axis) point.coarse[axis] = next(grid_.spins[axis + 1].count);
+        point.location += place * orbits_;
+        return grid_.index_of(point);
+    }
+
+    std::uint64_t place_of(std::uint64_t index) const {
+        if (!grid_.list.empty()) return index;
+        const Grid::Point point = grid_.point_of(index);
+        const std::uint64_t orbit = point.location % orbits_;
+        const std::uint64_t bins = grid_.spins[0].count;
+        std::uint64_t place = point.location / orbits_;
+        for (const std::size_t axis : {2, 1, 0}) place = place * grid_.spins[axis + 1].count + point.coarse[axis];
+        return place * bins * orbits_ + (orbits_fastest_ ? point.bin * orbits_ + orbit : orbit * bins + point.bin);
+    }
+
+private:
+    const Grid& grid_;
+    std::uint64_t orbits_;
+    bool orbits_fastest_;
+};
+
+/// Writes rows, formatting what a cell's rows share only once.
+class TemplateRows {
+public:
+    TemplateRows(const Plan& plan, bool statistics, bool headings, std::string& text)
+        : plan_(plan), grid_(plan.grid()), statistics_(statistics), headings_(headings), text_(text),
+          has_orbit_columns_(grid_.orbits() > 1 || (grid_.orbit.of[0].first == 0 && plan.motion().orbit_delay > 0)) {}
+
+    void write(const Candidate& found) {
+        const std::uint64_t bins = grid_.list.empty() ? grid_.spins[0].count : 1;
+        if (shared_.empty() || found.index - cell_start_ >= bins) start_cell(found.index / bins * bins);
+        RowWriter row(text_, headings_);
+        row.parameter("freq",
+                      grid_.list.empty() ? grid_.spins[0].at(static_cast<double>(found.index - cell_start_))
+                                         : grid_.list[found.index].spins[0],
+                      16);
+        row.word(shared_);
+        if (statistics_) {
+            const Ranking& ranking = plan_.ranking();
+            row.parameter("2F", found.sum[0], 9);
+            if (ranking.line_robust)
+                row.parameter("log10BSGL", ranking.rank(CW_BY_BSGL, found).statistic * log10_per_statistic, 9);
+            for (int channel = 1; channel < ranking.channels; ++channel)
+                row.parameter("2F_{}", found.sum[channel], 9, name_of(plan_.observation().detectors[channel - 1]));
+        }
+        if (!orbit_.empty()) row.word(orbit_);
+        if (!headings_) text_ += '\n';
+    }
+
+private:
+    void start_cell(std::uint64_t index) {
+        const Template point = grid_.at(cell_start_ = index);
+        shared_.clear();
+        RowWriter shared(shared_, headings_);
+        shared.parameter("alpha", point.sky.alpha, 16);
+        shared.parameter("delta", point.sky.delta, 16);
+        for (std::size_t order = 1; order < point.spins.size(); ++order)
+            shared.parameter(GridSettings::spin_names[order], point.spins[order], 16);
+        if (!has_orbit_columns_) return;
+        orbit_.clear();
+        RowWriter orbit(orbit_, headings_);
+        orbit.parameter("asini", point.orbit.asini, 16);
+        orbit.parameter("period", point.orbit.period, 16);
+        orbit.parameter("tp", point.orbit.periapsis_time.seconds(), 16);
+        orbit.parameter("argp", point.orbit.periapsis_argument, 16);
+        orbit.parameter("ecc", point.orbit.eccentricity, 16);
+    }
+
+    const Plan& plan_;
+    const Grid& grid_;
+    bool statistics_;
+    bool headings_;
+    std::string& text_;
+    bool has_orbit_columns_;  ///< Unless the options give the one orbit
+    std::uint64_t cell_start_ = 0;
+    std::string shared_, orbit_;
+};
+
+RowKey key_of(const Plan& plan, const CoherentRows& choice, const Candidate& candidate) {
+    const CwRank rank = plan.ranking().rank(plan.ranking().kinds[0], candidate);
+    const std::uint64_t place = ScanOrder(plan.grid(), choice.orbits_fastest).place_of(candidate.index);
+    return {rank,
+            plan.slices()[plan.slice_of_template(candidate.index)].toplist_band,
+            {choice.ranked ? -rank.statistic : 0, static_cast<double>(place >> 32),
+             static_cast<double>(place & 0xffffffff)}};
+}
+
+template <class CandidateInRow>
+ResultTable table_of(const Plan& plan, const CoherentRows& choice, bool statistics, std::size_t rows, unsigned threads,
+                     CandidateInRow in_row) {
+    const int kind = plan.ranking().kinds[0];
+    ResultTable table{!statistics ? "" : kind == CW_BY_BSGL ? "BSGL" : "2F", {}, rows, threads};
+    TemplateRows(plan, statistics, true, table.columns).write({});
+    const auto candidate = std::make_shared<const CandidateInRow>(std::move(in_row));
+    table.format = [&plan, statistics, candidate](std::size_t first, std::size_t end, std::string& text) {
+        TemplateRows writer(plan, statistics, false, text);
+        for (std::size_t row = first; row < end; ++row) writer.write((*candidate)(row));
+    };
+    table.key = [&plan, choice, candidate](std::size_t row) { return key_of(plan, choice, (*candidate)(row)); };
+    return table;
+}
+
+/// Calls `keep` with each place below `count` whose value none within `reach` places exceeds.
+template <class Value, class Keep>
+void find_local_maxima(std::uint64_t count, std::uint64_t reach, const Value& value_at, const Keep& keep) {
+    // The places so far that no later one exceeds.
+    std::deque<std::pair<std::uint64_t, float>> leaders;
+    for (std::uint64_t place = 0, next = 0; place < count; ++place) {
+        for (; next < count && next <= place + reach; ++next) {
+            const float value = value_at(next);
+            while (!leaders.empty() && leaders.back().second <= value) leaders.pop_back();
+            leaders.emplace_back(next, value);
+        }
+        while (leaders.front().first + reach < place) leaders.pop_front();
+        if (value_at(place) >= leaders.front().second) keep(place);
+    }
+}
+
+ResultTable table_of_values(const Plan& plan, const TwoFSummary& summary, const CoherentRows& choice,
+                            unsigned threads) {
+    const Ranking& ranking = plan.ranking();
+    const std::uint64_t templates = plan.grid().templates();
+    const ScanOrder order(plan.grid(), choice.orbits_fastest);
+    const auto at = [order, values = ValueTable(plan, summary), channels = ranking.channels](std::uint64_t place) {
+        Candidate candidate{order.index_at(place)};
+        std::copy_n(values[candidate.index], channels, candidate.sum);
+        return candidate;
+    };
+    const bool whole = summary.values.size() == templates * ranking.channels;  // A shard has only a part
+    if (whole && choice.neighbours == 0 && ranking.least_sum <= 0 && ranking.least_bsgl == -infinity)
+        return table_of(plan, choice, true, templates, threads, at);
+
+    std::vector<std::uint32_t> places;  // The limit on kept values is below 2^32
+    const auto statistic = [&](std::uint64_t place) { return ranking.rank(ranking.kinds[0], at(place)).statistic; };
+    const auto keep = [&](std::uint64_t place) {
+        if (ranking.admits(at(place))) places.push_back(static_cast<std::uint32_t>(place));
+    };
+    if (whole) {
+        find_local_maxima(templates, choice.neighbours, statistic, keep);
+    } else {
+        for (const TwoFSummary::Run& run : summary.runs)
+            for (std::uint64_t index = run.first; index < run.first + run.count; ++index) keep(order.place_of(index));
+        std::ranges::sort(places);
+    }
+    if (choice.ranked) {
+        const auto end = places.begin() + static_cast<std::ptrdiff_t>(std::min(places.size(), ranking.capacity));
+        std::ranges::partial_sort(places, end, {},
+                                  [&](std::uint64_t place) { return std::pair(-statistic(place), place); });
+        places.erase(end, places.end());
+    }
+    const std::size_t rows = places.size();
+    return table_of(plan, choice, true, rows, threads,
+                    [at, places = std::move(places)](std::size_t row) { return at(places[row]); });
+}
+
+}  // namespace
+
+ResultTable coherent_table(const Plan& plan, const Snapshot& snapshot, const CoherentRows& choice, unsigned threads) {
+    if (plan.settings().summary.every_value) return table_of_values(plan, snapshot.summary, choice, threads);
+    struct Listed {
+        std::array<double, 4> order;
+        const Candidate* candidate;
+    };
+    std::vector<Listed> listed;
+    for (const auto& [band, lists] : snapshot.bands)
+        for (const Candidate& candidate : lists[0])
+            listed.push_back({key_of(plan, choice, candidate).order, &candidate});
+    const std::size_t rows = listed.size();
+    if (!choice.ranked && rows == plan.ranking().capacity)
+        fail(ExitCode::usage, "{} templates or more pass the thresholds. Raise them, or give --NumCandidatesToKeep.",
+             rows);
+    std::ranges::sort(listed, {}, &Listed::order);
+    return table_of(plan, choice, true, rows, threads,
+                    [listed = std::move(listed)](std::size_t row) { return *listed[row].candidate; });
+}
+
+ResultTable coherent_row(const Plan& plan, const Candidate& candidate) {
+    return table_of(plan, {}, true, 1, 1, [candidate](std::size_t) { return candidate; });
+}
+
+ResultTable grid_table(const Plan& plan, const CoherentRows& choice, unsigned threads) {
+    return table_of(plan, choice, false, plan.grid().templates(), threads,
+                    [order = ScanOrder(plan.grid(), choice.orbits_fastest)](std::uint64_t place) {
+                        return Candidate{order.index_at(place)};
+                    });
+}
+
+}  // namespace cwsearch

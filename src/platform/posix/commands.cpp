@@ -1,0 +1,126 @@
+#include "platform/commands.hpp"
+
+#include "support/fail.hpp"
+#include "support/stopwatch.hpp"
+#include "support/text.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <utility>
+
+namespace cwsearch {
+
+namespace {
+
+/// It prints into a pipe, whose end marks the moment of its exit.
+class RunningCommand {
+public:
+    RunningCommand(std::string program, std::vector<std::string> arguments, const std::filesystem::path& folder) {
+        std::vector<char*> words{program.data()};
+        for (std::string& argument : arguments) words.push_back(argument.data());
+        words.push_back(nullptr);
+        const pid_t parent = ::getpid();
+        std::array<int, 2> ends{-1, -1};
+        id_ = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
+        if (id_ == 0) {
+            ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+            if (::getppid() == parent && ::dup2(ends[1], STDOUT_FILENO) >= 0 && ::dup2(ends[1], STDERR_FILENO) >= 0 &&
+                ::chdir(folder.c_str()) == 0)
+                ::execv(words[0], words.data());
+            ::_exit(127);
+        }
+        const int error = errno;
+        ::close(ends[1]);
+        output_ = ends[0];
+        if (id_ > 0) return;
+        ::close(output_);
+        fail(ExitCode::internal, "cannot start '{}': {}.", program, std::strerror(error));
+    }
+    RunningCommand(const RunningCommand&) = delete;
+    RunningCommand& operator=(const RunningCommand&) = delete;
+    ~RunningCommand() {
+        if (id_ > 0) {
+            ::kill(id_, SIGKILL);
+            ::waitpid(id_, nullptr, 0);
+        }
+        ::close(output_);
+    }
+
+    int output() const { return output_; }
+
+    /// False at the end of the output.
+    bool read_more() {
+        std::array<char, 4096> bytes{};
+        const ssize_t count = ::read(output_, bytes.data(), bytes.size());
+        if (count <= 0) return count < 0 && errno == EINTR;
+        said_ = said_.substr(said_.size() - std::min(said_.size(), bytes.size())).append(bytes.data(), count);
+        return true;
+    }
+
+    CommandResult finish(const Stopwatch& clock) {
+        int status = 0;
+        ::waitpid(std::exchange(id_, 0), &status, 0);
+        const std::string_view said = trim(said_);
+        return {WIFEXITED(status) && WEXITSTATUS(status) == 0, clock.seconds(),
+                WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status)) : printable(said.substr(said.rfind('\n') + 1))};
+    }
+
+private:
+    pid_t id_ = 0;
+    int output_ = -1;
+    std::string said_;  ///< The end of it
+};
+
+}  // namespace
+
+std::vector<CommandResult> run_together(const std::filesystem::path& program,
+                                        const std::vector<std::vector<std::string>>& argument_lists,
+                                        const std::filesystem::path& folder,
+                                        const std::function<void()>& check_cancel) {
+    // If the signal were ignored, as a parent may leave it, exit codes would be lost.
+    std::signal(SIGCHLD, SIG_DFL);
+    const Stopwatch clock;
+    std::deque<RunningCommand> commands;
+    std::vector<pollfd> outputs;
+    outputs.reserve(argument_lists.size());
+    for (const std::vector<std::string>& arguments : argument_lists)
+        outputs.push_back({commands.emplace_back(program, arguments, folder).output(), POLLIN, 0});
+    std::vector<CommandResult> results(commands.size());
+    for (std::size_t running = commands.size(); running > 0; check_cancel()) {
+        if (::poll(outputs.data(), outputs.size(), 100) <= 0) continue;
+        for (std::size_t index = 0; index < outputs.size(); ++index) {
+            if (outputs[index].revents == 0 || commands[index].read_more()) continue;
+            results[index] = commands[index].finish(clock);
+            outputs[index].fd = -1;
+            --running;
+        }
+    }
+    return results;
+}
+
+TemporaryFolder::TemporaryFolder() {
+    const char* given = std::getenv("TMPDIR");
+    const std::filesystem::path parent = std::filesystem::absolute(given != nullptr && *given != 0 ? given : "/tmp");
+    std::string name = parent / "cwsearch-XXXXXX";
+    if (::mkdtemp(name.data()) == nullptr)
+        fail(ExitCode::output, "cannot make a folder in '{}': {}. Set TMPDIR to another place.", parent.string(),
+             std::strerror(errno));
+    path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code ignored;
+    remove_all(path_, ignored);
+}
+
+}  // namespace cwsearch

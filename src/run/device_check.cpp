@@ -1,0 +1,219 @@
+#include "run/device_check.hpp"
+
+#include "backend/cpu/cpu_engine.hpp"
+#include "backend/cpu/cpu_selector.hpp"
+#include "backend/cpu/loops.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstring>
+
+namespace cwsearch {
+
+namespace {
+
+[[noreturn]] void wrong(const std::string& what) { throw DeviceFailure("wrong results: " + what); }
+
+CandidateLists in_order(CandidateLists lists) {
+    for (std::vector<Candidate>& list : lists) std::ranges::sort(list, {}, &Candidate::index);
+    return lists;
+}
+
+bool has_possible_sums(const Candidate& candidate, int segments) {
+    const float most_terms = 1.01F * static_cast<float>(segments);
+    // Counted, since branches would cost more than the comparisons.
+    int sound = 0;
+    for (int channel = 0; channel < CW_MAX_CHANNELS; ++channel) {
+        const float sum = candidate.sum[channel];
+        const float loudest = candidate.loudest[channel];
+        sound += int(0 <= loudest) + int(loudest <= sum) + int(sum < infinity) + int(sum <= most_terms * loudest) +
+                 int(candidate.loudest_segment[channel] < segments);
+    }
+    return sound == 5 * CW_MAX_CHANNELS && candidate.count <= segments;
+}
+
+bool has_repeats(const std::vector<Candidate>& list) {
+    std::vector<std::uint64_t> indices(list.size());
+    std::ranges::transform(list, indices.begin(), &Candidate::index);
+    std::ranges::sort(indices);
+    return std::ranges::adjacent_find(indices) != indices.end();
+}
+
+}  // namespace
+
+DeviceCheck::DeviceCheck(const Plan& plan, std::shared_ptr<const SftData> data, Engine& cpu, std::uint64_t seed)
+    : plan_(plan), data_(std::move(data)), cpu_(cpu), builder_(plan, data_), random_(seed),
+      amplitudes_(plan.observation().segments.size(), -1) {}
+
+float DeviceCheck::root_error(std::size_t segment) {
+    float& amplitude = amplitudes_[segment];
+    if (amplitude < 0) {
+        double power = 0;
+        for (int sft = plan_.observation().first_sft(segment); sft < plan_.observation().first_sft(segment + 1);
+             ++sft) {
+            float greatest = 0;
+            for (const CwComplex bin :
+                 std::span(data_->bins).subspan(std::size_t(sft) * data_->bins_per_sft, data_->bins_per_sft))
+                greatest = std::max(greatest, bin.x * bin.x + bin.y * bin.y);
+            power += 2 * greatest;
+        }
+        amplitude = static_cast<float>(std::sqrt(power));
+    }
+    return 2e-4F * amplitude;
+}
+
+bool DeviceCheck::agree(std::size_t segment, float device, float cpu) {
+    const float error = std::abs(std::sqrt(device) - std::sqrt(cpu));
+    const float usual = 0.02F + 1e-3F * std::sqrt(cpu);
+    return error <= usual || error <= usual + root_error(segment);
+}
+
+void DeviceCheck::require_agreement(std::size_t segment, float device, float cpu) {
+    if (!agree(segment, device, cpu)) wrong(fmt::format("it gave 2F = {:.5g} where the CPU gives {:.5g}", device, cpu));
+}
+
+void DeviceCheck::check_form(const Plan& plan, std::vector<std::uint64_t> chunks, const JobResult& result) {
+    std::ranges::sort(chunks);
+    const std::uint64_t templates = plan.grid().templates();
+    if (std::ssize(result.lists) != plan.ranking().lists) wrong("toplists are missing");
+    for (const std::vector<Candidate>& list : result.lists) {
+        for (const Candidate& candidate : list)
+            if (candidate.index >= templates ||
+                !std::ranges::binary_search(chunks, plan.chunk_number_of(candidate.index)) ||
+                !has_possible_sums(candidate, plan.shape().segments))
+                wrong("it gave an impossible candidate");
+        if (has_repeats(list)) wrong("it gave a candidate twice");
+    }
+}
+
+DeviceCheck::Sample DeviceCheck::draw_sample(const Chunk& chunk) {
+    Chunk part = chunk;
+    const auto narrow = [&](std::int64_t& first, std::int64_t& count, std::int64_t most) {
+        first += below(count - std::min(count, most) + 1);
+        count = std::min(count, most);
+    };
+    for (std::size_t axis = 0; axis < 2; ++axis) narrow(part.first.fine[axis], part.fine[axis], 4);
+    narrow(part.first.bin, part.bins, 1 << 12);
+    const std::int64_t all = plan_.shape().segments;
+    std::vector<std::size_t> segments{static_cast<std::size_t>(below(all))};
+    if (all > 1) segments.push_back((segments[0] + 1 + below(all - 1)) % all);
+    std::ranges::sort(segments);
+
+    // One cell, which still lies as far from the reference as it does in the search.
+    Job job = builder_.resampling_job(part, segments);
+    job.keep_only_cell(static_cast<int>(below(job.cells())));
+    job.wants_rows = true;
+    job.ranking.capacity = 16;
+    job.ranking.least_sum = job.ranking.least_bsgl = -infinity;
+    job.thresholds = job.ranking.open_thresholds();
+    JobResult expected = cpu_.search(job);
+    Toplists toplists(job.ranking);
+    toplists.offer(expected.lists);
+    toplists.settle();
+    job.thresholds = toplists.thresholds();
+    return {std::move(job), std::move(segments), std::move(expected.rows)};
+}
+
+void DeviceCheck::check_sample(Engine& device, const Sample& sample) {
+    const auto& [job, segments, expected] = sample;
+    JobResult found = device.search(job);
+    const CwGeometry& geometry = plan_.shape().geometry;
+    if (found.rows.size() != expected.size()) wrong("rows of 2F are missing");
+    for (std::size_t row = 0; row < geometry.channels * segments.size(); ++row) {
+        const std::size_t first = row * geometry.row_stride;
+        for (std::size_t bin = first; bin < first + job.segments[row % segments.size()].row_length; ++bin)
+            if (!(std::abs(found.rows[bin] - expected[bin]) <= 1e-3F * expected[bin]))
+                require_agreement(segments[row % segments.size()], found.rows[bin], expected[bin]);
+    }
+
+    // From the same 2F, both select the very same candidates.
+    Toplists selected(job.ranking);
+    selected.raise(job.thresholds);
+    cpu::Selector selector(geometry.row_stride);
+    found.rows.resize(found.rows.size() + cpu::overread);
+    selector.begin(job);
+    cpu::Selector::Tuners tuners;
+    for (int tile = 0; tile < cpu::Selector::tiles(job); ++tile)
+        selector.select(0, tile, found.rows.data(), tuners, selected);
+    const auto same_list = [](const std::vector<Candidate>& a, const std::vector<Candidate>& b) {
+        return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
+    };
+    if (!std::ranges::equal(in_order(selected.members()), in_order(found.lists), same_list))
+        wrong("it selected other candidates than the CPU");
+}
+
+/// The direct method is cheap, and differs from resampling by about 0.3 sqrt(2F).
+bool DeviceCheck::plausible(const Candidate& candidate) {
+    // Its time goes into fetching bins, and more of them would hardly narrow that difference.
+    constexpr int half_width = 16;
+    const Grid& grid = plan_.grid();
+    const Grid::Point point = grid.point_of(candidate.index);
+    const std::array offsets{grid.fine_offset(0, point.fine[0]), grid.fine_offset(1, point.fine[1])};
+    Template cell = grid.at(candidate.index);
+    cell.spins[1] -= offsets[0];
+    cell.spins[2] -= offsets[1];
+    std::vector<Template> by_segment(plan_.shape().segments, cell);
+    for (std::size_t segment = 0; segment < by_segment.size(); ++segment)
+        by_segment[segment].spins[0] +=
+            grid.spins[0].step * std::floor(BinShift(plan_, segment, cell.sky).unrounded(offsets[0], offsets[1]));
+    std::array<double, CW_MAX_CHANNELS> sums{};
+    for (int segment = 0; segment < std::ssize(by_segment);) {
+        const DirectJob job = builder_.direct_job(std::span(by_segment).subspan(segment), half_width);
+        for (std::size_t index = 0; index < job.templates.size(); ++index)
+            std::ranges::transform(sums, direct_two_f(plan_.shape(), *data_, job, index, segment++), sums.begin(),
+                                   std::plus());
+    }
+    for (int channel = 0; channel < plan_.ranking().channels; ++channel)
+        if (!(std::abs(candidate.sum[channel] - sums[channel]) <=
+              0.8 * std::sqrt(sums[channel]) + 0.01 * sums[channel]))
+            return false;
+    return true;
+}
+
+Candidate DeviceCheck::resampled(std::uint64_t index) {
+    const Chunk chunk = plan_.chunk(plan_.slices()[plan_.slice_of_template(index)], plan_.chunk_number_of(index));
+    Job job = builder_.resampling_job(chunk);
+    job.keep_only_cell(
+        static_cast<int>(std::ranges::upper_bound(job.first_indices, index) - job.first_indices.begin() - 1));
+    job.wants_rows = true;
+    for (CwRank& threshold : job.thresholds) threshold.statistic = std::numeric_limits<float>::max();
+    const std::vector<float> rows = cpu_.search(job).rows;
+    const Grid::Point point = plan_.grid().point_of(index);
+    const std::int64_t fine =
+        (point.fine[0] - chunk.first.fine[0]) * chunk.fine[1] + point.fine[1] - chunk.first.fine[1];
+    Candidate expected{index};
+    cw_gather(&expected, &rows[point.bin - chunk.first.bin],
+              &job.shifts(plan_.shape().geometry.row_stride)[fine * job.segment_count()], job.segment_count(),
+              job.ranking.channels, job.segment_count() * plan_.shape().geometry.row_stride,
+              job.ranking.statistics.count_threshold);
+    return expected;
+}
+
+void DeviceCheck::check_candidate(const Candidate& candidate) {
+    if (plausible(candidate)) return;
+    const Candidate expected = resampled(candidate.index);
+    for (int channel = 0; channel < plan_.ranking().channels; ++channel)
+        require_agreement(expected.loudest_segment[channel], candidate.sum[channel], expected.sum[channel]);
+}
+
+void DeviceCheck::check_direct(const DirectJob& job, std::span<const float> two_f) {
+    const Shape& shape = plan_.shape();
+    const std::size_t channels = 1 + shape.geometry.detectors;
+    const std::size_t row = shape.segments * channels;
+    if (!std::ranges::all_of(two_f, [](float value) { return value >= 0 && value < infinity; }))
+        wrong("it gave an impossible 2F");
+    // The last value is computed last, and so shows a fault that began in mid-job.
+    std::vector<std::size_t> places{two_f.size() - 1,
+                                    std::size_t(std::ranges::find(two_f, std::ranges::max(two_f)) - two_f.begin())};
+    constexpr int random_places = 6;
+    for (int count = 0; count < random_places; ++count) places.push_back(below(std::ssize(two_f)));
+    for (const std::size_t place : places) {
+        const auto segment = static_cast<int>(place % row / channels);
+        const auto expected = direct_two_f(shape, *data_, job, place / row, segment);
+        for (std::size_t channel = 0; channel < channels; ++channel)
+            require_agreement(segment, two_f[place - place % channels + channel], expected[channel]);
+    }
+}
+
+}  // namespace cwsearch

@@ -1,0 +1,197 @@
+#include "run/problem.hpp"
+
+#include "data/simulate/injector.hpp"
+#include "support/crc64.hpp"
+#include "support/fail.hpp"
+
+#include <cmath>
+
+namespace cwsearch {
+
+namespace {
+
+/// Raise it whenever a change gives a plan's chunks other templates or other numbers, so that no checkpoint mixes them.
+constexpr int arithmetic_version = 2;
+
+CatalogOptions catalog_options(const SearchSettings& settings, unsigned threads, const CancelCheck& check_cancel) {
+    CatalogOptions options = settings.catalog;
+    options.threads = threads;
+    options.interruption_point = check_cancel;
+    return options;
+}
+
+/// A shard leaves the checksums until it knows its band.
+SftCatalog open_catalog(const SearchSettings& settings, CatalogOptions options, Share share) {
+    if (settings.open_sfts) return *settings.open_sfts;
+    if (share.count > 1) options.verify_crc = false;
+    return SftCatalog(settings.sft_patterns, options);
+}
+
+Grid lay_grid(const SearchSettings& settings, const Observation& observation, const CancelCheck& check_cancel) {
+    Grid grid =
+        settings.coherent ? coherent_grid(settings.grid, observation) : semicoherent_grid(settings.grid, observation);
+    grid.set_list(settings.templates);
+    if (!grid.list.empty()) return grid;
+    SkyMetricInput metric;
+    if (settings.sky.type == SkyGridType::metric) {
+        SpinBox box;
+        for (std::size_t order = 0; order < grid.spins.size(); ++order) {
+            box.least[order] = grid.spins[order].first;
+            box.most[order] = grid.spins[order].last();
+            if (order > 0) metric.spin_down_bands[order - 1] = box.most[order] - box.least[order];
+        }
+        metric.sft_seconds = observation.sft_seconds;
+        for (std::size_t segment = 0; segment < observation.segments.size(); ++segment) {
+            metric.segments.emplace_back(observation.states.begin() + observation.first_sft(segment),
+                                         observation.states.begin() + observation.first_sft(segment + 1));
+            for (const GpsTime time : {observation.segments[segment].start, observation.segments[segment].end})
+                metric.highest_frequency =
+                    std::max(metric.highest_frequency, box.extrapolated(time - grid.time).most[0]);
+        }
+    }
+    grid.sky = sky_grid(settings.sky, metric, check_cancel);
+    if (settings.coherent)
+        for (SkyPosition& position : grid.sky) position = normalised(position);
+    return settings.coarse ? coarse_grid(std::move(grid), observation) : grid;
+}
+
+Ranking ranking_of(const StatisticSettings& settings, const Observation& observation, const Grid& grid) {
+    const std::size_t detectors = observation.detectors.size();
+    Ranking ranking;
+    ranking.statistics.count_threshold = static_cast<float>(settings.count_threshold);
+    ranking.channels = settings.per_detector || settings.line_robust ? 1 + static_cast<int>(detectors) : 1;
+    ranking.lists = static_cast<int>(settings.lists.size());
+    std::ranges::copy(settings.lists, ranking.kinds.begin());
+    // With no count, that list ranks by its tie-breaker.
+    if (settings.count_threshold == infinity) std::ranges::replace(ranking.kinds, CW_BY_COUNT, CW_BY_TWO_F);
+    ranking.capacity =
+        settings.candidate_share > 0
+            ? static_cast<std::uint64_t>(std::ceil(std::min(settings.candidate_share * grid.size(), 9e18)))
+            : settings.candidates;
+    if (settings.all_above) ranking.capacity = static_cast<std::uint64_t>(most_listed);
+    if (settings.loudest_list) {
+        ranking.loudest_list = ranking.lists++;
+        ranking.kinds[ranking.loudest_list] = ranking.kinds[0];
+    }
+    ranking.least_sum = static_cast<float>(settings.least_two_f * static_cast<double>(observation.segments.size()));
+    if (!settings.line_robust) return ranking;
+
+    if (detectors < 2)
+        fail(ExitCode::usage,
+             "--computeBSGL compares detectors, and the segments hold only {}. Add SFTs of another, or drop "
+             "the option.",
+             observation.detector_list());
+    std::vector<double> odds = settings.line_odds;
+    if (odds.empty()) odds.assign(detectors, 1.0 / static_cast<double>(detectors));
+    if (odds.size() != detectors)
+        fail(ExitCode::usage, "--oLGX has {} values. Give one for each of {}.", odds.size(),
+             observation.detector_list());
+    set_line_priors(ranking.statistics, settings.transition_scale, odds, observation.segments.size());
+    ranking.least_bsgl = static_cast<float>(std::max(settings.least_log10_bsgl / log10_per_statistic, -1e38));
+    if (ranking.least_bsgl <= -1e37F) ranking.least_bsgl = -infinity;
+    ranking.line_robust = true;
+    ranking.log_correction = settings.log_correction;
+    return ranking;
+}
+
+void require_room_for_results(const StatisticSettings& statistics, const Plan& plan) {
+    const double templates = plan.grid().size();
+    const double values = templates * static_cast<double>(plan.observation().segments.size()) * plan.ranking().channels;
+    if (plan.settings().summary.every_value && values > most_kept_values)
+        fail(ExitCode::usage,
+             "the output would need {:.3g} values of 2F, and the limit is {:.0e}. Keep only the loudest templates, or "
+             "split the search.",
+             values, most_kept_values);
+    const double candidates =
+        statistics.all_above
+            ? (plan.ranking().least_bsgl > -infinity ? 0 : templates * share_above(statistics.least_two_f))
+            : std::min(templates,
+                       static_cast<double>(plan.ranking().capacity) * static_cast<double>(plan.toplist_bands()));
+    if (candidates > most_listed)
+        fail(ExitCode::usage,
+             "a toplist would hold about {:.3g} candidates, and the limit is {:.0e}. Keep fewer, or split the search.",
+             candidates, most_listed);
+}
+
+Plan make_plan(const SearchSettings& settings, const SftCatalog& catalog, const Ephemeris& ephemeris, unsigned threads,
+               const CancelCheck& check_cancel) {
+    Observation observation = observe(catalog, settings.segments, ephemeris, settings.precision, threads);
+    Grid grid = lay_grid(settings, observation, check_cancel);
+    PlanSettings plan = settings.plan;
+    plan.ranking = ranking_of(settings.statistics, observation, grid);
+    std::vector<double>& assumed = plan.noise.assumed;
+    if (assumed.size() == 1) assumed.resize(observation.detectors.size(), double{assumed[0]});
+    if (!assumed.empty() && assumed.size() != observation.detectors.size())
+        fail(ExitCode::usage, "--assumeSqrtSX has {} values. Give one, or one for each of {}.", assumed.size(),
+             observation.detector_list());
+    Plan made(std::move(observation), std::move(grid), std::move(plan));
+    require_room_for_results(settings.statistics, made);
+    return made;
+}
+
+SignalAdder signal_adder(const SearchSettings& settings, const Ephemeris& ephemeris, double sft_seconds) {
+    if (settings.injections.empty()) return {};
+    return [injector = Injector(settings.injections, ephemeris, sft_seconds)](
+               const SftEntry& sft, const SimulatedWindow& window, std::int64_t first_bin,
+               std::span<std::complex<float>> bins) {
+        injector.add_windowed(sft.detector, sft.start, window, first_bin, bins);
+    };
+}
+
+class Fingerprint {
+public:
+    template <class... Values> void add(const Values&... values) { (add_one(values), ...); }
+    std::uint64_t value() const { return value_; }
+
+private:
+    template <class Value> void add_one(const Value& value) {
+        if constexpr (requires { value.begin(); })
+            for (const auto& element : value) add_one(element);
+        else
+            value_ = crc64(std::as_bytes(std::span(&value, 1)), value_);
+    }
+
+    std::uint64_t value_ = 0;
+};
+
+/// Numbers that come from a mathematical library are narrowed, since its last bits differ between machines.
+std::uint64_t fingerprint_of(const SearchSettings& settings, const Plan& plan) {
+    const Observation& observation = plan.observation();
+    const Grid& grid = plan.grid();
+    const Ranking& ranking = plan.ranking();
+    const PlanSettings& chosen = plan.settings();
+    Fingerprint print;
+    print.add(arithmetic_version, observation.sft_seconds, observation.detectors, observation.first_sfts,
+              settings.precision);
+    for (const DetectorState& state : observation.states) print.add(state.time);
+    print.add(std::llround(observation.earth.front().position[0] * 1e7));
+    print.add(grid.time, grid.reference_time, grid.orbit, grid.spins, grid.fine, grid.list);
+    for (const SkyPosition& position : grid.sky)
+        print.add(std::llround(position.alpha * 1e8), std::llround(position.delta * 1e8));
+    print.add(ranking.statistics, ranking.channels, ranking.lists, ranking.kinds, ranking.capacity, ranking.least_sum,
+              ranking.least_bsgl, ranking.log_correction);
+    print.add(chosen.noise.median_bins, chosen.noise.assumed, chosen.noise.weighted, chosen.summary.loudest,
+              chosen.summary.histogram_step, chosen.summary.every_value, chosen.least_recalc_terms);
+    if (chosen.noise.window) print.add(static_cast<float>(chosen.noise.window->mean_square()));
+    print.add(plan.tiling().guard, plan.tiling().bins, plan.tiling().cells, plan.tiling().fine, plan.shape(),
+              plan.slices());
+    for (const Injection& source : settings.injections)
+        print.add(source.sky, source.reference_time, source.spins, source.orbit, static_cast<float>(source.a_plus),
+                  static_cast<float>(source.a_cross), source.psi, source.phi0, source.transient.shape,
+                  source.transient.start, source.transient.tau);
+    return print.value();
+}
+
+}  // namespace
+
+Problem::Problem(const SearchSettings& settings, unsigned threads, const CancelCheck& check_cancel, Share share)
+    : catalog_(open_catalog(settings, catalog_options(settings, threads, check_cancel), share)),
+      ephemeris_(settings.earth_file, settings.sun_file),
+      plan_(make_plan(settings, catalog_, ephemeris_, threads, check_cancel)),
+      loader_(catalog_, plan_, signal_adder(settings, ephemeris_, catalog_.sft_seconds()), share),
+      fingerprint_(fingerprint_of(settings, plan_)) {
+    if (share.count > 1 && settings.catalog.verify_crc)
+        catalog_.verify(loader_.wanted(), catalog_options(settings, threads, check_cancel));
+}
+
+}  // namespace cwsearch

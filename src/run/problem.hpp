@@ -1,0 +1,31 @@
+#pragma once
+
+#include "plan/loader.hpp"
+#include "run/settings.hpp"
+
+namespace cwsearch {
+
+/// The catalog, the plan and the loader of one search, checked against each other.
+class Problem {
+public:
+    /// `check_cancel` is called often, from any thread, and throws to abandon the work. The SFTs need cover only
+    /// `share`.
+    Problem(const SearchSettings& settings, unsigned threads, const CancelCheck& check_cancel, Share share = {});
+    Problem(const Problem&) = delete;
+    Problem& operator=(const Problem&) = delete;
+
+    const SftCatalog& catalog() const { return catalog_; }
+    const Plan& plan() const { return plan_; }
+    const Loader& loader() const { return loader_; }
+    /// Of all that decides the result, but for the SFTs' bins. It does not depend on file names or the machine.
+    std::uint64_t fingerprint() const { return fingerprint_; }
+
+private:
+    SftCatalog catalog_;
+    Ephemeris ephemeris_;
+    Plan plan_;
+    Loader loader_;
+    std::uint64_t fingerprint_;
+};
+
+}  // namespace cwsearch
