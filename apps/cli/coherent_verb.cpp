@@ -35,7 +35,7 @@ void require_seed(const Options& options) {
         options.reject("randSeed", "Every run of this search must make the same noise. Give a seed other than 0.");
 }
 
-SftCatalog simulated_sfts(const Options& options, Host& host, const CatalogOptions& limits) {
+SftCatalog simulated_sfts(const Options& options, Host& host, const SftFiles& limits) {
     refuse_given(options, {"DataFiles"}, "Give either that or --injectSqrtSX.");
     if (options.given("shard")) require_seed(options);
     std::vector<SimulatedDetector> detectors = read_detectors(options);
@@ -53,22 +53,23 @@ SftCatalog simulated_sfts(const Options& options, Host& host, const CatalogOptio
 }
 
 void read_coherent_data(const Options& options, Host& host, SearchSettings& settings) {
-    if (options.given("minStartTime")) settings.catalog.min_start = options.time("minStartTime");
-    if (options.given("maxStartTime")) settings.catalog.max_start = options.time("maxStartTime");
-    settings.plan.noise.median_bins = static_cast<int>(options.integer("RngMedWindow", 1, 10'000));
-    settings.plan.noise.weighted = options.flag("UseNoiseWeights");
+    if (options.given("minStartTime")) settings.files.min_start = options.time("minStartTime");
+    if (options.given("maxStartTime")) settings.files.max_start = options.time("maxStartTime");
+    settings.method.noise.median_bins = static_cast<int>(options.integer("RngMedWindow", 1, 10'000));
+    settings.method.noise.weighted = options.flag("UseNoiseWeights");
     const double mismatch = options.real("allowedMismatchFromSFTLength");
     if (mismatch < 0) options.reject("allowedMismatchFromSFTLength", "Give a share of 2F, such as 0.05.");
-    if (mismatch > 0) settings.plan.sft_mismatch = mismatch;
+    if (mismatch > 0) settings.method.sft_mismatch = mismatch;
     refuse_transients(options);
     read_data_options(options, host, settings);
     if (options.given("injectSqrtSX")) {
-        settings.open_sfts = std::make_shared<const SftCatalog>(simulated_sfts(options, host, settings.catalog));
+        settings.sfts.emplace(std::make_shared<const SftCatalog>(simulated_sfts(options, host, settings.files)),
+                              "simulated noise");
         return;
     }
     refuse_given(options, {"IFOs", "timestampsFiles", "Tsft"},
                  "It describes simulated noise. Give --injectSqrtSX, or drop it.");
-    settings.sft_patterns = options.text("DataFiles");
+    settings.files.patterns = options.text("DataFiles");
 }
 
 bool frequency_by_steps(const Options& options) {
@@ -148,7 +149,7 @@ StatisticSettings read_coherent_statistics(const Options& options, Host& host) {
     statistics.per_detector = options.flag("outputSingleFstats");
     if (options.choice("RankingStatistic", {"F", "BSGL"}) == 1) {
         if (!statistics.line_robust) options.reject("RankingStatistic", "That ranking needs --computeBSGL.");
-        statistics.lists = {CW_BY_BSGL};
+        statistics.lists = {Statistic::bsgl};
     }
     statistics.transition_scale = options.real("Fstar0");
     if (std::abs(statistics.transition_scale) > 1e30) options.reject("Fstar0", "Give a value of F, such as 15.");
@@ -182,7 +183,7 @@ CoherentRows choose_rows(const Options& options, SearchSettings& settings) {
         refuse_given(options, {"toplist-band"},
                      "It needs --NumCandidatesToKeep, and cannot go with --clusterOnScanline.");
     const bool by_bsgl = statistics.least_log10_bsgl > -infinity;
-    settings.plan.noise.keep_gains = options.given("outputLoudest");
+    settings.method.noise.keep_gains = options.given("outputLoudest");
     statistics.loudest_list = options.given("outputLoudest") && (by_bsgl || statistics.least_two_f > 0);
     if (!options.given("outputFstat")) statistics.candidate_share = 0;
     if (!options.given("outputFstat") || !rows.ranked) statistics.candidates = 1;
@@ -190,8 +191,8 @@ CoherentRows choose_rows(const Options& options, SearchSettings& settings) {
 
     // A candidate takes about as much memory as 20 plain values.
     const bool most_pass = !rows.ranked && !by_bsgl && share_above(statistics.least_two_f) > 1.0 / 20;
-    settings.plan.summary.every_value = most_pass || rows.neighbours > 0;
-    statistics.all_above = !rows.ranked && !settings.plan.summary.every_value;
+    settings.method.summary.every_value = most_pass || rows.neighbours > 0;
+    statistics.all_above = !rows.ranked && !settings.method.summary.every_value;
     return rows;
 }
 
@@ -227,8 +228,8 @@ SearchCommand coherent_command(const Options& options, Host& host) {
     settings.statistics = read_coherent_statistics(options, host);
     const CoherentRows rows = choose_rows(options, settings);
     if (options.given("outputFstatHist")) {
-        settings.plan.summary.histogram_step = options.real("FstatHistBin");
-        if (settings.plan.summary.histogram_step <= 0) options.reject("FstatHistBin", "Give a width in 2F above 0.");
+        settings.method.summary.histogram_step = options.real("FstatHistBin");
+        if (settings.method.summary.histogram_step <= 0) options.reject("FstatHistBin", "Give a width in 2F above 0.");
     }
 
     if (options.given("outputFstat")) command.outputs.push_back(rows_output(options.text("outputFstat"), rows));

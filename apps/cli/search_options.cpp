@@ -5,7 +5,7 @@
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 
@@ -123,13 +123,13 @@ std::filesystem::path ephemeris_file(const Options& options, std::string_view na
 }
 
 void read_data_options(const Options& options, Host& host, SearchSettings& settings) {
-    settings.catalog.resolve = [&host](const std::filesystem::path& name) { return host.resolve(name); };
-    settings.catalog.verify_crc = !options.flag("skip-crc");
+    const auto resolve = [&host](const std::filesystem::path& name) { return host.resolve(name); };
+    settings.files.verify_crc = !options.flag("skip-crc");
     if (options.given("SFTWindowType") || options.given("SFTWindowParam"))
-        settings.plan.noise.window = chosen_window(options);
+        settings.method.noise.window = chosen_window(options);
     if (options.given("assumeSqrtSX")) {
-        settings.plan.noise.assumed = options.reals("assumeSqrtSX");
-        if (!std::ranges::all_of(settings.plan.noise.assumed,
+        settings.method.noise.assumed = options.reals("assumeSqrtSX");
+        if (!std::ranges::all_of(settings.method.noise.assumed,
                                  [](double level) { return level > 1e-100 && level < 1e100; }))
             options.reject("assumeSqrtSX", "Give noise levels above 0, such as 1e-23.");
     }
@@ -141,12 +141,12 @@ void read_data_options(const Options& options, Host& host, SearchSettings& setti
                                                                     "DMoff", "0", "1", "2", "3"}) %
                                     4];
     check_method_name(options, "FstatMethod");
-    settings.plan.least_terms = static_cast<int>(options.integer("Dterms", 1, 1024));
+    settings.method.least_terms = static_cast<int>(options.integer("Dterms", 1, 1024));
     if (options.given("injectionSources"))
-        settings.injections = parse_injections(options.list("injectionSources"), {}, settings.catalog.resolve);
+        settings.injections = parse_injections(options.list("injectionSources"), {}, resolve);
     if (options.given("toplist-band")) {
-        settings.plan.toplist_band = options.real("toplist-band");
-        if (settings.plan.toplist_band <= 0) options.reject("toplist-band", "Give a width in Hz above 0.");
+        settings.method.toplist_band = options.real("toplist-band");
+        if (settings.method.toplist_band <= 0) options.reject("toplist-band", "Give a width in Hz above 0.");
     }
 }
 

@@ -110,10 +110,10 @@ Usage search_usage() {
 namespace {
 
 void read_segments(const Options& options, SearchSettings& settings) {
-    settings.sft_patterns = options.text("DataFiles1");
-    if (options.given("minStartTime1")) settings.catalog.min_start = options.time("minStartTime1");
-    if (options.given("maxStartTime1")) settings.catalog.max_start = options.time("maxStartTime1");
-    settings.plan.noise.median_bins = static_cast<int>(options.integer("blocksRngMed", 1, 10'000));
+    settings.files.patterns = options.text("DataFiles1");
+    if (options.given("minStartTime1")) settings.files.min_start = options.time("minStartTime1");
+    if (options.given("maxStartTime1")) settings.files.max_start = options.time("maxStartTime1");
+    settings.method.noise.median_bins = static_cast<int>(options.integer("blocksRngMed", 1, 10'000));
     if (options.given("segmentList") == options.given("tStack") ||
         (options.given("segmentList") && options.given("nStacksMax")))
         fail(ExitCode::usage,
@@ -158,18 +158,18 @@ SkyGridSettings read_sky(const Options& options) {
 }
 
 StatisticSettings read_statistics(const Options& options, const SearchColumns& columns) {
-    const std::vector<std::vector<int>> by_mode{{CW_BY_TWO_F},
-                                                {CW_BY_COUNT},
-                                                {CW_BY_BSGL},
-                                                {CW_BY_TWO_F, CW_BY_BSGL},
-                                                {CW_BY_BSGLTL},
-                                                {CW_BY_BTSGLTL},
-                                                {CW_BY_BSGL, CW_BY_BSGLTL, CW_BY_BTSGLTL},
-                                                {CW_BY_TWO_F, CW_BY_BSGLTL, CW_BY_BTSGLTL}};
+    const std::vector<std::vector<Statistic>> by_mode{{Statistic::two_f},
+                                                      {Statistic::count},
+                                                      {Statistic::bsgl},
+                                                      {Statistic::two_f, Statistic::bsgl},
+                                                      {Statistic::bsgltl},
+                                                      {Statistic::btsgltl},
+                                                      {Statistic::bsgl, Statistic::bsgltl, Statistic::btsgltl},
+                                                      {Statistic::two_f, Statistic::bsgltl, Statistic::btsgltl}};
     StatisticSettings statistics{by_mode[options.integer("SortToplist", 0, 7)]};
-    if (statistics.lists.back() >= CW_BY_BSGL && !columns.line_robust)
+    if (statistics.lists.back() >= Statistic::bsgl && !columns.line_robust)
         options.reject("SortToplist", "That ranking needs --computeBSGL.");
-    if (statistics.lists.back() >= CW_BY_BSGLTL && !columns.loudest)
+    if (statistics.lists.back() >= Statistic::bsgltl && !columns.loudest)
         options.reject("SortToplist", "That ranking needs --getMaxFperSeg.");
     statistics.candidates = options.integer("nCand1", 1, most_int32);
     if (!options.flag("semiCohToplist")) statistics.least_two_f = 1e30;
@@ -189,8 +189,8 @@ StatisticSettings read_statistics(const Options& options, const SearchColumns& c
 Output segment_rows_output(const std::string& name, SearchSettings settings, const Options& options, Host& host) {
     settings.coarse = true;
     settings.statistics = {.candidates = 1};
-    settings.plan.summary = {.every_value = true};
-    settings.plan.least_recalc_terms = 0;
+    settings.method.summary = {.every_value = true};
+    settings.method.least_recalc_terms = 0;
     const auto coarse = std::make_shared<Search>(settings, read_device_options(options), host);
     return {name, [coarse](AtomicFile& file, Search&, const Snapshot&, std::string_view) {
                 coarse->run([&](const Snapshot& snapshot) {
@@ -218,17 +218,17 @@ SearchCommand read_search_command(const Options& options, Host& host) {
     settings.statistics = read_statistics(options, columns);
     check_method_name(options, "FstatMethodRecalc");
     if (columns.recalculated)
-        settings.plan.least_recalc_terms = static_cast<int>(options.integer("DtermsRecalc", 1, 1024));
+        settings.method.least_recalc_terms = static_cast<int>(options.integer("DtermsRecalc", 1, 1024));
 
     const std::string name = options.text("fnameout");
     for (int list = 0; list < std::ssize(settings.statistics.lists); ++list)
-        command.outputs.push_back(
-            table_output(name, list == 0 ? "" : fmt::format("-{}", statistic_name(settings.statistics.lists[list])),
-                         [=](Search& search, const Snapshot& snapshot) {
-                             return search_table(search.plan(), snapshot, list, columns, search.report().threads);
-                         }));
-    settings.plan.summary.loudest = options.flag("loudestTwoFPerSeg");
-    if (settings.plan.summary.loudest)
+        command.outputs.push_back(table_output(
+            name, list == 0 ? "" : fmt::format("-{}", statistic_name(int(settings.statistics.lists[list]))),
+            [=](Search& search, const Snapshot& snapshot) {
+                return search_table(search.plan(), snapshot, list, columns, search.report().threads);
+            }));
+    settings.method.summary.loudest = options.flag("loudestTwoFPerSeg");
+    if (settings.method.summary.loudest)
         command.outputs.push_back(part_output(name, "_loudestTwoFPerSeg", [](Search&, const Snapshot&) {
             return ShardPart{{ShardPart::Kind::loudest_segments}};
         }));

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace cwsearch {
 
@@ -22,6 +23,8 @@ class Error : public std::runtime_error {
 public:
     Error(ExitCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
     ExitCode code() const noexcept { return code_; }
+    /// The settings that the message names, in order. It has each between backticks, as in `segments.seconds`.
+    std::vector<std::string> settings() const;
 
 private:
     ExitCode code_;

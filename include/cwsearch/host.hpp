@@ -46,4 +46,10 @@ public:
     virtual bool postpone(std::string_view /*reason*/) { return false; }
 };
 
+/// A host with all of the defaults.
+inline Host& silent_host() {
+    static Host host;
+    return host;
+}
+
 }  // namespace cwsearch

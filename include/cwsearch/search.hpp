@@ -4,36 +4,13 @@
 #include "cwsearch/error.hpp"
 #include "cwsearch/host.hpp"
 #include "cwsearch/result.hpp"
-#include "cwsearch/source.hpp"
+#include "cwsearch/sfts.hpp"
 
 #include <limits>
 #include <memory>
 #include <span>
 
 namespace cwsearch {
-
-class SftCatalog;
-
-/// A set of SFTs, checked and indexed. Bins are read from the files when they are needed. Copies are cheap, and any
-/// thread may use one.
-class Sfts {
-public:
-    /// `patterns` is `a*.sft;b*.sft` or `list:FILE`. Only SFTs that start in [min_start, max_start) are taken.
-    explicit Sfts(const std::string& patterns, GpsTime min_start = {},
-                  GpsTime max_start = {std::numeric_limits<std::int64_t>::max()});
-
-    std::size_t count() const;
-    /// As "H1", in the order of all per-detector values.
-    std::vector<std::string> detectors() const;
-    /// From the start of the first SFT to the end of the last.
-    GpsTime start() const;
-    GpsTime end() const;
-
-private:
-    friend struct SftsAccess;
-    std::string patterns_;
-    std::shared_ptr<const SftCatalog> catalog_;
-};
 
 /// One search, planned and ready to run.
 class SearchPlan {

@@ -1,19 +1,13 @@
 // The templates of a search, and their numbers.
 #pragma once
 
+#include "cwsearch/settings.hpp"
 #include "data/observation.hpp"
 #include "physics/spins.hpp"
 
 #include <optional>
 
 namespace cwsearch {
-
-/// What a user asks of one parameter: from `first` to `first + band` in steps of `step`.
-struct Range {
-    double first = 0;
-    double band = 0;
-    double step = 0;
-};
 
 struct Axis {
     double first = 0;
@@ -22,30 +16,6 @@ struct Axis {
 
     double at(double index) const { return first + index * step; }
     double last() const { return at(static_cast<double>(count - 1)); }
-};
-
-/// The orbital parameters, in this order, with the time of periapsis in seconds after an epoch.
-template <class Parameter> struct OrbitBox {
-    enum { asini, period, periapsis_time, periapsis_argument, eccentricity, parameters };
-    static constexpr const char* names[] = {"orbitasini", "orbitPeriod", "orbitTp", "orbitArgp", "orbitEcc"};
-
-    GpsTime epoch;
-    std::array<Parameter, parameters> of{};
-};
-
-struct GridSettings {
-    static constexpr const char* spin_names[] = {"Freq", "f1dot", "f2dot", "f3dot"};
-
-    std::optional<GpsTime> reference_time;
-    std::array<Range, 4> spins{};
-    /// Fine values in a coarse step of f1dot and f2dot. Unset ones follow from the segments' times.
-    std::array<std::optional<std::int64_t>, 2> refinement{};
-    OrbitBox<Range> orbit;
-    /// ComputeFstatistic_v2 steps through frequencies as through spin-downs, unless it resamples.
-    bool frequency_by_steps = true;
-    /// If above 0, a coherent grid's missing steps in frequency and f1dot lose at most this much each.
-    double step_mismatch = 0;
-    bool project_metric = true;
 };
 
 /// Either a product of axes or a list. In a product, a template's number counts, fastest first: frequency, fine f2dot,

@@ -6,15 +6,6 @@
 
 namespace cwsearch {
 
-/// From the start of the first SFT to the end of the last.
-struct TimeSpan {
-    GpsTime start;
-    GpsTime end;
-
-    double seconds() const { return end - start; }
-    GpsTime middle() const { return {start.nanoseconds + (end.nanoseconds - start.nanoseconds) / 2}; }
-};
-
 /// Its SFTs are numbered in order of segment, detector and time. One in two overlapping segments has two numbers.
 struct Observation {
     double sft_seconds = 0;

@@ -1,18 +1,12 @@
 // How a catalog's SFTs are divided into segments.
 #pragma once
 
+#include "cwsearch/settings.hpp"
 #include "data/sft/catalog.hpp"
 
 namespace cwsearch {
 
 inline constexpr std::size_t most_segments = 10'000;
-
-/// With neither a list nor a length, all SFTs form one segment.
-struct SegmentSettings {
-    std::filesystem::path list;
-    double seconds = 0;
-    std::int64_t most = 1;
-};
 
 /// Catalog entries [first, end).
 using EntryRun = std::pair<std::size_t, std::size_t>;

@@ -1,5 +1,5 @@
 #include "cli/search_command.hpp"
-#include "library/sfts_access.hpp"
+#include "cwsearch/search.hpp"
 #include "support/fail.hpp"
 #include "support/file_guard.hpp"
 
@@ -11,8 +11,7 @@ namespace {
 std::vector<std::string> naming(const Sfts& sfts, const Usage& usage, std::vector<std::string> words) {
     for (const OptionGroup& group : usage.groups)
         for (const OptionSpec& spec : group.options)
-            if (spec.value == "PATTERNS")
-                words.push_back(fmt::format("--{}={}", spec.name, SftsAccess::patterns(sfts)));
+            if (spec.value == "PATTERNS") words.push_back(fmt::format("--{}={}", spec.name, sfts.origin()));
     return words;
 }
 
@@ -41,11 +40,11 @@ SearchPlan::SearchPlan(const Sfts& sfts, const std::vector<std::string>& argumen
         if (std::ranges::count(options_without_toplists, name) > 0)
             options.reject(name, "That gives no toplists, so only the program takes it.");
     SearchCommand& command = parts->command = verb.read(options, silent);
-    const CatalogOptions& catalog = command.settings.catalog;
+    const SftFiles& catalog = command.settings.files;
     if (catalog.min_start != CatalogOptions().min_start || catalog.max_start != CatalogOptions().max_start)
         fail(ExitCode::usage,
              "the range of the SFTs' times is not an option here. Give it to the constructor of Sfts.");
-    command.settings.open_sfts = SftsAccess::catalog(sfts);
+    command.settings.sfts = sfts;
 
     Search search(command.settings, read_run_options(options), silent);
     parts->templates = search.plan().grid().templates();

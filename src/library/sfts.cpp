@@ -7,7 +7,7 @@
 namespace cwsearch {
 
 Sfts::Sfts(const std::string& patterns, GpsTime min_start, GpsTime max_start)
-    : patterns_(patterns),
+    : origin_(patterns),
       catalog_(std::make_shared<SftCatalog>(
           patterns, CatalogOptions{.min_start = min_start, .max_start = max_start, .threads = available_cores()})) {}
 

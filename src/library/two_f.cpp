@@ -1,5 +1,5 @@
 #include "cli/search_options.hpp"
-#include "library/sfts_access.hpp"
+#include "cwsearch/search.hpp"
 #include "physics/orbit.hpp"
 #include "run/search.hpp"
 #include "support/fail.hpp"
@@ -31,7 +31,7 @@ std::vector<TwoF> two_f(const Sfts& sfts, std::span<const Template> templates, G
     for (std::size_t index = 0; index < templates.size(); ++index) require_valid(templates[index], index);
     if (templates.empty()) return {};
 
-    SearchSettings settings{.open_sfts = SftsAccess::catalog(sfts),
+    SearchSettings settings{.sfts = sfts,
                             .coherent = true,
                             .grid = {.reference_time = reference_time},
                             .templates = {templates.begin(), templates.end()},

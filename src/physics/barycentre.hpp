@@ -1,6 +1,7 @@
 // When a wave left its source, and how strongly a detector responds to it.
 #pragma once
 
+#include "cwsearch/timing.hpp"
 #include "physics/detector.hpp"
 #include "physics/ephemeris.hpp"
 
@@ -8,12 +9,6 @@
 #include <vector>
 
 namespace cwsearch {
-
-enum class TimingPrecision {
-    newtonian,     ///< Roemer delay alone
-    relativistic,  ///< Roemer, Einstein and Shapiro delays
-    none,          ///< No delay: the source is at rest at the detector
-};
 
 /// All that timing and response need of one detector at one time, whatever the source.
 struct DetectorState {

@@ -1,22 +1,14 @@
 // A search cut into slices and chunks. It depends on the search's options and the data alone.
 #pragma once
 
-#include "data/noise/noise_settings.hpp"
+#include "cwsearch/run_settings.hpp"
+#include "cwsearch/settings.hpp"
 #include "plan/tiling.hpp"
 
 namespace cwsearch {
 
-struct PlanSettings {
+struct PlanSettings : MethodSettings {
     Ranking ranking;
-    NoiseSettings noise;
-    SummarySettings summary;
-    int least_terms = 8;
-    /// 0 for no recalculation.
-    int least_recalc_terms = 0;
-    /// Each such band of frequencies has its own toplists [Hz]. 0 for one band.
-    double toplist_band = 0;
-    /// The loss of 2F that taking time as linear within an SFT may cause.
-    double sft_mismatch = 0.05;
 };
 
 /// A run of frequencies whose SFT bins are loaded together, which keeps host memory bounded in a wide search.
@@ -44,14 +36,6 @@ struct Chunk {
     std::array<std::int64_t, 3> cells;
     std::array<std::int64_t, 2> fine;
     std::int64_t bins;
-};
-
-/// One of `count` nearly equal shares of a plan's chunks.
-struct Share {
-    std::uint64_t index = 0;
-    std::uint64_t count = 1;
-
-    bool operator==(const Share&) const = default;
 };
 
 class Plan {

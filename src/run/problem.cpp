@@ -13,18 +13,13 @@ namespace {
 /// Raise it whenever a change gives a plan's chunks other templates or other numbers, so that no checkpoint mixes them.
 constexpr int arithmetic_version = 2;
 
-CatalogOptions catalog_options(const SearchSettings& settings, unsigned threads, const CancelCheck& check_cancel) {
-    CatalogOptions options = settings.catalog;
-    options.threads = threads;
-    options.interruption_point = check_cancel;
-    return options;
-}
-
 /// A shard leaves the checksums until it knows its band.
-SftCatalog open_catalog(const SearchSettings& settings, CatalogOptions options, Share share) {
-    if (settings.open_sfts) return *settings.open_sfts;
-    if (share.count > 1) options.verify_crc = false;
-    return SftCatalog(settings.sft_patterns, options);
+std::shared_ptr<const SftCatalog> open_catalog(const SearchSettings& settings, CatalogOptions options, Share share) {
+    if (settings.sfts) return settings.sfts->catalog();
+    options.min_start = settings.files.min_start;
+    options.max_start = settings.files.max_start;
+    options.verify_crc = settings.files.verify_crc && share.count == 1;
+    return std::make_shared<const SftCatalog>(settings.files.patterns, options);
 }
 
 Grid lay_grid(const SearchSettings& settings, const Observation& observation, const CancelCheck& check_cancel) {
@@ -61,7 +56,8 @@ Ranking ranking_of(const StatisticSettings& settings, const Observation& observa
     ranking.statistics.count_threshold = static_cast<float>(settings.count_threshold);
     ranking.channels = settings.per_detector || settings.line_robust ? 1 + static_cast<int>(detectors) : 1;
     ranking.lists = static_cast<int>(settings.lists.size());
-    std::ranges::copy(settings.lists, ranking.kinds.begin());
+    static_assert(int(Statistic::count) == CW_BY_COUNT && int(Statistic::btsgltl) == CW_BY_BTSGLTL);
+    std::ranges::transform(settings.lists, ranking.kinds.begin(), [](Statistic kind) { return int(kind); });
     // With no count, that list ranks by its tie-breaker.
     if (settings.count_threshold == infinity) std::ranges::replace(ranking.kinds, CW_BY_COUNT, CW_BY_TWO_F);
     ranking.capacity =
@@ -117,8 +113,7 @@ Plan make_plan(const SearchSettings& settings, const SftCatalog& catalog, const 
                const CancelCheck& check_cancel) {
     Observation observation = observe(catalog, settings.segments, ephemeris, settings.precision, threads);
     Grid grid = lay_grid(settings, observation, check_cancel);
-    PlanSettings plan = settings.plan;
-    plan.ranking = ranking_of(settings.statistics, observation, grid);
+    PlanSettings plan{settings.method, ranking_of(settings.statistics, observation, grid)};
     std::vector<double>& assumed = plan.noise.assumed;
     if (assumed.size() == 1) assumed.resize(observation.detectors.size(), double{assumed[0]});
     if (!assumed.empty() && assumed.size() != observation.detectors.size())
@@ -184,14 +179,12 @@ std::uint64_t fingerprint_of(const SearchSettings& settings, const Plan& plan) {
 
 }  // namespace
 
-Problem::Problem(const SearchSettings& settings, unsigned threads, const CancelCheck& check_cancel, Share share)
-    : catalog_(open_catalog(settings, catalog_options(settings, threads, check_cancel), share)),
-      ephemeris_(settings.earth_file, settings.sun_file),
-      plan_(make_plan(settings, catalog_, ephemeris_, threads, check_cancel)),
-      loader_(catalog_, plan_, signal_adder(settings, ephemeris_, catalog_.sft_seconds()), share),
+Problem::Problem(const SearchSettings& settings, const CatalogOptions& reading, Share share)
+    : catalog_(open_catalog(settings, reading, share)), ephemeris_(settings.earth_file, settings.sun_file),
+      plan_(make_plan(settings, *catalog_, ephemeris_, reading.threads, reading.interruption_point)),
+      loader_(*catalog_, plan_, signal_adder(settings, ephemeris_, catalog_->sft_seconds()), share),
       fingerprint_(fingerprint_of(settings, plan_)) {
-    if (share.count > 1 && settings.catalog.verify_crc)
-        catalog_.verify(loader_.wanted(), catalog_options(settings, threads, check_cancel));
+    if (share.count > 1 && !settings.sfts && settings.files.verify_crc) catalog_->verify(loader_.wanted(), reading);
 }
 
 }  // namespace cwsearch

@@ -8,20 +8,19 @@ namespace cwsearch {
 /// The catalog, the plan and the loader of one search, checked against each other.
 class Problem {
 public:
-    /// `check_cancel` is called often, from any thread, and throws to abandon the work. The SFTs need cover only
-    /// `share`.
-    Problem(const SearchSettings& settings, unsigned threads, const CancelCheck& check_cancel, Share share = {});
+    /// `reading` gives the threads, the resolver and the interruption point. The SFTs need cover only `share`.
+    Problem(const SearchSettings& settings, const CatalogOptions& reading, Share share = {});
     Problem(const Problem&) = delete;
     Problem& operator=(const Problem&) = delete;
 
-    const SftCatalog& catalog() const { return catalog_; }
+    const SftCatalog& catalog() const { return *catalog_; }
     const Plan& plan() const { return plan_; }
     const Loader& loader() const { return loader_; }
     /// Of all that decides the result, but for the SFTs' bins. It does not depend on file names or the machine.
     std::uint64_t fingerprint() const { return fingerprint_; }
 
 private:
-    SftCatalog catalog_;
+    std::shared_ptr<const SftCatalog> catalog_;
     Ephemeris ephemeris_;
     Plan plan_;
     Loader loader_;

@@ -2,6 +2,7 @@
 
 #include "support/fail.hpp"
 #include "support/file_guard.hpp"
+#include "support/parallel.hpp"
 
 namespace cwsearch {
 
@@ -17,8 +18,12 @@ Search::Search(const SearchSettings& settings, RunSettings run, Host& host)
     : run_(std::move(run)), host_(host), assignment_(host.assignment()), supervisor_(host),
       check_cancel_([this] { supervisor_.check_cancel(); }) {
     if (assignment_) run_.threads = std::max(assignment_->threads, 1U);
+    if (run_.threads == 0) run_.threads = available_cores();
+    const CatalogOptions reading{.threads = run_.threads,
+                                 .resolve = [&](const std::filesystem::path& name) { return host.resolve(name); },
+                                 .interruption_point = check_cancel_};
     try {
-        supervisor_.run([&] { problem_.emplace(settings, run_.threads, check_cancel_, run_.share); });
+        supervisor_.run([&] { problem_.emplace(settings, reading, run_.share); });
     } catch (const Stopped&) {
         stopped_early();
     }

@@ -4,7 +4,7 @@
 #include "data/simulate/timestamps.hpp"
 #include "run/search.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cwsearch {
 
@@ -31,22 +31,19 @@ SearchSettings simulated_search(const std::filesystem::path& folder) {
                                                        test_segments * test_segment_seconds, simulation.sft_seconds);
     simulation.detectors = {{Detector::H1, test_noise, starts}, {Detector::L1, test_noise, starts}};
     simulation.bins = covering_bins(99.8, 0.45, simulation.sft_seconds);
-    write_simulation(simulation);
+    const std::vector<std::filesystem::path> files = write_simulation(simulation);
 
     SearchSettings settings;
-    // The folder's name may hold characters that a pattern gives a meaning.
-    for (const auto& file : std::filesystem::directory_iterator(folder))
-        settings.sft_patterns += file.path().filename().string() + ";";
-    settings.catalog.resolve = [folder](const std::filesystem::path& name) { return folder / name; };
+    settings.sfts.emplace(std::make_shared<const SftCatalog>(files), folder.string());
     settings.segments = {.seconds = test_segment_seconds, .most = test_segments};
     settings.sky.type = SkyGridType::flat;
     settings.sky.region = SkyRegion({1, 0.5}, 0, 0);
     settings.grid.spins[0] = {100, 0.05, 4e-6};
     settings.grid.spins[1] = {-1e-9, 4e-10, 1e-10};
     settings.grid.refinement = {5, 1};
-    settings.statistics = {.lists = {CW_BY_TWO_F, CW_BY_BSGL}, .candidates = 200, .line_robust = true};
-    settings.plan.noise.assumed = {test_noise};
-    settings.plan.least_recalc_terms = 32;
+    settings.statistics = {.lists = {Statistic::two_f, Statistic::bsgl}, .candidates = 200, .line_robust = true};
+    settings.method.noise.assumed = {test_noise};
+    settings.method.least_recalc_terms = 32;
     return settings;
 }
 
@@ -82,7 +79,7 @@ SelfTest::SelfTest(unsigned threads, Host& host) : host_(host), scratch_(std::fi
 /// A circularly polarised signal on a template has  2F = 4 N + h0^2 (T / S) sum (a^2 + b^2)  over N segments of SFTs of
 /// length T in noise of density S (Jaranowski, Krolak and Schutz, PRD 58, 063001).
 void SelfTest::inject_signal() {
-    const Problem problem(settings_, 1, [] {});
+    const Problem problem(settings_, {.interruption_point = [] {}});
     const Grid& grid = problem.plan().grid();
     const Observation& observation = problem.plan().observation();
     signal_index_ = grid.index_of({0, {1, 0, 0}, {grid.fine[0] / 2, 0}, grid.spins[0].count / 3});

@@ -81,7 +81,7 @@ TEST_CASE("a fine template sums the nearest bin of its cell in each segment, and
     settings.grid.refinement[1] = 5;
     settings.statistics.candidates = 60;
     settings.statistics.count_threshold = 5.2;
-    settings.plan.least_recalc_terms = 64;
+    settings.method.least_recalc_terms = 64;
     const Found found = search(settings);
     REQUIRE(found.recalculations.size() == 60);
 
@@ -130,9 +130,9 @@ TEST_CASE("2F in noise is distributed as chi-squared with 4 degrees of freedom")
     scene.write();
     SearchSettings settings = scene.settings();
     // A running median adds its own scatter, so give the true level.
-    settings.plan.noise.assumed = {Scene::noise, 1.3 * Scene::noise};
+    settings.method.noise.assumed = {Scene::noise, 1.3 * Scene::noise};
     settings.grid.spins[0] = {119.85, 0.3, 2 / 4e5};
-    settings.plan.summary = {true, 1};
+    settings.method.summary = {true, 1};
     const Found found = search(settings);
     const auto count = static_cast<double>(found.lists[0].size());
     REQUIRE(count >= 60'000);
@@ -167,8 +167,8 @@ TEST_CASE("a signal without noise is recovered") {
     SearchSettings settings = scene.settings();
     if (binary) settings.grid.orbit = {Scene::start, {Range{0.5}, Range{4e5}, Range{}, Range{1.3}, Range{0.2}}};
     settings.grid.spins[0] = {frequency - 1e-2, 2e-2, 5e-6};
-    settings.plan.noise.assumed = {Scene::noise};
-    settings.plan.least_recalc_terms = 32;
+    settings.method.noise.assumed = {Scene::noise};
+    settings.method.least_recalc_terms = 32;
     settings.statistics.candidates = 1;
     const Found found = search(settings);
     REQUIRE_FALSE(found.tiling.direct);
@@ -209,7 +209,7 @@ TEST_CASE("a detector whose SFTs cannot tell the polarisations apart has 2F = 4,
     scene.write();
     SearchSettings settings = scene.refined_settings();
     settings.statistics.candidates = 50;
-    settings.plan.least_recalc_terms = 8;
+    settings.method.least_recalc_terms = 8;
     const Found found = search(settings);
     REQUIRE(found.recalculations.size() == 50);
     for (std::size_t place = 0; place < 50; ++place) {
@@ -223,7 +223,7 @@ TEST_CASE("the back end agrees with the CPU") {
     scene.simulation.injections = {scene.source(3e-24)};
     scene.write();
     SearchSettings settings = scene.refined_settings();
-    settings.plan.least_recalc_terms = 8;
+    settings.method.least_recalc_terms = 8;
     const Found device = search(settings);
     const Found cpu = search(settings, {.backend = Backend::cpu, .threads = 2});
     REQUIRE(device.lists[0].size() == cpu.grid.templates());

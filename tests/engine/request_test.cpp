@@ -27,10 +27,10 @@ public:
         SearchSettings settings = scene_.refined_settings();
         settings.grid.refinement[0] = refinement;
         settings.sky = {SkyGridType::flat, SkyRegion(Scene::sky, 1.21, 1.21), {}, 0.1, 0.1};
-        settings.statistics.lists = {CW_BY_TWO_F, CW_BY_COUNT};
+        settings.statistics.lists = {Statistic::two_f, Statistic::count};
         settings.statistics.count_threshold = 5.2;
         settings.statistics.candidates = 10;
-        problem_.emplace(settings, 1, [] {});
+        problem_.emplace(settings, CatalogOptions{.interruption_point = [] {}});
         const Slice& slice = plan().slices()[0];
         const std::shared_ptr<const SftData> data = problem_->loader().load(slice, 1, [] {});
         engine = engine_under_test(plan().shape());

@@ -47,7 +47,7 @@ public:
     SearchSettings settings() const;
     /// A grid of 500 frequencies by 3 coarse values of f1dot, each refined to 9, around the source.
     SearchSettings refined_settings() const;
-    SftCatalog catalog() const { return SftCatalog(settings().sft_patterns); }
+    SftCatalog catalog() const { return SftCatalog(settings().files.patterns); }
 
     Simulation simulation;
 

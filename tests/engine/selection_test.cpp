@@ -9,7 +9,7 @@ namespace cwsearch::testing {
 namespace {
 
 /// ln of a statistic, from the definitions, for two detectors with these odds of a line.
-double defined_statistic(int kind, const Candidate& candidate, double segments, double scale, double odds,
+double defined_statistic(Statistic kind, const Candidate& candidate, double segments, double scale, double odds,
                          bool log_sum) {
     const double noise = scale - std::log(1 + 2 * odds);
     const double prior = std::log(odds / (1 + 2 * odds));
@@ -17,13 +17,13 @@ double defined_statistic(int kind, const Candidate& candidate, double segments, 
     const std::array lines{candidate.sum[1] / 2.0 + prior, candidate.sum[2] / 2.0 + prior};
     const double transient_line = std::max(candidate.loudest[1], candidate.loudest[2]) / 2 + transient + prior;
     const double rival = std::max(noise, std::max({lines[0], lines[1], transient_line}) - std::numbers::ln2);
-    if (kind == CW_BY_BSGLTL) return candidate.sum[0] / 2 - rival;
-    if (kind == CW_BY_BTSGLTL) return candidate.loudest[0] / 2 + transient - rival;
+    if (kind == Statistic::bsgltl) return candidate.sum[0] / 2 - rival;
+    if (kind == Statistic::btsgltl) return candidate.loudest[0] / 2 + transient - rival;
     return candidate.sum[0] / 2 - (log_sum ? std::log(std::exp(noise) + std::exp(lines[0]) + std::exp(lines[1]))
                                            : std::max({noise, lines[0], lines[1]}));
 }
 
-SearchSettings line_robust(SearchSettings settings, std::vector<int> lists, double scale) {
+SearchSettings line_robust(SearchSettings settings, std::vector<Statistic> lists, double scale) {
     settings.statistics.lists = std::move(lists);
     settings.statistics.line_robust = true;
     settings.statistics.transition_scale = scale;
@@ -35,7 +35,8 @@ TEST_CASE("each toplist is the head of the full list, by statistics of the summe
     Scene scene(300, 4, 6e4);
     scene.write_with_line(3);
     const bool log_sum = GENERATE(false, true);
-    SearchSettings settings = line_robust(scene.refined_settings(), {CW_BY_BSGL, CW_BY_BSGLTL, CW_BY_BTSGLTL}, 18);
+    SearchSettings settings =
+        line_robust(scene.refined_settings(), {Statistic::bsgl, Statistic::bsgltl, Statistic::btsgltl}, 18);
     settings.statistics.log_correction = log_sum;
     const Found all = search(settings);
     REQUIRE(all.lists[0].size() == all.grid.templates());
@@ -43,7 +44,7 @@ TEST_CASE("each toplist is the head of the full list, by statistics of the summe
     const Found top = search(settings);
 
     for (int list = 0; list < 3; ++list) {
-        const int kind = settings.statistics.lists[list];
+        const Statistic kind = settings.statistics.lists[list];
         const auto highest_first = [&](const std::vector<Candidate>& candidates) {
             std::vector<double> values;
             values.reserve(candidates.size());
@@ -58,7 +59,7 @@ TEST_CASE("each toplist is the head of the full list, by statistics of the summe
         for (std::size_t place = 0; place < found.size(); ++place) {
             CHECK_THAT(found[place], WithinAbs(expected[place], 1e-4));
             const Candidate& candidate = top.lists[list][place];
-            CHECK_THAT(top.ranking.rank(kind, candidate).statistic / 2,
+            CHECK_THAT(top.ranking.rank(int(kind), candidate).statistic / 2,
                        WithinAbs(defined_statistic(kind, candidate, 4, 18, 0.01, log_sum), 1e-4));
         }
     }
@@ -81,12 +82,13 @@ TEST_CASE("screens change no candidate, in noise and beside a line or a loud sig
     Scene scene(300, 6, 6e4);
     if (disturbance == "signal") scene.simulation.injections = {scene.source(2e-23)};
     scene.write_with_line(disturbance == "line" ? 100 : 0);
-    const std::vector<std::pair<std::vector<int>, double>> modes{{{CW_BY_TWO_F, CW_BY_COUNT, CW_BY_BSGL}, 30},
-                                                                 {{CW_BY_BSGL, CW_BY_BSGLTL, CW_BY_BTSGLTL}, 30},
-                                                                 {{CW_BY_BSGL, CW_BY_BSGLTL, CW_BY_BTSGLTL}, 0},
-                                                                 {{CW_BY_BTSGLTL}, 45}};
+    const std::vector<std::pair<std::vector<Statistic>, double>> modes{
+        {{Statistic::two_f, Statistic::count, Statistic::bsgl}, 30},
+        {{Statistic::bsgl, Statistic::bsgltl, Statistic::btsgltl}, 30},
+        {{Statistic::bsgl, Statistic::bsgltl, Statistic::btsgltl}, 0},
+        {{Statistic::btsgltl}, 45}};
     for (const auto& [lists, scale] : modes) {
-        INFO(disturbance << ", first list " << lists[0] << ", scale " << scale);
+        INFO(disturbance << ", first list " << int(lists[0]) << ", scale " << scale);
         SearchSettings settings = line_robust(deep_settings(scene), lists, scale);
         settings.statistics.count_threshold = 5.2;
         const Found screened = search(settings);
@@ -98,9 +100,10 @@ TEST_CASE("screens change no candidate, in noise and beside a line or a loud sig
 TEST_CASE("threads and the memory budget change no candidate") {
     Scene scene(300, 6, 6e4);
     scene.write();
-    SearchSettings settings = line_robust(deep_settings(scene), {CW_BY_TWO_F, CW_BY_BSGLTL, CW_BY_BTSGLTL}, 30);
-    settings.plan.least_recalc_terms = 8;
-    settings.plan.toplist_band = 0.007;
+    SearchSettings settings =
+        line_robust(deep_settings(scene), {Statistic::two_f, Statistic::bsgltl, Statistic::btsgltl}, 30);
+    settings.method.least_recalc_terms = 8;
+    settings.method.toplist_band = 0.007;
     const Found one = search(settings);
     REQUIRE(one.lists[0].size() == 3 * 30);
     // A library's own memory comes on top of the least layout.
@@ -116,8 +119,9 @@ TEST_CASE("threads and the memory budget change no candidate") {
 TEST_CASE("threads that share chunks in teams change no candidate") {
     Scene scene(300, 12, 6e4);
     scene.write();
-    SearchSettings settings = line_robust(deep_settings(scene), {CW_BY_TWO_F, CW_BY_BSGLTL, CW_BY_BTSGLTL}, 45);
-    settings.plan.least_recalc_terms = 8;
+    SearchSettings settings =
+        line_robust(deep_settings(scene), {Statistic::two_f, Statistic::bsgltl, Statistic::btsgltl}, 45);
+    settings.method.least_recalc_terms = 8;
     const bool interleaved = GENERATE(false, true);
     if (interleaved) settings.grid.spins[0].step = 0.19 / 6e4;
     const Found alone = search(settings, {.backend = Backend::cpu, .threads = 1});

@@ -46,7 +46,8 @@ TEST_CASE("the kernels are clean under Oclgrind", "[.oclgrind]") {
                           "--computeBSGL",
                           "--recalcToplistStats"};
     Host host;
-    const Problem problem(read_search_command(Options(search_usage(), arguments), host).settings, 1, [] {});
+    const Problem problem(read_search_command(Options(search_usage(), arguments), host).settings,
+                          {.interruption_point = [] {}});
     const Plan& plan = problem.plan();
     const std::shared_ptr<const SftData> data = problem.loader().load(plan.slices()[0], 1, [] {});
     JobBuilder builder(plan, data);

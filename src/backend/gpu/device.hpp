@@ -3,6 +3,7 @@
 
 #include "backend/engine.hpp"
 #include "backend/gpu/kernel_list.hpp"
+#include "cwsearch/run_settings.hpp"
 
 #include <cstddef>
 #include <span>
@@ -81,13 +82,6 @@ public:
     virtual void stamp() = 0;
     /// After a `read`: the seconds from each stamp to the next. Forgets the stamps.
     virtual std::vector<double> take_intervals() = 0;
-};
-
-struct DeviceOptions {
-    /// For OpenCL: "vkfft", "clfft", or empty for the first that works.
-    std::string fft_library;
-
-    template <class Archive> void fields(Archive& archive) { archive(fft_library); }
 };
 
 /// One vendor interface.

@@ -1,16 +1,11 @@
 #pragma once
 
 #include "backend/remote/protocol.hpp"
+#include "cwsearch/run_settings.hpp"
 
 #include <optional>
 
 namespace cwsearch {
-
-enum class Backend : std::uint8_t { automatic, cuda, opencl, cpu };
-
-inline constexpr std::array<const char*, 4> backend_names{"auto", "cuda", "opencl", "cpu"};
-
-constexpr std::string_view name_of(Backend backend) { return backend_names[static_cast<int>(backend)]; }
 
 /// As in "cuda 0 (NVIDIA H100)".
 std::string device_label(Backend backend, int number, const DeviceInfo& device);

@@ -1,22 +1,12 @@
 // What a search can keep of every 2F, beside its toplists.
 #pragma once
 
+#include "cwsearch/settings.hpp"
 #include <cstdint>
 #include <span>
 #include <vector>
 
 namespace cwsearch {
-
-struct SummarySettings {
-    bool loudest = false;
-    /// The width of a histogram's bins of 2F, or 0 for no histogram.
-    double histogram_step = 0;
-
-    /// Keep every 2F, at 4 bytes each. The grid must not be refined.
-    bool every_value = false;
-
-    bool wanted() const { return loudest || histogram_step > 0 || every_value; }
-};
 
 struct TwoFSummary {
     /// Greater values count in the last bin.

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "cwsearch/settings.hpp"
 #include "data/noise/bin_weights.hpp"
-#include "data/noise/noise_settings.hpp"
 #include "data/noise/running_median.hpp"
 #include "kernels/fstat.h"
 

@@ -1,6 +1,7 @@
 // The SFT format, versions 2 and 3 (LIGO-T040164). A file is a run of blocks: header, comment, bins.
 #pragma once
 
+#include "cwsearch/sfts.hpp"
 #include "cwsearch/source.hpp"
 #include "physics/detector.hpp"
 
@@ -10,32 +11,6 @@
 #include <string>
 
 namespace cwsearch {
-
-/// Bins [first, end). Bin k of an SFT of length T lies at the frequency k / T.
-struct BinRange {
-    std::int64_t first = 0;
-    std::int64_t end = 0;
-
-    std::int64_t size() const { return end - first; }
-    bool contains(BinRange other) const { return first <= other.first && other.end <= end; }
-    BinRange widened(std::int64_t each_side) const { return {first - each_side, end + each_side}; }
-    /// The bins of both, with any between them; and the bins in both.
-    BinRange joined(BinRange other) const { return {std::min(first, other.first), std::max(end, other.end)}; }
-    BinRange within(BinRange other) const { return {std::max(first, other.first), std::min(end, other.end)}; }
-    bool operator==(const BinRange&) const = default;
-};
-
-/// The window that the data were multiplied by before their transform.
-struct SftWindow {
-    enum class Shape : std::uint8_t { unknown, rectangular, hann, tukey };
-    /// A header holds `taper` as a multiple of 1 / taper_steps.
-    static constexpr int taper_steps = 5000;
-
-    Shape shape = Shape::unknown;
-    double taper = 0;  ///< The fraction of a Tukey window that is tapered
-
-    bool operator==(const SftWindow&) const = default;
-};
 
 /// As in "hann" or "tukey(0.001)".
 std::string to_string(SftWindow window);

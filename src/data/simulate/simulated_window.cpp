@@ -43,11 +43,9 @@ SftWindow raised_cosine_named(std::string_view name, double parameter) {
 
 }  // namespace
 
-SimulatedWindow::SimulatedWindow(SftWindow window)
-    : raised_cosine_(window), mean_square_(1 - 1.25 * ramp_fraction(window)) {}
+Window::Window(SftWindow window) : raised_cosine_(window), mean_square_(1 - 1.25 * ramp_fraction(window)) {}
 
-SimulatedWindow::SimulatedWindow(std::string_view name, double parameter)
-    : SimulatedWindow(raised_cosine_named(name, parameter)) {
+Window::Window(std::string_view name, double parameter) : Window(raised_cosine_named(name, parameter)) {
     const auto* const formula = std::ranges::find(window_formulas, name, &WindowFormula::name);
     if (formula == std::end(window_formulas)) return;
     formula_ = formula->value;
@@ -58,23 +56,23 @@ SimulatedWindow::SimulatedWindow(std::string_view name, double parameter)
         mean_square_ += std::pow(at((sample + 0.5) / samples), 2) / samples;
 }
 
-std::vector<std::string> SimulatedWindow::names() {
+std::vector<std::string> Window::names() {
     std::vector<std::string> names{"rectangular", "hann", "tukey"};
     for (const WindowFormula& formula : window_formulas) names.emplace_back(formula.name);
     return names;
 }
 
-bool SimulatedWindow::uses_parameter(std::string_view name) {
+bool Window::uses_parameter(std::string_view name) {
     return name == "tukey" || name == "creighton" || name == "gauss" || name == "kaiser";
 }
 
-SftWindow SimulatedWindow::recorded() const {
+SftWindow Window::recorded() const {
     return {raised_cosine_.shape, std::round(raised_cosine_.taper * SftWindow::taper_steps) / SftWindow::taper_steps};
 }
 
-double SimulatedWindow::ramp() const { return is_raised_cosine() ? ramp_fraction(raised_cosine_) : 0.5; }
+double Window::ramp() const { return is_raised_cosine() ? ramp_fraction(raised_cosine_) : 0.5; }
 
-double SimulatedWindow::at(double position) const {
+double Window::at(double position) const {
     return is_raised_cosine() ? window_value(raised_cosine_, position)
                               : formula_(std::abs(2 * position - 1), parameter_);
 }
