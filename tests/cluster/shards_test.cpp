@@ -229,8 +229,8 @@ TEST_CASE_METHOD(SmallSearch, "A campaign's jobs give the whole search, whatever
             REQUIRE(files.size() == names.size());
             for (std::size_t file = 0; file < files.size(); ++file)
                 fs::copy(root / "download" / files[file], slot / names[file]);
-            // Two slices of 1.2 Hz at most, out of 4.5 Hz, for two segments out of three.
-            CHECK(fs::file_size(slot / "H1.sft") < 16 * 8 * 1800 * 2.45);
+            // Two slices of 1.2 Hz at most and 0.4 Hz for their weights, out of 4.5 Hz, for two segments out of three.
+            CHECK(fs::file_size(slot / "H1.sft") < 16 * 8 * 1800 * 2.85);
             run_in(slot.path(), cwsearch_command(split(unit[1], " ")));
             const std::string output = folder.read(root / "templates/cwsearch_out");
             CHECK(fs::file_size(slot / "shard") < std::stoull(elements(output, "max_nbytes").at(0)));

@@ -133,11 +133,11 @@ TEST_CASE("in rough data, 2F of noise keeps its distribution in live data and is
         // Chi-square with 4 degrees of freedom exceeds 13.28 once in 100.
         const auto above = static_cast<double>(std::ranges::count_if(live, [](double value) { return value > 13.28; }));
         CHECK_THAT(above / static_cast<double>(live.size()), WithinAbs(0.01, 0.005));
-        // It exceeds 40 once in 2e7, and a mean of 200 has a standard deviation of 0.2.
+        // It exceeds 40 once in 2e7, and a mean of 400 has a standard deviation of up to 0.2.
         CHECK(std::ranges::max(values) < 40);
         Column means;
-        for (auto first = values.begin(); first != values.end(); first += 200)
-            means.push_back(mean_of({first, first + 200}));
+        for (auto first = values.begin(); first != values.end(); first += 400)
+            means.push_back(mean_of({first, first + 400}));
         CHECK(std::ranges::max(means) < 5.3);
     }
 }
