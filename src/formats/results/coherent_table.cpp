@@ -49,19 +49,18 @@ private:
 /// Writes rows, formatting what a cell's rows share only once.
 class TemplateRows {
 public:
-    TemplateRows(const Plan& plan, bool statistics, bool headings, std::string& text)
-        : plan_(plan), grid_(plan.grid()), statistics_(statistics), headings_(headings), text_(text),
+    TemplateRows(const Plan& plan, bool statistics)
+        : plan_(plan), grid_(plan.grid()), statistics_(statistics),
           has_orbit_columns_(grid_.orbits() > 1 || (grid_.orbit.of[0].first == 0 && plan.motion().orbit_delay > 0)) {}
 
-    void write(const Candidate& found) {
+    void write(RowWriter& row, const Candidate& found) {
         const std::uint64_t bins = grid_.list.empty() ? grid_.spins[0].count : 1;
-        if (shared_.empty() || found.index - cell_start_ >= bins) start_cell(found.index / bins * bins);
-        RowWriter row(text_, headings_);
+        if (!started_ || found.index - cell_start_ >= bins) start_cell(found.index / bins * bins);
         row.parameter("freq",
                       grid_.list.empty() ? grid_.spins[0].at(static_cast<double>(found.index - cell_start_))
                                          : grid_.list[found.index].spins[0],
                       16);
-        row.word(shared_);
+        row.shared(shared_, [&](RowWriter& cells) { write_cell(cells); });
         if (statistics_) {
             const Ranking& ranking = plan_.ranking();
             row.parameter("2F", found.sum[0], 9);
@@ -70,35 +69,39 @@ public:
             for (int channel = 1; channel < ranking.channels; ++channel)
                 row.parameter("2F_{}", found.sum[channel], 9, name_of(plan_.observation().detectors[channel - 1]));
         }
-        if (!orbit_.empty()) row.word(orbit_);
-        if (!headings_) text_ += '\n';
+        if (has_orbit_columns_) row.shared(orbit_, [&](RowWriter& cells) { write_orbit(cells); });
+        row.end_row();
     }
 
 private:
     void start_cell(std::uint64_t index) {
-        const Template point = grid_.at(cell_start_ = index);
+        point_ = grid_.at(cell_start_ = index);
+        started_ = true;
         shared_.clear();
-        RowWriter shared(shared_, headings_);
-        shared.parameter("alpha", point.sky.alpha, 16);
-        shared.parameter("delta", point.sky.delta, 16);
-        for (std::size_t order = 1; order < point.spins.size(); ++order)
-            shared.parameter(GridSettings::spin_names[order], point.spins[order], 16);
-        if (!has_orbit_columns_) return;
         orbit_.clear();
-        RowWriter orbit(orbit_, headings_);
-        orbit.parameter("asini", point.orbit.asini, 16);
-        orbit.parameter("period", point.orbit.period, 16);
-        orbit.parameter("tp", point.orbit.periapsis_time.seconds(), 16);
-        orbit.parameter("argp", point.orbit.periapsis_argument, 16);
-        orbit.parameter("ecc", point.orbit.eccentricity, 16);
+    }
+
+    void write_cell(RowWriter& cells) const {
+        cells.parameter("alpha", point_.sky.alpha, 16);
+        cells.parameter("delta", point_.sky.delta, 16);
+        for (std::size_t order = 1; order < point_.spins.size(); ++order)
+            cells.parameter(GridSettings::spin_names[order], point_.spins[order], 16);
+    }
+
+    void write_orbit(RowWriter& cells) const {
+        cells.parameter("asini", point_.orbit.asini, 16);
+        cells.parameter("period", point_.orbit.period, 16);
+        cells.parameter("tp", point_.orbit.periapsis_time.seconds(), 16);
+        cells.parameter("argp", point_.orbit.periapsis_argument, 16);
+        cells.parameter("ecc", point_.orbit.eccentricity, 16);
     }
 
     const Plan& plan_;
     const Grid& grid_;
     bool statistics_;
-    bool headings_;
-    std::string& text_;
     bool has_orbit_columns_;  ///< Unless the options give the one orbit
+    bool started_ = false;
+    Template point_;
     std::uint64_t cell_start_ = 0;
     std::string shared_, orbit_;
 };
@@ -117,12 +120,13 @@ ResultTable table_of(const Plan& plan, const CoherentRows& choice, bool statisti
                      CandidateInRow in_row) {
     const int kind = plan.ranking().kinds[0];
     ResultTable table{!statistics ? "" : kind == CW_BY_BSGL ? "BSGL" : "2F", {}, rows, threads};
-    TemplateRows(plan, statistics, true, table.columns).write({});
+    RowWriter headings(table.columns);
+    TemplateRows(plan, statistics).write(headings, {});
     const auto candidate = std::make_shared<const CandidateInRow>(std::move(in_row));
-    table.format = [&plan, statistics, candidate](std::size_t first, std::size_t end, std::string& text) {
-        TemplateRows writer(plan, statistics, false, text);
-        for (std::size_t row = first; row < end; ++row) writer.write((*candidate)(row));
-    };
+    set_rows(table, [&plan, statistics, candidate](std::size_t first, std::size_t end, RowWriter& writer) {
+        TemplateRows templates(plan, statistics);
+        for (std::size_t row = first; row < end; ++row) templates.write(writer, (*candidate)(row));
+    });
     table.key = [&plan, choice, candidate](std::size_t row) { return key_of(plan, choice, (*candidate)(row)); };
     return table;
 }

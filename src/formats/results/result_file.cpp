@@ -5,7 +5,7 @@
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -117,7 +117,7 @@ std::string result_head(std::string_view header, const ResultTable& table, std::
     return fmt::format(
         "{}%% rows: {}\n%% rows checksum: {:016x}\n{}%% columns:\n%% {}\n", header, table.rows, checksum,
         table.statistic.empty() ? "" : "%% candidates selected by " + table.statistic + " as toplist statistic\n",
-        table.columns);
+        fmt::join(table.columns, " "));
 }
 
 void write_result(AtomicFile& file, std::string_view header, const ResultTable& table) {

@@ -44,11 +44,13 @@ void format_rows(std::size_t rows, unsigned threads, const RowFormatter& format,
 /// One file's rows.
 struct ResultTable {
     std::string statistic;  ///< That selected the rows, if any
-    std::string columns;
+    std::vector<std::string> columns;
     std::size_t rows = 0;
     unsigned threads = 1;
     RowFormatter format;
     std::function<RowKey(std::size_t row)> key;
+    /// Appends the numbers of the rows [first, end), row by row, unrounded. Any thread may call it.
+    std::function<void(std::size_t first, std::size_t end, std::vector<double>& values)> values;
 };
 
 /// All that precedes the rows, whose CRC-64 is `checksum`.

@@ -1,23 +1,31 @@
 #pragma once
 
+#include "formats/results/result_file.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
 
 #include <charconv>
+#include <memory>
 #include <utility>
 
 namespace cwsearch {
 
-/// Takes each cell of a row with its heading, so that headings and values cannot disagree.
+/// Takes each cell of a row with its heading, and keeps its heading, its text or its value. So the three cannot
+/// disagree.
 class RowWriter {
 public:
-    RowWriter(std::string& text, bool headings) : text_(text), headings_(headings) {}
+    explicit RowWriter(std::vector<std::string>& headings) : headings_(&headings) {}
+    explicit RowWriter(std::string& text) : text_(&text) {}
+    explicit RowWriter(std::vector<double>& values) : values_(&values) {}
 
     void parameter(std::string_view name, double value, int digits = 13, std::string_view detector = {}) {
         put(name, detector, value, std::chars_format::general, digits);
     }
-    void time(std::string_view name, GpsTime value) { word(headings_ ? name : std::string_view(to_string(value))); }
+    void time(std::string_view name, GpsTime value) {
+        if (text_ == nullptr) return parameter(name, value.seconds());
+        word(to_string(value));
+    }
     /// `name` may hold `{}` for the detector.
     void statistic(std::string_view name, double value, std::string_view detector = {}) {
         put(name, detector, value, std::chars_format::fixed, 6);
@@ -25,22 +33,44 @@ public:
     void count(std::string_view name, int value, std::string_view detector = {}) {
         put(name, detector, value, std::chars_format::fixed, 0);
     }
-    /// Cells that were formatted before.
-    void word(std::string_view text) {
-        if (std::exchange(started_, true)) text_ += ' ';
-        text_ += text;
+    /// Cells that many rows share. Their text is made only if `kept` is empty.
+    template <class Write> void shared(std::string& kept, const Write& write) {
+        if (text_ == nullptr) return write(*this);
+        if (RowWriter cells(kept); kept.empty()) write(cells);
+        word(kept);
+    }
+    void end_row() {
+        if (text_ != nullptr) *text_ += '\n';
+        started_ = false;
     }
 
 private:
+    void word(std::string_view text) {
+        if (std::exchange(started_, true)) *text_ += ' ';
+        *text_ += text;
+    }
     void put(std::string_view name, std::string_view detector, double value, std::chars_format format, int precision) {
-        if (headings_) return word(fmt::format(fmt::runtime(name), detector));
+        if (headings_ != nullptr) return headings_->push_back(fmt::format(fmt::runtime(name), detector));
+        if (values_ != nullptr) return values_->push_back(value);
         std::array<char, 64> digits;
         word({digits.data(), std::to_chars(digits.begin(), digits.end(), value, format, precision).ptr});
     }
 
-    std::string& text_;
-    bool headings_;
+    std::vector<std::string>* headings_ = nullptr;
+    std::string* text_ = nullptr;
+    std::vector<double>* values_ = nullptr;
     bool started_ = false;
 };
+
+/// Gives a table its text and its values from one `write(first, end, RowWriter&)`.
+template <class Write> void set_rows(ResultTable& table, Write write) {
+    const auto shared = std::make_shared<const Write>(std::move(write));
+    const auto append = [shared](std::size_t first, std::size_t end, auto& output) {
+        RowWriter writer(output);
+        (*shared)(first, end, writer);
+    };
+    table.format = append;
+    table.values = append;
+}
 
 }  // namespace cwsearch

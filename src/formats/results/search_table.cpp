@@ -25,7 +25,7 @@ public:
                                   static_cast<double>(plan.observation().segments_with(detector))});
     }
 
-    void write(RowWriter row, const Template& point, const Candidate& found, const Recalculation& again) const {
+    void write(RowWriter& row, const Template& point, const Candidate& found, const Recalculation& again) const {
         row.parameter("freq", point.spins[0], 16);
         row.parameter("alpha", point.sky.alpha);
         row.parameter("delta", point.sky.delta);
@@ -121,18 +121,19 @@ ResultTable search_table(const Plan& plan, const Snapshot& snapshot, int list, c
 
     const SearchRows format(plan, columns);
     ResultTable table{std::string(statistic_name(plan.ranking().kinds[list])), {}, rows.size(), threads};
-    format.write({table.columns, true}, {}, {}, {});
+    RowWriter headings(table.columns);
+    format.write(headings, {}, {}, {});
     const auto shared = std::make_shared<const std::vector<Row>>(std::move(rows));
     table.key = [shared](std::size_t row) { return (*shared)[row].key; };
-    table.format = [&plan, format, columns, shared,
-                    recalculations = std::move(recalculations)](std::size_t first, std::size_t end, std::string& text) {
+    set_rows(table, [&plan, format, columns, shared, recalculations = std::move(recalculations)](
+                        std::size_t first, std::size_t end, RowWriter& writer) {
         for (const Row& row : std::span(*shared).subspan(first, end - first)) {
             const Candidate& found = *row.candidate;
-            format.write({text, false}, reported_template(plan.grid(), found.index), found,
+            format.write(writer, reported_template(plan.grid(), found.index), found,
                          columns.recalculated ? *recalculations.at(found.index) : Recalculation{});
-            text += '\n';
+            writer.end_row();
         }
-    };
+    });
     return table;
 }
 

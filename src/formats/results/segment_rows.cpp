@@ -15,26 +15,25 @@ void write_segment_rows(AtomicFile& file, const Plan& plan, const TwoFSummary& s
     const std::int64_t reference = grid.reference_time.nanoseconds;
     const auto format = [&](std::size_t first, std::size_t end, std::string& text) {
         std::string shared;
-        Spins start{};
+        Template point;
         for (std::size_t place = first; place < end; ++place) {
             const std::size_t bin = place % bins;
             const std::size_t segment = place / bins % segments;
             const std::uint64_t cell_start = place / bins / segments * bins;
             if (bin == 0 || place == first) {
-                const Template point = reported_template(grid, cell_start);
-                start = point.spins;
+                point = reported_template(grid, cell_start);
                 shared.clear();
-                RowWriter cell(shared, false);
-                for (const double angle : {point.sky.alpha, point.sky.delta}) cell.parameter({}, angle, 12);
-                for (const double spin_down : {start[1], start[2]}) cell.parameter({}, spin_down);
             }
             if (bin == 0)
                 text += fmt::format("% Fstat values from stack {} (reftime -- {} {})\n", segment + 1, reference / giga,
                                     reference % giga);
-            RowWriter row(text, false);
-            row.word(std::to_string(segment + 1));
-            row.parameter({}, start[0] + static_cast<double>(bin) * grid.spins[0].step);
-            row.word(shared);
+            RowWriter row(text);
+            row.count({}, static_cast<int>(segment + 1));
+            row.parameter({}, point.spins[0] + static_cast<double>(bin) * grid.spins[0].step);
+            row.shared(shared, [&](RowWriter& cells) {
+                for (const double angle : {point.sky.alpha, point.sky.delta}) cells.parameter({}, angle, 12);
+                for (const double spin_down : {point.spins[1], point.spins[2]}) cells.parameter({}, spin_down);
+            });
             row.parameter({}, values[cell_start + bin][segment], 6);
             text += bin + 1 == bins ? "\n\n" : "\n";
         }

@@ -5,6 +5,8 @@
 #include "formats/shard/launcher.hpp"
 #include "support/crc64.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -71,7 +73,10 @@ void ShardPart::write(AtomicFile& file, std::string_view header, const TwoFSumma
     switch (layout.kind) {
     case Kind::table:
         return write_result(file, header,
-                            {layout.statistic, layout.columns, keys.size(), 1,
+                            {layout.statistic,
+                             {layout.columns},
+                             keys.size(),
+                             1,
                              [this](std::size_t first, std::size_t end, std::string& lines) {
                                  for (std::size_t index = first; index < end; ++index) lines += row(index);
                              }});
@@ -89,11 +94,12 @@ void ShardPart::write(AtomicFile& file, std::string_view header, const TwoFSumma
 Result ShardPart::result(std::string_view header, const std::string& name) const {
     const std::uint64_t checksum = crc64(std::as_bytes(std::span(text)));
     return parse_result(
-        result_head(header, {layout.statistic, layout.columns, keys.size()}, checksum) + text + "%DONE\n", name);
+        result_head(header, {layout.statistic, {layout.columns}, keys.size()}, checksum) + text + "%DONE\n", name);
 }
 
 ShardPart table_part(std::string suffix, const ResultTable& table, std::uint64_t capacity) {
-    ShardPart part{{ShardPart::Kind::table, std::move(suffix), table.statistic, table.columns, capacity}};
+    ShardPart part{{ShardPart::Kind::table, std::move(suffix), table.statistic,
+                    fmt::to_string(fmt::join(table.columns, " ")), capacity}};
     for (std::size_t row = 0; row < table.rows; ++row) part.keys.push_back(table.key(row));
     format_rows(table.rows, table.threads, table.format, [&](std::string_view lines) { part.text += lines; });
     for (std::size_t end = 0; end < part.text.size();) part.ends.push_back(end = part.text.find('\n', end) + 1);
