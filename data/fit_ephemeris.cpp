@@ -2,7 +2,7 @@
 #include "physics/ephemeris_table.hpp"
 #include "support/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

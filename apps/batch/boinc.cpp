@@ -1,6 +1,6 @@
 #include "batch/sft_bands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cwsearch {
 

@@ -1,6 +1,6 @@
 #include "batch/campaign.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -2,7 +2,7 @@
 #include "data/sft/summary.hpp"
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace cwsearch {

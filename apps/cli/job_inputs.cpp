@@ -5,7 +5,7 @@
 #include "support/rows.hpp"
 #include "support/text_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cwsearch {
 

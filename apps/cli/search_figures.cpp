@@ -3,7 +3,7 @@
 #include "cli/search_command.hpp"
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace cwsearch {

@@ -2,7 +2,7 @@
 
 #include "support/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cwsearch {
 

@@ -2,7 +2,7 @@
 
 #include "report/svg_plot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

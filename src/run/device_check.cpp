@@ -4,7 +4,7 @@
 #include "backend/cpu/cpu_selector.hpp"
 #include "backend/cpu/loops.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstring>

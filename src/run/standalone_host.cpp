@@ -2,7 +2,7 @@
 
 #include "platform/process.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdio>

@@ -4,7 +4,7 @@
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -4,7 +4,7 @@
 #include "support/testing.hpp"
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cwsearch::testing {
 

@@ -2,7 +2,7 @@
 #include "support/files.hpp"
 #include "support/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 using namespace cwsearch;
 using namespace cwsearch::testing;

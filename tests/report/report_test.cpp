@@ -3,7 +3,7 @@
 #include "support/files.hpp"
 #include "support/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gsl/gsl_cdf.h>
 
 #include <cmath>

@@ -1,7 +1,7 @@
 #include "analysis/noise_facts.hpp"
 #include "support/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_eigen.h>
 

@@ -6,7 +6,7 @@
 #include "formats/results/result_reader.hpp"
 #include "support/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include "backend/engine.hpp"
 
 #include <cuda_runtime_api.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cwsearch {
 

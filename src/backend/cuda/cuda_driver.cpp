@@ -4,7 +4,7 @@
 #include "backend/cuda/stream.hpp"
 
 #include <cufft.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <optional>

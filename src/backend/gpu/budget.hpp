@@ -3,7 +3,7 @@
 
 #include "backend/gpu/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

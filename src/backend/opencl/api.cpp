@@ -1,6 +1,6 @@
 #include "backend/opencl/api.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cwsearch::opencl {
 

@@ -1,6 +1,6 @@
 #include "backend/opencl/fft_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <complex>
 #include <numbers>

@@ -4,7 +4,7 @@
 #include "backend/opencl/vkfft_library.h"
 
 #include <clFFT.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cwsearch::opencl {
 

@@ -3,7 +3,7 @@
 #include "support/crc64.hpp"
 #include "support/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

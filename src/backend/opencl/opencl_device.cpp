@@ -5,7 +5,7 @@
 #include "backend/opencl/program.hpp"
 
 #include <CL/cl_ext.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -3,7 +3,7 @@
 #include "backend/opencl/opencl_device.hpp"
 
 #include <CL/cl_ext.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

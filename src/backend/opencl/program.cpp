@@ -2,7 +2,7 @@
 
 #include "backend/opencl/kernel_cache.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cwsearch::opencl {
 

@@ -2,7 +2,7 @@
 
 #include "physics/segment_sharing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

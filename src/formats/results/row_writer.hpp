@@ -3,7 +3,7 @@
 #include "formats/results/result_file.hpp"
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <memory>

@@ -2,7 +2,7 @@
 
 #include "formats/results/row_writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <unordered_map>
