@@ -6,6 +6,14 @@ cd "$(dirname "$0")/.."
 scripts/packages.sh lint
 git ls-files -z '*.cpp' '*.hpp' '*.h' '*.cu' '*.cl' | xargs -0 clang-format --dry-run --Werror
 
+# Only the platform folder may call the operating system. Other headers that end in .h belong to libraries.
+libraries='(fmt|gsl|hwy|isa-l|CL|nanobind)/|(erfam?|fftw3|zlib|clFFT|vkFFT|cuda_runtime_api|cufft|boinc_api|stdbool)\.h'
+if git grep -nE '#\s*include <(.*\.h|csignal)>|getenv\(|"/(proc|sys)/' -- src apps checkpoint include ':!src/platform' |
+    grep -vE "<($libraries)"; then
+    echo "Those lines call the operating system outside src/platform." >&2
+    exit 1
+fi
+
 tools=build/lint-tools
 [[ -x $tools/bin/mypy ]] || { python3 -m venv $tools && $tools/bin/pip install -q ruff mypy; }
 git ls-files -z '*.py' | xargs -0 $tools/bin/ruff check --quiet --no-cache

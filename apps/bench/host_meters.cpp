@@ -3,28 +3,12 @@
 #include "backend/cpu/fftw_transform.hpp"
 #include "platform/process.hpp"
 #include "support/parallel.hpp"
-#include "support/text.hpp"
 
 #include <cstring>
-#include <fstream>
 
 namespace cwsearch::bench {
 
 namespace {
-
-/// Empty if the system lacks the file or keeps it from us.
-std::string first_line_of(const std::filesystem::path& path) {
-    std::string line;
-    std::getline(std::ifstream(path), line);
-    return line;
-}
-
-std::string processor_field(std::string_view name) {
-    std::ifstream file("/proc/cpuinfo");
-    for (std::string line; std::getline(file, line);)
-        if (line.starts_with(name)) return std::string(trim(std::string_view(line).substr(line.find(':') + 1)));
-    return "unknown";
-}
 
 template <class Step> double threaded_step_rate(unsigned threads, const Step& step) {
     return threads * best_step_rate([&](int count) {
@@ -37,9 +21,10 @@ template <class Step> double threaded_step_rate(unsigned threads, const Step& st
 }  // namespace
 
 DeviceInfo describe_cpu() {
-    return {.name = processor_field("model name"),
-            .vendor = processor_field("vendor_id"),
-            .driver = first_line_of("/proc/sys/kernel/ostype") + " " + first_line_of("/proc/sys/kernel/osrelease"),
+    const MachineNames names = machine_names();
+    return {.name = names.processor,
+            .vendor = names.vendor,
+            .driver = names.system,
             .is_gpu = false,
             .memory_bytes = physical_memory_bytes()};
 }
@@ -57,23 +42,14 @@ Ceilings cpu_ceilings(int fft_length, unsigned threads) {
             2.0 * static_cast<double>(bytes) * threaded_step_rate(threads, copy)};
 }
 
-PackageEnergy::PackageEnergy() {
-    for (int index = 0;; ++index) {
-        const std::filesystem::path zone = "/sys/class/powercap/intel-rapl:" + std::to_string(index);
-        const std::optional<double> range = parse_real(first_line_of(zone / "max_energy_range_uj"));
-        const std::optional<double> now = parse_real(first_line_of(zone / "energy_uj"));
-        if (!range || !now) break;
-        if (first_line_of(zone / "name").starts_with("package"))
-            counters_.push_back({zone / "energy_uj", *range, *now});
-    }
-}
-
 std::optional<double> PackageEnergy::joules() {
-    if (counters_.empty()) return std::nullopt;
-    for (Counter& counter : counters_) {
-        const double now = parse_real(first_line_of(counter.file)).value_or(counter.last);
-        microjoules_ += now - counter.last + (now < counter.last ? counter.range : 0);
-        counter.last = now;
+    if (last_.empty()) return std::nullopt;
+    if (const std::vector<EnergyCounter> now = package_energy_counters(); now.size() == last_.size()) {
+        for (std::size_t index = 0; index < now.size(); ++index) {
+            const double step = now[index].microjoules - last_[index].microjoules;
+            microjoules_ += step + (step < 0 ? now[index].range : 0);
+        }
+        last_ = now;
     }
     return microjoules_ / 1e6;
 }

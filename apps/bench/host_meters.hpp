@@ -2,8 +2,10 @@
 #pragma once
 
 #include "backend/gpu/probe.hpp"
+#include "platform/machine.hpp"
 
-#include <filesystem>
+#include <optional>
+#include <vector>
 
 namespace cwsearch::bench {
 
@@ -16,16 +18,11 @@ Ceilings cpu_ceilings(int fft_length, unsigned threads);
 /// The RAPL counters of all processor packages. Most systems let only the administrator read them.
 class PackageEnergy {
 public:
-    PackageEnergy();
     /// Since this object was made. The counters wrap round within minutes, so call it more often than that.
     std::optional<double> joules();
 
 private:
-    struct Counter {
-        std::filesystem::path file;
-        double range, last;  ///< [microjoules]
-    };
-    std::vector<Counter> counters_;
+    std::vector<EnergyCounter> last_ = package_energy_counters();
     double microjoules_ = 0;
 };
 

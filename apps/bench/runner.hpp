@@ -4,6 +4,7 @@
 #include "bench/record.hpp"
 #include "bench/workloads.hpp"
 #include "platform/commands.hpp"
+#include "platform/temporary_folder.hpp"
 
 namespace cwsearch::bench {
 

@@ -1,5 +1,6 @@
 #include "boinc/boinc_host.hpp"
 
+#include "platform/environment.hpp"
 #include "platform/process.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -83,8 +84,8 @@ BoincHost::BoincHost() {
     assignment_ = {static_cast<unsigned>(std::clamp(task.ncpus + 1e-3, 1.0, 4096.0)), task.gpu_type,
                    task.gpu_device_num, task.gpu_opencl_dev_index};
     // Compiled kernels are kept for later tasks, and a task may write only in its slot and its project's folder.
-    if (*task.project_dir != 0)
-        ::setenv("XDG_CACHE_HOME", fmt::format("{}/cwsearch-cache", task.project_dir).c_str(), 0);
+    if (*task.project_dir != 0 && !environment_variable("XDG_CACHE_HOME"))
+        set_environment_variable("XDG_CACHE_HOME", fmt::format("{}/cwsearch-cache", task.project_dir));
     checkpoint_cpu_seconds_ = earlier_cpu_seconds_ = task.wu_cpu_time;
     log(fmt::format("cwsearch {} starts with {} CPU thread{} and {}.", CWSEARCH_VERSION, assignment_.threads,
                     assignment_.threads == 1 ? "" : "s",

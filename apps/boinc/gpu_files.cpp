@@ -1,8 +1,7 @@
 #include "boinc/gpu_files.hpp"
 
+#include "platform/environment.hpp"
 #include "support/fail.hpp"
-
-#include <cstdlib>
 
 namespace cwsearch {
 
@@ -23,10 +22,8 @@ void link_gpu_files(Host& host) {
         linked = true;
     }
     if (!linked) return;
-    const char* libraries = std::getenv("LD_LIBRARY_PATH");
-    ::setenv("LD_LIBRARY_PATH", fmt::format("{}:{}", folder.string(), libraries != nullptr ? libraries : ".").c_str(),
-             1);
-    ::setenv("CWSEARCH_BACKEND_DIR", folder.c_str(), 1);
+    prefer_libraries_in(folder);
+    set_environment_variable("CWSEARCH_BACKEND_DIR", folder.string());
 }
 
 }  // namespace cwsearch

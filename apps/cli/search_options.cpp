@@ -1,6 +1,7 @@
 #include "cli/search_options.hpp"
 
 #include "cli/simulation_options.hpp"
+#include "platform/environment.hpp"
 #include "support/file_guard.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
@@ -108,8 +109,8 @@ std::filesystem::path ephemeris_file(const Options& options, std::string_view na
     std::filesystem::path file = options.path(name);
     if (file.empty()) return file;
     std::vector<std::string> folders{""};
-    if (const char* const listed = std::getenv("LAL_DATA_PATH"); listed != nullptr && !file.has_parent_path())
-        std::ranges::copy(split(listed, ":"), std::back_inserter(folders));
+    if (const auto listed = environment_variable("LAL_DATA_PATH"); listed && !file.has_parent_path())
+        std::ranges::copy(split(*listed, folder_list_separator), std::back_inserter(folders));
     for (const std::filesystem::path folder : folders)
         for (const char* ending : {"", ".gz"}) {
             std::filesystem::path found = (folder / file).concat(ending);

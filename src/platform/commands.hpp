@@ -1,4 +1,4 @@
-// Whole runs of a program, and a folder for their files.
+// Whole runs of a program.
 #pragma once
 
 #include <filesystem>
@@ -19,20 +19,5 @@ struct CommandResult {
 std::vector<CommandResult> run_together(const std::filesystem::path& program,
                                         const std::vector<std::vector<std::string>>& argument_lists,
                                         const std::filesystem::path& folder, const std::function<void()>& check_cancel);
-
-/// A new folder under TMPDIR or /tmp, which is removed with this object.
-class TemporaryFolder {
-public:
-    TemporaryFolder();
-    TemporaryFolder(const TemporaryFolder&) = delete;
-    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-    ~TemporaryFolder();
-
-    /// Absolute.
-    const std::filesystem::path& path() const { return path_; }
-
-private:
-    std::filesystem::path path_;
-};
 
 }  // namespace cwsearch

@@ -1,5 +1,7 @@
-// Processes, signals and locks: all that a port to another system must replace.
+// This process and its children: their channel, use of the machine, signals and locks.
 #pragma once
+
+#include "platform/file.hpp"
 
 #include <array>
 #include <cstdint>
@@ -36,7 +38,7 @@ public:
     std::span<std::byte> outbox() const { return half(in_parent_); }
     std::span<const std::byte> inbox() const { return half(!in_parent_); }
 
-    /// In a ChildProcess: ties its life to the parent's, and connects to it. False if it has no such parent.
+    /// In a ChildProcess: connects to the parent. False if it has no such parent.
     bool attach_to_parent();
 
 private:
@@ -44,10 +46,12 @@ private:
     std::span<std::byte> half(bool first) const {
         return shared_.subspan(first ? 0 : shared_.size() / 2, shared_.size() / 2);
     }
-    void share(int memory, bool in_parent);
-    void wait_for(short events, const Waiting& waiting, double& seconds) const;
+    void share(const File& memory, bool in_parent);
+    /// Both return how many bytes they moved: 0 if none within this time, which is endless if negative.
+    std::size_t send_some(std::span<const std::byte> bytes, int milliseconds) const;
+    std::size_t receive_some(std::span<std::byte> bytes, int milliseconds) const;
 
-    int descriptor_ = -1;
+    File stream_;
     std::span<std::byte> shared_;
     bool in_parent_ = false;
     /// Bytes are read ahead, so that small values take no system call each.
@@ -77,8 +81,8 @@ private:
     void forget() const;
 
     Channel channel_;
-    int output_ = -1;
-    int id_ = 0;
+    File output_;
+    std::intptr_t id_ = 0;  ///< A process id, or Windows' HANDLE. 0 once it has ended
 };
 
 /// The CPU time of all ChildProcesses so far, running or ended.
@@ -119,7 +123,7 @@ public:
 
 private:
     std::filesystem::path path_;
-    int descriptor_ = -1;
+    File file_;
 };
 
 }  // namespace cwsearch

@@ -68,10 +68,10 @@ std::vector<std::vector<Candidate>> lists_of(const Snapshot& snapshot) {
 
 }  // namespace
 
-SelfTest::SelfTest(unsigned threads, Host& host) : host_(host), scratch_(std::filesystem::temp_directory_path()) {
+SelfTest::SelfTest(unsigned threads, Host& host) : host_(host) {
     // From the first request on, a signal lets the folder be removed.
     host_.request();
-    settings_ = simulated_search(scratch_.stage());
+    settings_ = simulated_search(scratch_.path());
     inject_signal();
     reference_ = search({.backend = Backend::cpu, .threads = threads});
 }

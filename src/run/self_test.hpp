@@ -2,7 +2,7 @@
 
 #include "checkpoint/snapshot.hpp"
 #include "cwsearch/host.hpp"
-#include "data/simulate/staged_files.hpp"
+#include "platform/temporary_folder.hpp"
 #include "run/settings.hpp"
 
 namespace cwsearch {
@@ -29,7 +29,7 @@ private:
     Verdict judge(const Snapshot& found) const;
 
     Host& host_;
-    StagedFiles scratch_;
+    TemporaryFolder scratch_;
     SearchSettings settings_;
     std::uint64_t signal_index_ = 0;
     double predicted_two_f_ = 0;  ///< Summed over the segments

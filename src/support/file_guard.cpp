@@ -1,8 +1,7 @@
 #include "support/file_guard.hpp"
 
+#include "platform/file_system.hpp"
 #include "support/fail.hpp"
-
-#include <sys/stat.h>
 
 #include <map>
 #include <mutex>
@@ -13,19 +12,18 @@ namespace cwsearch {
 
 namespace {
 
-using FileIdentity = std::pair<dev_t, ino_t>;
-
 /// Only an existing, regular file has contents to lose.
-std::optional<FileIdentity> identity_of(const std::string& path) {
-    struct stat status {};
-    if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-    return FileIdentity(status.st_dev, status.st_ino);
+std::optional<FileIdentity> identity_of(const std::filesystem::path& path) {
+    std::error_code error;
+    const FileFacts facts = file_facts(path, error);
+    if (error || !facts.is_regular) return std::nullopt;
+    return facts.identity;
 }
 
 /// A command may change its working folder.
 std::string lasting_name(const std::filesystem::path& path) {
     std::error_code ignored;
-    return absolute(path, ignored);
+    return absolute(path, ignored).string();
 }
 
 struct NotedFile {
@@ -73,7 +71,7 @@ void note_output(const std::filesystem::path& path) {
     const std::optional<FileIdentity> identity = thread_record ? identity_of(path) : std::nullopt;
     if (!identity) return;
     const std::lock_guard lock(thread_record->mutex);
-    if (const NotedFile* input = find_noted(thread_record->inputs, *identity)) refuse_overlap(*input, path);
+    if (const NotedFile* input = find_noted(thread_record->inputs, *identity)) refuse_overlap(*input, path.string());
     thread_record->outputs[*identity] = {lasting_name(path), {}};
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "platform/file.hpp"
+
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -28,13 +31,10 @@ class AtomicFile {
 public:
     /// Fails at once if the path cannot be written. A new file takes the permissions of `model`, if that exists.
     explicit AtomicFile(const std::filesystem::path& path, const std::filesystem::path& model = {});
-    AtomicFile(AtomicFile&& other) noexcept;
-    AtomicFile& operator=(AtomicFile&&) = delete;
-    ~AtomicFile();
 
     void write(std::string_view bytes);
     /// Whether this is a stream, whose bytes cannot be overwritten.
-    bool is_stream() const { return temporary_.empty(); }
+    bool is_stream() const { return !draft_; }
     /// Replaces bytes that were written.
     void overwrite(std::size_t offset, std::string_view bytes);
     /// Puts the bytes on disk without showing the file. Call it on each of a set of files before committing any.
@@ -42,12 +42,11 @@ public:
     void commit();
 
 private:
-    [[noreturn]] void fail_with_errno() const;
+    const File& file() const { return draft_ ? draft_->file() : stream_; }
 
     std::filesystem::path path_;
-    std::filesystem::path temporary_;  ///< Empty when writing in place, and after the commit
-    int descriptor_ = -1;
-    bool unnamed_ = false;
+    std::unique_ptr<DraftFile> draft_;
+    File stream_;
 };
 
 void write_file(const std::filesystem::path& path, std::string_view bytes);

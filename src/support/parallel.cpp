@@ -3,34 +3,11 @@
 #include "support/fail.hpp"
 #include "support/file_guard.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <cmath>
-#include <filesystem>
-#include <fstream>
 #include <system_error>
 #include <utility>
 
 namespace cwsearch {
-
-unsigned available_cores() {
-    cpu_set_t mask;
-    double cores =
-        ::sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : int(std::thread::hardware_concurrency());
-    std::ifstream groups("/proc/self/cgroup");
-    for (std::string line; std::getline(groups, line);) {
-        if (!line.starts_with("0::/")) continue;
-        for (std::filesystem::path group = line.substr(4);; group = group.parent_path()) {
-            double quota = 0;
-            double period = 0;
-            if (std::ifstream("/sys/fs/cgroup" / group / "cpu.max") >> quota >> period)
-                cores = std::min(cores, std::ceil(quota / period));
-            if (group.empty()) break;
-        }
-    }
-    return static_cast<unsigned>(std::max(cores, 1.0));
-}
 
 std::jthread start_thread(std::function<void(const std::stop_token&)> body) {
     try {

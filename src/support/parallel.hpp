@@ -1,5 +1,7 @@
 #pragma once
 
+#include "platform/machine.hpp"
+
 #include <condition_variable>
 #include <cstddef>
 #include <functional>
@@ -8,9 +10,6 @@
 #include <vector>
 
 namespace cwsearch {
-
-/// The cores that this process may use: its affinity mask, limited by its control group's CPU quota.
-unsigned available_cores();
 
 /// Starts a thread under the caller's FileGuard. Fails with exit code 7 if the system allows no more threads.
 std::jthread start_thread(std::function<void(const std::stop_token&)> body);

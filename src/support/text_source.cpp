@@ -1,5 +1,6 @@
 #include "support/text_source.hpp"
 
+#include "platform/file_system.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -46,7 +47,8 @@ std::string gunzipped(std::string bytes, std::string_view name) {
 }  // namespace
 
 bool is_inline_text(const std::filesystem::path& name) {
-    const std::string_view text = trim(name.native());
+    const std::string whole = name.string();
+    const std::string_view text = trim(whole);
     return text.starts_with('{') && text.ends_with('}');
 }
 
@@ -56,15 +58,15 @@ std::string read_input(const std::filesystem::path& path, std::string_view what)
     static std::map<std::filesystem::path, std::string> drained;
     const std::scoped_lock lock(mutex);
     // A named pipe may have a new writer each time. Those that a shell makes have only one.
-    if (!path.native().starts_with("/dev/") && !path.native().starts_with("/proc/")) return read_file(path, what);
+    if (!names_open_file(path)) return read_file(path, what);
     if (!drained.contains(path)) drained.emplace(path, read_file(path, what));
     return drained.at(path);
 }
 
 std::string read_text(const std::filesystem::path& name, std::string_view what) {
     if (is_inline_text(name)) {
-        const std::string_view text = trim(name.native());
-        return std::string(text.substr(1, text.size() - 2));
+        const std::string text(trim(name.string()));
+        return text.substr(1, text.size() - 2);
     }
     std::string bytes = read_input(name, what);
     if (!bytes.starts_with("\x1f\x8b")) return bytes;

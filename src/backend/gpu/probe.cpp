@@ -1,6 +1,6 @@
 #include "backend/gpu/probe.hpp"
 
-#include <dlfcn.h>
+#include "platform/shared_library.hpp"
 
 namespace cwsearch {
 
@@ -8,10 +8,10 @@ namespace {
 
 /// The total energy counter of NVIDIA's management library, which comes with the driver. Its calls return 0 on success.
 std::optional<double> nvml_joules(const std::string& bus_address) {
-    static void* const library = ::dlopen("libnvidia-ml.so.1", RTLD_NOW);
-    if (library == nullptr || bus_address.empty()) return std::nullopt;
+    if (bus_address.empty()) return std::nullopt;
+    static const SharedLibrary library({"libnvidia-ml.so.1", "nvml.dll"});
     const auto succeeds = [](const char* name, auto... arguments) {
-        const auto function = reinterpret_cast<int (*)(decltype(arguments)...)>(::dlsym(library, name));
+        const auto function = library.function<int(decltype(arguments)...)>(name);
         return function != nullptr && function(arguments...) == 0;
     };
     static const bool started = succeeds("nvmlInit_v2");

@@ -1,12 +1,12 @@
 #include "backend/opencl/kernel_cache.hpp"
 
+#include "platform/environment.hpp"
 #include "support/crc64.hpp"
 #include "support/files.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <vector>
 
 namespace cwsearch::opencl {
@@ -25,10 +25,8 @@ std::string checksum_of(std::string_view bytes) {
 
 /// Empty if the user has no place for a cache.
 fs::path entry_path(std::string_view key) {
-    const fs::path name = fs::path("cwsearch") / "opencl" / (checksum_of(key) + ".bin");
-    if (const char* base = std::getenv("XDG_CACHE_HOME"); base != nullptr && *base == '/') return base / name;
-    if (const char* home = std::getenv("HOME"); home != nullptr && *home == '/') return home / (".cache" / name);
-    return {};
+    const fs::path folder = user_cache_folder();
+    return folder.empty() ? folder : folder / "cwsearch" / "opencl" / (checksum_of(key) + ".bin");
 }
 
 void remove_oldest(const fs::path& folder) {

@@ -1,5 +1,6 @@
 #include "backend/remote/remote_engine.hpp"
 
+#include "platform/environment.hpp"
 #include "support/text.hpp"
 
 #include <fmt/format.h>
@@ -16,7 +17,7 @@ std::filesystem::path backend_program(Backend backend) {
     const std::filesystem::path own = module_path().parent_path();
     std::vector<std::filesystem::path> folders{own, own / CWSEARCH_BACKENDS_FROM_BIN, own / CWSEARCH_BACKENDS_FROM_LIB,
                                                CWSEARCH_INSTALLED_BACKENDS};
-    if (const char* folder = std::getenv("CWSEARCH_BACKEND_DIR")) folders = {folder};
+    if (const auto folder = environment_variable("CWSEARCH_BACKEND_DIR")) folders = {*folder};
     for (const std::filesystem::path& folder : folders)
         if (std::error_code ignored; exists(folder / name, ignored)) return folder / name;
     throw DeviceFailure(fmt::format("this build has no {} back end", name_of(backend)), DeviceFailure::Kind::absent);

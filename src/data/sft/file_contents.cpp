@@ -12,13 +12,14 @@ namespace {
 
 /// Returns the CRC-64 of all headers.
 std::uint64_t visit_blocks(const SftFile& file, std::uint64_t size, const SftBlockVisitor& visit) {
+    const std::string name = file.path().string();
     std::uint64_t crc = 0;
     std::uint64_t offset = 0;
     do {
         std::array<std::byte, sft_header_bytes> buffer{};
         const auto bytes = std::span(buffer).first(std::min<std::uint64_t>(buffer.size(), size - offset));
         file.read(offset, bytes);
-        const SftBlock block = parse_sft_block(bytes, file.path().native(), offset, size);
+        const SftBlock block = parse_sft_block(bytes, name, offset, size);
         crc = crc64(bytes, crc);
         visit(block, offset);
         offset += block.bytes();

@@ -1,16 +1,11 @@
 #include "data/sft/file_patterns.hpp"
 
+#include "platform/file_system.hpp"
 #include "support/fail.hpp"
 #include "support/file_guard.hpp"
 #include "support/rows.hpp"
 #include "support/text_source.hpp"
 
-#include <glob.h>
-#include <sys/stat.h>
-
-#include <cerrno>
-#include <cstring>
-#include <memory>
 #include <set>
 
 namespace cwsearch {
@@ -25,18 +20,6 @@ std::vector<std::string> brace_alternatives(const std::string& pattern) {
     if (patterns.size() < 2) return {};
     for (std::string& choice : patterns) choice = pattern.substr(0, open).append(choice).append(pattern, close + 1);
     return patterns;
-}
-
-/// As in LALPulsar, a folder that exists is no pattern, even if it is called "run[1]".
-std::string with_literal_folder(const std::string& pattern) {
-    const std::size_t name = pattern.rfind('/') + 1;
-    if (std::error_code ignored; !std::filesystem::is_directory(pattern.substr(0, name), ignored)) return pattern;
-    std::string escaped;
-    for (const char letter : pattern.substr(0, name)) {
-        if (std::string_view("*?[\\").find(letter) != std::string_view::npos) escaped += '\\';
-        escaped += letter;
-    }
-    return escaped + pattern.substr(name);
 }
 
 class FileFinder {
@@ -65,12 +48,11 @@ public:
             for (const std::string& alternative : alternatives) add_pattern(alternative, origin);
             return;
         }
-        glob_t matches{};
-        const std::unique_ptr<glob_t, void (*)(glob_t*)> release(&matches, ::globfree);
-        if (::glob(with_literal_folder(pattern).c_str(), GLOB_TILDE, nullptr, &matches) != 0)
+        const std::vector<std::filesystem::path> matches = names_matching(pattern);
+        if (matches.empty())
             fail(ExitCode::input, "no {} matches '{}'{}. Check the pattern and the working folder.", what_, pattern,
                  origin);
-        for (std::size_t index = 0; index < matches.gl_pathc; ++index) add_file(matches.gl_pathv[index], origin);
+        for (const std::filesystem::path& match : matches) add_file(match, origin);
     }
 
     std::vector<std::filesystem::path> files;
@@ -80,22 +62,22 @@ private:
 
     void add_file(const std::filesystem::path& name, std::string_view origin) {
         const std::filesystem::path path = resolved(name);
-        struct stat status {};
-        if (::stat(path.c_str(), &status) != 0) {
-            const std::string cause = std::strerror(errno);
+        std::error_code error;
+        const FileFacts facts = file_facts(path, error);
+        if (error)
             fail(ExitCode::input, "cannot read the {} '{}'{}{}: {}. Check its name and permissions.", what_,
-                 name.string(), path == name ? "" : fmt::format(", resolved to '{}'", path.string()), origin, cause);
-        }
-        if (S_ISDIR(status.st_mode))
+                 name.string(), path == name ? "" : fmt::format(", resolved to '{}'", path.string()), origin,
+                 error.message());
+        if (facts.is_folder)
             fail(ExitCode::input, "the {} '{}'{} is a folder. Name the files in it, as in '{}'.", what_, name.string(),
                  origin, (name / "*").string());
         note_input(path, what_);
-        if (identities_.emplace(status.st_dev, status.st_ino).second) files.push_back(path);
+        if (identities_.insert(facts.identity).second) files.push_back(path);
     }
 
     std::string_view what_;
     const FileResolver& resolve_;
-    std::set<std::pair<dev_t, ino_t>> identities_;
+    std::set<FileIdentity> identities_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "platform/temporary_folder.hpp"
+
 #include <filesystem>
 #include <string_view>
 
@@ -10,21 +12,14 @@ namespace cwsearch {
 class StagedFiles {
 public:
     explicit StagedFiles(std::filesystem::path folder);
-    StagedFiles(const StagedFiles&) = delete;
-    StagedFiles& operator=(const StagedFiles&) = delete;
-    ~StagedFiles();
 
     /// Thread-safe.
     void write(const std::filesystem::path& name, std::string_view bytes) const;
     void commit() const;
-    /// The hidden folder. Without a commit, it serves as scratch space.
-    const std::filesystem::path& stage() const { return stage_; }
 
 private:
-    void require(bool success) const;
-
     std::filesystem::path folder_;
-    std::filesystem::path stage_;
+    TemporaryFolder stage_;
 };
 
 }  // namespace cwsearch

@@ -1,10 +1,10 @@
 #include "formats/shard/launcher.hpp"
 
+#include "platform/environment.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <thread>
 
 namespace cwsearch {
@@ -12,11 +12,11 @@ namespace cwsearch {
 namespace {
 
 std::optional<std::uint64_t> number_in_environment(const char* name) {
-    const char* text = std::getenv(name);
-    if (text == nullptr) return std::nullopt;
-    const std::optional<std::int64_t> value = parse_integer(text);
+    const std::optional<std::string> text = environment_variable(name);
+    if (!text) return std::nullopt;
+    const std::optional<std::int64_t> value = parse_integer(*text);
     if (!value || *value < 0 || *value > std::int64_t{most_shards})
-        fail(ExitCode::usage, "--shard=auto cannot use {}={}. Give --shard=I/N.", name, text);
+        fail(ExitCode::usage, "--shard=auto cannot use {}={}. Give --shard=I/N.", name, *text);
     return *value;
 }
 

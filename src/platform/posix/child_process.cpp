@@ -1,5 +1,7 @@
 #include "platform/process.hpp"
 
+#include "platform/posix/spawn.hpp"
+#include "platform/posix/system_call.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
@@ -8,9 +10,7 @@
 #include <fmt/format.h>
 #include <link.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -31,15 +31,6 @@ namespace {
 constexpr int channel_descriptor = 3;
 constexpr int memory_descriptor = 4;
 constexpr int buffer_bytes = 4 << 20;
-
-/// Closed with this object.
-struct Descriptor {
-    explicit Descriptor(int opened) : number(opened) {}
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
-    ~Descriptor() { ::close(number); }
-    int number;
-};
 
 struct Children {
     std::mutex mutex;
@@ -74,77 +65,58 @@ bool reaped(pid_t id, int& status, double seconds) {
 }  // namespace
 
 ChildProcess::ChildProcess(const std::filesystem::path& program) {
-    std::array<int, 2> ends{};
-    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-        throw ChannelBroken(std::strerror(errno));
-    const Descriptor far_end(ends[1]);
-    channel_.descriptor_ = ends[0];
-    for (const int end : ends) ::setsockopt(end, SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof buffer_bytes);
-    const Descriptor created(::memfd_create("jobs", MFD_CLOEXEC));
-    // Above the child's descriptors, so that placing those cannot close it.
-    const Descriptor memory(::fcntl(created.number, F_DUPFD_CLOEXEC, memory_descriptor));
-    rlimit file_size{};
-    ::getrlimit(RLIMIT_FSIZE, &file_size);
-    if (::ftruncate(memory.number, static_cast<off_t>(std::min<rlim_t>(2 * buffer_bytes, file_size.rlim_cur))) != 0)
-        throw ChannelBroken(std::strerror(errno));
-    channel_.share(memory.number, true);
-    output_ = ::memfd_create("output", MFD_CLOEXEC);
-
-    posix_spawn_file_actions_t actions;
-    ::posix_spawn_file_actions_init(&actions);
-    ::posix_spawn_file_actions_adddup2(&actions, output_, STDOUT_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, output_, STDERR_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, ends[1], channel_descriptor);
-    ::posix_spawn_file_actions_adddup2(&actions, memory.number, memory_descriptor);
-    // Terminals and schedulers signal every process of a job. The parent decides what follows.
-    sigset_t blocked;
-    ::sigemptyset(&blocked);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) ::sigaddset(&blocked, signal);
-    posix_spawnattr_t attributes;
-    ::posix_spawnattr_init(&attributes);
-    ::posix_spawnattr_setsigmask(&attributes, &blocked);
-    ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    std::string name = program;
-    const std::array<char*, 2> arguments{name.data(), nullptr};
-    const int error = ::posix_spawn(&id_, name.c_str(), &actions, &attributes, arguments.data(), environ);
-    ::posix_spawnattr_destroy(&attributes);
-    ::posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) {
-        ::close(output_);
-        throw ChannelBroken(fmt::format("cannot start '{}': {}", name, std::strerror(error)));
+    using posix::checked, posix::descriptor;
+    try {
+        std::array<int, 2> ends{};
+        checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
+        channel_.stream_ = File(ends[0]);
+        const File far_end(ends[1]);
+        for (const int end : ends) ::setsockopt(end, SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof buffer_bytes);
+        const File memory(checked(::memfd_create("jobs", MFD_CLOEXEC)));
+        rlimit file_size{};
+        ::getrlimit(RLIMIT_FSIZE, &file_size);
+        checked(::ftruncate(descriptor(memory), off_t(std::min<rlim_t>(2 * buffer_bytes, file_size.rlim_cur))));
+        channel_.share(memory, true);
+        output_ = File(checked(::memfd_create("output", MFD_CLOEXEC)));
+        // Terminals and schedulers signal every process of a job. The parent decides what follows.
+        id_ = posix::spawn({.program = program,
+                            .descriptors = {descriptor(output_), descriptor(output_), ends[1], descriptor(memory)},
+                            .ignores_stop_signals = true});
+    } catch (const std::system_error& error) {
+        throw ChannelBroken(fmt::format("cannot start '{}': {}", program.string(), error.code().message()));
     }
     const std::lock_guard lock(children().mutex);
-    children().running.insert(id_);
+    children().running.insert(pid_t(id_));
 }
 
 ChildProcess::~ChildProcess() {
     if (id_ != 0) {
-        ::kill(id_, SIGKILL);
+        ::kill(pid_t(id_), SIGKILL);
         forget();
         int status = 0;
-        reaped(id_, status, 1);
+        reaped(pid_t(id_), status, 1);
     }
-    ::close(output_);
 }
 
 void ChildProcess::forget() const {
     const std::lock_guard lock(children().mutex);
-    children().running.erase(id_);
-    children().ended_seconds += cpu_seconds_of(id_);
+    children().running.erase(pid_t(id_));
+    children().ended_seconds += cpu_seconds_of(pid_t(id_));
 }
 
 ChildProcess::Ending ChildProcess::end() {
     forget();
     int status = 0;
-    const pid_t id = std::exchange(id_, 0);
+    const auto id = pid_t(std::exchange(id_, 0));
     if (!reaped(id, status, 1)) {
         ::kill(id, SIGKILL);
         reaped(id, status, 1);
     }
     std::array<char, 300> tail{};
-    const off_t start = std::max<off_t>(::lseek(output_, 0, SEEK_END) - std::ssize(tail), 0);
+    const int output = posix::descriptor(output_);
+    const off_t start = std::max<off_t>(::lseek(output, 0, SEEK_END) - std::ssize(tail), 0);
     std::string_view said =
-        trim({tail.data(), std::size_t(std::max<ssize_t>(::pread(output_, tail.data(), tail.size(), start), 0))});
+        trim({tail.data(), std::size_t(std::max<ssize_t>(::pread(output, tail.data(), tail.size(), start), 0))});
     said = said.substr(said.rfind('\n') + 1);
     constexpr int loader_failure = 127;
     return {WIFSIGNALED(status)
@@ -154,17 +126,15 @@ ChildProcess::Ending ChildProcess::end() {
 }
 
 bool Channel::attach_to_parent() {
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     // A crashed driver's core would be gigabytes, and slow to write.
     const rlimit no_core{0, 0};
     ::setrlimit(RLIMIT_CORE, &no_core);
-    // Fails if there is no channel. Shows a hang-up if the parent died before the line above took effect.
+    // Fails if there is no channel.
     pollfd channel{channel_descriptor, 0, 0};
     if (::poll(&channel, 1, 0) != 0) return false;
     ::fcntl(channel_descriptor, F_SETFD, FD_CLOEXEC);
-    descriptor_ = channel_descriptor;
-    share(memory_descriptor, false);
-    ::close(memory_descriptor);
+    stream_ = File(channel_descriptor);
+    share(File(memory_descriptor), false);
     return true;
 }
 
@@ -192,7 +162,6 @@ std::uint64_t bytes_in_status(std::string_view field) {
 std::uint64_t resident_bytes() { return bytes_in_status("VmRSS:"); }
 std::uint64_t peak_resident_bytes() { return bytes_in_status("VmHWM:"); }
 
-std::uint64_t physical_memory_bytes() { return ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE); }
 bool errors_go_to_terminal() { return ::isatty(STDERR_FILENO) != 0; }
 std::filesystem::path module_path() {
     Dl_info ignored;

@@ -1,19 +1,19 @@
 #include "platform/commands.hpp"
 
+#include "platform/posix/spawn.hpp"
+#include "platform/posix/system_call.hpp"
 #include "support/fail.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <utility>
@@ -25,26 +25,17 @@ namespace {
 /// It prints into a pipe, whose end marks the moment of its exit.
 class RunningCommand {
 public:
-    RunningCommand(std::string program, std::vector<std::string> arguments, const std::filesystem::path& folder) {
-        std::vector<char*> words{program.data()};
-        for (std::string& argument : arguments) words.push_back(argument.data());
-        words.push_back(nullptr);
-        const pid_t parent = ::getpid();
-        std::array<int, 2> ends{-1, -1};
-        id_ = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
-        if (id_ == 0) {
-            ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-            if (::getppid() == parent && ::dup2(ends[1], STDOUT_FILENO) >= 0 && ::dup2(ends[1], STDERR_FILENO) >= 0 &&
-                ::chdir(folder.c_str()) == 0)
-                ::execv(words[0], words.data());
-            ::_exit(127);
+    RunningCommand(const std::filesystem::path& program, const std::vector<std::string>& arguments,
+                   const std::filesystem::path& folder) {
+        try {
+            std::array<int, 2> ends{};
+            posix::checked(::pipe2(ends.data(), O_CLOEXEC));
+            output_ = File(ends[0]);
+            const File far_end(ends[1]);
+            id_ = posix::spawn({program, arguments, folder, {ends[1], ends[1]}});
+        } catch (const std::system_error& error) {
+            fail(ExitCode::internal, "cannot start '{}': {}.", program.string(), error.code().message());
         }
-        const int error = errno;
-        ::close(ends[1]);
-        output_ = ends[0];
-        if (id_ > 0) return;
-        ::close(output_);
-        fail(ExitCode::internal, "cannot start '{}': {}.", program, std::strerror(error));
     }
     RunningCommand(const RunningCommand&) = delete;
     RunningCommand& operator=(const RunningCommand&) = delete;
@@ -53,15 +44,14 @@ public:
             ::kill(id_, SIGKILL);
             ::waitpid(id_, nullptr, 0);
         }
-        ::close(output_);
     }
 
-    int output() const { return output_; }
+    int output() const { return posix::descriptor(output_); }
 
     /// False at the end of the output.
     bool read_more() {
         std::array<char, 4096> bytes{};
-        const ssize_t count = ::read(output_, bytes.data(), bytes.size());
+        const ssize_t count = ::read(output(), bytes.data(), bytes.size());
         if (count <= 0) return count < 0 && errno == EINTR;
         said_ = said_.substr(said_.size() - std::min(said_.size(), bytes.size())).append(bytes.data(), count);
         return true;
@@ -77,7 +67,7 @@ public:
 
 private:
     pid_t id_ = 0;
-    int output_ = -1;
+    File output_;
     std::string said_;  ///< The end of it
 };
 
@@ -106,21 +96,6 @@ std::vector<CommandResult> run_together(const std::filesystem::path& program,
         }
     }
     return results;
-}
-
-TemporaryFolder::TemporaryFolder() {
-    const char* given = std::getenv("TMPDIR");
-    const std::filesystem::path parent = std::filesystem::absolute(given != nullptr && *given != 0 ? given : "/tmp");
-    std::string name = parent / "cwsearch-XXXXXX";
-    if (::mkdtemp(name.data()) == nullptr)
-        fail(ExitCode::output, "cannot make a folder in '{}': {}. Set TMPDIR to another place.", parent.string(),
-             std::strerror(errno));
-    path_ = name;
-}
-
-TemporaryFolder::~TemporaryFolder() {
-    std::error_code ignored;
-    remove_all(path_, ignored);
 }
 
 }  // namespace cwsearch

@@ -1,4 +1,4 @@
-#include "support/permissions.hpp"
+#include "platform/posix/permissions.hpp"
 
 #include <linux/limits.h>
 #include <sys/stat.h>
@@ -7,7 +7,7 @@
 
 #include <vector>
 
-namespace cwsearch {
+namespace cwsearch::posix {
 
 void copy_permissions(const std::filesystem::path& model, int descriptor) {
     struct stat status {};
@@ -32,4 +32,4 @@ void copy_permissions(const std::filesystem::path& model, int descriptor) {
     [[maybe_unused]] const int refused = ::fchown(descriptor, status.st_uid, static_cast<gid_t>(-1));
 }
 
-}  // namespace cwsearch
+}  // namespace cwsearch::posix
