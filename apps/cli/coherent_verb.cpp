@@ -205,7 +205,7 @@ Output rows_output(const std::string& name, const CoherentRows& rows) {
         output.part = nullptr;  // A row's neighbours may be in another shard
     else if (!rows.ranked)
         output.part = [table](Search& search, const Snapshot& snapshot) {
-            return table_part("", table(search, snapshot), search.plan().grid().templates());
+            return table_part("", table(search, snapshot), search.plan().bank().templates());
         };
     return output;
 }
@@ -259,13 +259,13 @@ ExitCode show_grid(const Options& options, Host& host) {
     const Search search(coherent_command(options, host).settings, read_device_options(options), host);
     const Plan& plan = search.plan();
     if (options.flag("countTemplates"))
-        print_output(fmt::format("%% Number of templates: {}\n", plan.grid().templates()));
+        print_output(fmt::format("%% Number of templates: {}\n", plan.bank().templates()));
     const std::string header = plan_header({"coherent", options.given_values()}, plan, search.problem().fingerprint());
     if (options.given("outputGrid")) {
-        if (plan.grid().size() > most_kept_values)
+        if (plan.bank().size() > most_kept_values)
             options.reject("outputGrid",
                            fmt::format("The grid has {:.3g} templates, and the limit is {:.0e}. Split it.",
-                                       plan.grid().size(), most_kept_values));
+                                       plan.bank().size(), most_kept_values));
         AtomicFile file(path);
         write_result(file, header, grid_table(plan, {frequency_by_steps(options)}, search.report().threads));
         file.commit();

@@ -1,7 +1,7 @@
 #include "cli/compare_sample.hpp"
 
 #include "analysis/compare/agreement.hpp"
-#include "analysis/compare/grid_lookup.hpp"
+#include "analysis/compare/template_lookup.hpp"
 #include "cli/search_options.hpp"
 #include "formats/results/coherent_table.hpp"
 #include "support/fail.hpp"
@@ -13,14 +13,15 @@ namespace cwsearch {
 
 namespace {
 
-/// The rows of a toplist that no threshold shortens.
-std::uint64_t full_rows(const Plan& plan, std::uint64_t capacity) {
-    const Grid& grid = plan.grid();
-    const std::uint64_t per_place = grid.list.empty() ? grid.templates() / grid.spins[0].count : 1;
-    std::vector<std::uint64_t> rows(plan.toplist_bands());
-    for (const Slice& slice : plan.slices())
-        rows[slice.toplist_band] = std::min(rows[slice.toplist_band] + slice.count * per_place, capacity);
-    return std::accumulate(rows.begin(), rows.end(), std::uint64_t{0});
+/// The rows of a toplist that no threshold shortens, if the bank can tell.
+std::optional<std::uint64_t> full_rows(const Plan& plan, std::uint64_t capacity) {
+    std::uint64_t rows = 0;
+    for (std::size_t band = 0; band < plan.toplist_bands(); ++band) {
+        const std::optional<std::uint64_t> templates = plan.chunking().templates_in_band(band);
+        if (!templates) return std::nullopt;
+        rows += std::min(*templates, capacity);
+    }
+    return rows;
 }
 
 }  // namespace
@@ -54,8 +55,8 @@ void SampleCheck::check_frame(std::size_t toplist, const CheckedResult& file) {
     if (file.result().statistic != layout.statistic)
         fail(ExitCode::rejected, "{} ranks by {:.40}, but toplist {} of the search by {}.", file.name(),
              file.result().statistic, toplist + 1, layout.statistic);
-    if (const std::uint64_t rows = full_rows(search_.plan(), file.capacity()); file.is_full() && file.rows() != rows)
-        fail(ExitCode::rejected, "{} has {} rows, but the search gives {}.", file.name(), file.rows(), rows);
+    if (const auto rows = full_rows(search_.plan(), file.capacity()); rows && file.is_full() && file.rows() != *rows)
+        fail(ExitCode::rejected, "{} has {} rows, but the search gives {}.", file.name(), file.rows(), *rows);
 }
 
 std::vector<std::size_t> SampleCheck::choose_rows(const CheckedResult& file, std::size_t sample) {
@@ -74,7 +75,7 @@ std::vector<std::size_t> SampleCheck::choose_rows(const CheckedResult& file, std
 std::size_t SampleCheck::check(std::size_t toplist, const CheckedResult& file, std::size_t sample) {
     check_frame(toplist, file);
     const Plan& plan = search_.plan();
-    GridLookup lookup(plan.grid());
+    TemplateLookup lookup(plan.bank());
     std::vector<std::uint64_t> indices(file.rows());
     for (std::size_t row = 0; row < file.rows(); ++row) {
         const std::optional<std::uint64_t> index = lookup.claim(file.point(row));

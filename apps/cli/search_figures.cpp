@@ -20,12 +20,11 @@ constexpr double late_program_bytes = 4 << 20;
 }  // namespace
 
 double most_candidates(const Plan& plan, Share share) {
-    const std::span<const Slice> slices = plan.slices_of(share);
-    const std::size_t bands = slices.empty() ? 0 : slices.back().toplist_band - slices.front().toplist_band + 1;
+    const std::size_t bands = plan.toplist_bands(share);
     const Ranking& ranking = plan.ranking();
     // Chunks differ in size, by less than twice their mean.
     const double templates =
-        plan.grid().size() *
+        plan.bank().size() *
         std::min(2.0 * static_cast<double>(parts_of(plan.chunks(), share.count)) / static_cast<double>(plan.chunks()),
                  1.0);
     if (plan.settings().summary.every_value) return templates;
@@ -50,7 +49,7 @@ double host_bytes(const Plan& plan, Share share, unsigned threads, const Plannin
     std::vector<unsigned> teams = cpu_teams(shape, threads, end - first);
     teams.resize(std::min<std::uint64_t>(teams.size(), end - first));
     // Each team fills lists of its own from a chunk, and copies them once.
-    const double in_a_chunk = plan.grid().size() / static_cast<double>(plan.chunks());
+    const double in_a_chunk = plan.bank().size() / static_cast<double>(plan.chunks());
     const double in_a_list = std::min(static_cast<double>(plan.ranking().capacity), in_a_chunk);
     const double listed = std::min(in_a_list * plan.ranking().lists, most_candidates(plan, share));
     double engines = 2 * sizeof(Candidate) * listed * static_cast<double>(teams.size());
@@ -61,43 +60,26 @@ double host_bytes(const Plan& plan, Share share, unsigned threads, const Plannin
 
 std::vector<std::string> describe_plan(const Plan& plan) {
     const Observation& observation = plan.observation();
-    const Grid& grid = plan.grid();
     const auto counted = [](std::uint64_t count, std::string_view noun) {
         return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
     };
     return {fmt::format("Data: {} of {:g} s from {}, in {} over {:.4g} days.", counted(observation.sfts(), "SFT"),
                         observation.sft_seconds, observation.detector_list(),
                         counted(observation.segments.size(), "segment"), observation.span.seconds() / 86400),
-            fmt::format("Grid: {:.4g} templates in {}, as {}, by {}.", grid.size(), counted(grid.cells(), "cell"),
-                        counted(plan.chunks(), "chunk"), plan.tiling().direct ? "the direct method" : "resampling")};
+            fmt::format("Grid: {:.4g} templates in {}, as {}, by {}.", plan.bank().size(),
+                        counted(plan.outline().cells, "cell"), counted(plan.chunks(), "chunk"),
+                        plan.method().direct ? "the direct method" : "resampling")};
 }
 
 std::string describe_needs(const Problem& problem, const RunSettings& run) {
     const Plan& plan = problem.plan();
-    const Grid& grid = plan.grid();
     const Shape& shape = plan.shape();
     std::string text;
     for (const std::string& line : describe_plan(plan)) text += line + "\n";
     const auto row = [&](std::string_view name, const std::string& value) {
         text += fmt::format("  {:<15}{}\n", name, value);
     };
-    if (grid.list.empty()) {
-        row("Laid at", "GPS " + to_string(grid.time));
-        row("Sky points", std::to_string(grid.sky.size()));
-        if (plan.motion().orbit_delay > 0) row("Orbits", std::to_string(grid.orbits()));
-        for (std::size_t order = 0; order < grid.spins.size(); ++order) {
-            const Axis& axis = grid.spins[order];
-            const std::int64_t fine = order == 1 || order == 2 ? grid.fine[order - 1] : 1;
-            row(GridSettings::spin_names[order],
-                (axis.count == 1 ? fmt::format("{:.12g}", axis.first)
-                                 : fmt::format("{} values from {:.12g} to {:.12g}, {:.6g} apart", axis.count,
-                                               axis.first, axis.last(), axis.step)) +
-                    (fine > 1 ? fmt::format(", each refined to {}", fine) : ""));
-        }
-    }
-    if (!plan.tiling().direct)
-        row("Chunk", fmt::format("up to {} cells by {} frequencies, with FFTs of {} and {} points", shape.cells,
-                                 plan.tiling().bins, shape.geometry.long_length, shape.geometry.block_length));
+    for (const auto& [name, value] : plan.chunking().description()) row(name, value);
     const auto band = [&](BinRange bins) {
         const double seconds = plan.observation().sft_seconds;
         return fmt::format("{:.4f} to {:.4f} Hz", static_cast<double>(bins.first) / seconds,
@@ -143,9 +125,9 @@ std::string stats_json(const Search& search, double output_seconds, double total
                      {"device", report.devices.empty() ? "none" : report.devices.back().name},
                      {"devices", devices},
                      {"threads", report.threads},
-                     {"method", plan.tiling().direct ? "direct" : "resampling"},
-                     {"cells", plan.grid().cells()},
-                     {"templates", plan.grid().templates()},
+                     {"method", plan.method().name()},
+                     {"cells", plan.outline().cells},
+                     {"templates", plan.bank().templates()},
                      {"chunks", plan.chunks()},
                      {"resumed_chunks", report.resumed_chunks},
                      {"fft_length", plan.shape().geometry.block_length},

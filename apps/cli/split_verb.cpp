@@ -21,12 +21,12 @@ constexpr std::string_view options_of_one_run[] = {
 double share_seconds(const Plan& plan, std::uint64_t jobs) {
     // Each job recalculates full toplists of its own.
     const double recalculated = most_candidates(plan, {0, jobs}) / most_candidates(plan, {});
-    return plan.tiling().seconds / static_cast<double>(jobs) + plan.recalc_seconds() * recalculated;
+    return plan.method().seconds / static_cast<double>(jobs) + plan.recalc_seconds() * recalculated;
 }
 
 std::uint64_t job_count(const Options& options, const Plan& plan) {
     const double wanted = options.given("jobs") ? static_cast<double>(options.integer("jobs", 1, most_shards))
-                                                : std::ceil(plan.tiling().seconds / options.real("job-seconds"));
+                                                : std::ceil(plan.method().seconds / options.real("job-seconds"));
     const double jobs = std::clamp(wanted, 1.0, static_cast<double>(plan.chunks()));
     if (jobs > most_shards)
         options.reject("job-seconds", fmt::format("That makes over {} jobs. Give more seconds.", most_shards));

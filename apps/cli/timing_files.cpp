@@ -26,9 +26,8 @@ struct RunTiming {
         const auto [first, end] = search.chunks();
         share = std::max(1.0, static_cast<double>(end - first - report.resumed_chunks)) /
                 static_cast<double>(plan.chunks());
-        const Grid coarse = coarse_grid(plan.grid(), plan.observation());
-        frequencies = coarse.spins[0].count;
-        coarse_points = coarse.size() * share;
+        frequencies = plan.outline().cell_frequencies;
+        coarse_points = static_cast<double>(plan.outline().cells) * static_cast<double>(frequencies) * share;
         const Observation& observation = plan.observation();
         values = coarse_points * static_cast<double>(observation.segments.size() * observation.detectors.size());
     }
@@ -48,7 +47,7 @@ void append_timing(const std::filesystem::path& path, const Search& search, doub
     const RunTiming timing(search);
     const Plan& plan = search.plan();
     const Observation& observation = plan.observation();
-    const double templates = plan.grid().size() * timing.share;
+    const double templates = plan.bank().size() * timing.share;
     const double recalc = search.report().recalc_seconds;
     append_to_file(path,
                    "%% runtime = Nseg * Ndet * Ncoh * tau_Fstat + Nseg * Ninc * tau_SumF + Ninc * tau_Bayes + Ncand * "
@@ -63,14 +62,13 @@ void append_timing(const std::filesystem::path& path, const Search& search, doub
                                total_seconds - timing.two_f - timing.summing - recalc, observation.segments.size(),
                                observation.detectors.size(), observation.nominal_seconds, observation.sfts(),
                                timing.frequencies, timing.coarse_points, templates, plan.ranking().capacity,
-                               plan.tiling().direct ? "direct" : "resampling",
-                               plan.settings().least_recalc_terms > 0 ? "direct" : "NONE"));
+                               plan.method().name(), plan.settings().least_recalc_terms > 0 ? "direct" : "NONE"));
 }
 
 void append_coherent_timing(const std::filesystem::path& path, const Search& search, double /*total_seconds*/) {
     const RunTiming timing(search);
     const Plan& plan = search.plan();
-    const double templates = plan.grid().size() * timing.share;
+    const double templates = plan.bank().size() * timing.share;
     const std::size_t sfts = plan.observation().sfts();
     const double two_f = timing.two_f / templates;
     append_to_file(
@@ -79,8 +77,7 @@ void append_coherent_timing(const std::filesystem::path& path, const Search& sea
         "tauTransFstatMap tauTransMarg\n",
         fmt::format("{:8} {:10} {:10.1e} {:10.1e} {:10.1e} {:>10} {:10} {:10} {:10} {:10} {:16.1e} {:12.1e}\n", sfts,
                     timing.frequencies, two_f, (timing.two_f + timing.summing) / templates,
-                    two_f / static_cast<double>(sfts), plan.tiling().direct ? "direct" : "resampling", 0, 0, 0, 0, 0.0,
-                    0.0));
+                    two_f / static_cast<double>(sfts), plan.method().name(), 0, 0, 0, 0, 0.0, 0.0));
 }
 
 void append_timing_details(const std::filesystem::path& path, const Search& search, double /*total_seconds*/) {

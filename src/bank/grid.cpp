@@ -1,125 +1,42 @@
 #include "bank/grid.hpp"
 
-#include "kernels/types.h"
-#include "support/fail.hpp"
+#include "bank/sorted_keys.hpp"
 
 #include <cmath>
-#include <numbers>
+#include <utility>
 
 namespace cwsearch {
 
 namespace {
 
-std::int64_t checked_count(double count, std::string_view name) {
-    constexpr double most = 2e9;
-    if (!(count <= most))
-        fail(ExitCode::usage, "the grid would have {:.3g} values of {}, and can have {:.0e}. Use a larger step.", count,
-             name, most);
-    return static_cast<std::int64_t>(count);
+std::int64_t nearest_step(double offset, double step, std::int64_t count) {
+    if (count == 1) return 0;
+    return std::llround(std::fmin(std::fmax(offset / step, 0), static_cast<double>(count - 1)));
 }
 
-void require_few_detectors(const Observation& observation) {
-    if (observation.detectors.size() > CW_MAX_DETECTORS)
-        fail(ExitCode::usage, "the SFTs come from {}, and a search takes at most {} detectors. Leave some out.",
-             observation.detector_list(), CW_MAX_DETECTORS);
-}
-
-void require_step(double band, double step, std::string_view name) {
-    if (band < 0) fail(ExitCode::usage, "--{0}Band is negative. Give the lower end as --{0}.", name);
-    if (band > 0 && !(step > 0))
-        fail(ExitCode::usage, "the search has a band in {0}, so it needs a step. Give --d{0} above 0.", name);
-}
-
-Axis floored_axis(const Range& range, std::string_view name, double nudge) {
-    require_step(range.band, range.step, name);
-    if (range.band == 0) return {range.first};
-    return {range.first, range.step, checked_count(std::floor(range.band / range.step + nudge) + 1, name)};
-}
-
-/// Every point of the range lies within half a step of a value, so the last value may lie beyond the range.
-Axis covering_axis(const Range& range, std::string_view name) {
-    constexpr double rounding = 1e-9;
-    return floored_axis(range, name, 0.5 - rounding);
-}
-
-Axis inner_axis(const Range& range, std::string_view name) { return floored_axis(range, name, 0); }
-
-OrbitBox<Axis> orbit_axes(const OrbitBox<Range>& ranges, Axis (*lay_axis)(const Range&, std::string_view)) {
-    using Box = OrbitBox<Axis>;
-    Box axes{ranges.epoch};
-    for (std::size_t index = 0; index < Box::parameters; ++index)
-        axes.of[index] = lay_axis(ranges.of[index], Box::names[index]);
-    // No orbit has an eccentricity of 1, so shorter steps end at the top of the range instead.
-    const Range& asked = ranges.of[Box::eccentricity];
-    if (Axis& axis = axes.of[Box::eccentricity]; axis.count > 1 && axis.last() >= 1 && asked.first + asked.band < 1)
-        axis.step = asked.band / static_cast<double>(axis.count - 1);
-    if (axes.of[Box::asini].first < 0) fail(ExitCode::usage, "--orbitasini is negative. Give it in light seconds.");
-    if (axes.of[Box::asini].last() == 0) {
-        for (std::size_t index = 1; index < Box::parameters; ++index)
-            if (axes.of[index].count > 1)
-                fail(ExitCode::usage, "--{}Band needs an orbit. Give --orbitasini above 0.", Box::names[index]);
-        return {};
+std::uint64_t nearest_index(const Grid& grid, const Template& point, std::uint64_t sky) {
+    Grid::Point place{sky};
+    const Orbit& orbit = point.orbit;
+    const std::array values{orbit.asini, orbit.period, orbit.periapsis_time - grid.orbit.epoch,
+                            orbit.periapsis_argument, orbit.eccentricity};
+    for (std::size_t parameter = 0; parameter < values.size(); ++parameter) {
+        const Axis& axis = grid.orbit.of[parameter];
+        place.location =
+            place.location * axis.count + nearest_step(values[parameter] - axis.first, axis.step, axis.count);
     }
-    if (!(axes.of[Box::period].first > 0)) fail(ExitCode::usage, "an orbit needs --orbitPeriod, in seconds, above 0.");
-    if (axes.of[Box::eccentricity].first < 0 || axes.of[Box::eccentricity].last() >= 1)
-        fail(ExitCode::usage, "--orbitEcc and its band must lie from 0 to below 1.");
-    return axes;
-}
-
-/// Counts the values as a loop that adds the step does, whose rounding decides whether the band's end is reached.
-Axis stepped_axis(const Range& range, std::string_view name) {
-    constexpr std::int64_t longest_loop = 100'000'000;
-    Axis axis = inner_axis(range, name);
-    if (range.band == 0 || axis.count > longest_loop) return axis;
-    const std::int64_t steps = std::llround(range.band / range.step);
-    double value = range.first;
-    for (std::int64_t step = 0; step < steps; ++step) value += range.step;
-    axis.count = steps + (value <= range.first + range.band ? 1 : 0);
-    return axis;
-}
-
-/// The step of a coherent grid in a spin that has none given.
-double natural_step(const GridSettings& settings, std::size_t order, double seconds) {
-    double power = seconds;
-    for (std::size_t factor = 0; factor < order; ++factor) power *= seconds;
-    if (settings.step_mismatch == 0 || order > 1) return 1 / (2 * power);
-    // The phase metric is (pi T)^2 / 3 in frequency, and in f1dot (pi T^2)^2 / 180 with frequency free, or else 4 / 45.
-    const double divisor = order == 0 ? 3 : settings.project_metric ? 180 : 45.0 / 4;
-    return 2 * std::sqrt(settings.step_mismatch * divisor) / (std::numbers::pi * power);
-}
-
-/// The refinement that suits the segments' midpoints (Pletsch, PRD 82, 042002).
-std::array<double, 2> natural_refinement(const Observation& observation) {
-    double second = 0;
-    double fourth = 0;
-    for (const TimeSpan& segment : observation.segments) {
-        const double time = (segment.middle() - observation.span.middle()) / observation.nominal_seconds;
-        second += time * time / static_cast<double>(observation.segments.size());
-        fourth += time * time * time * time / static_cast<double>(observation.segments.size());
+    const Spins spins = extrapolated(point.spins, grid.time - grid.reference_time);
+    place.bin = nearest_step(spins[0] - grid.spins[0].first, grid.spins[0].step, grid.spins[0].count);
+    for (std::size_t order = 0; order < place.coarse.size(); ++order) {
+        const Axis& axis = grid.spins[order + 1];
+        place.coarse[order] = nearest_step(spins[order + 1] - axis.first, axis.step, axis.count);
+        if (order >= place.fine.size()) continue;
+        const double first_fine = axis.at(static_cast<double>(place.coarse[order])) + grid.fine_offset(order, 0);
+        place.fine[order] = nearest_step(spins[order + 1] - first_fine, grid.fine_step(order), grid.fine[order]);
     }
-    return {std::sqrt(1 + 60 * second), std::sqrt(2100 * std::max(fourth - second * second, 0.0))};
+    return grid.index_of(place);
 }
 
 }  // namespace
-
-void Grid::set_list(std::span<const Template> templates) {
-    constexpr double most = 5e7;
-    if (templates.empty()) return;
-    auto count = static_cast<double>(templates.size());
-    for (const Axis& axis : orbit.of) count *= static_cast<double>(axis.count);
-    if (count > most)
-        fail(ExitCode::usage, "the list and its orbits make {:.3g} templates, and the limit is {:.0e}. Split the list.",
-             count, most);
-    list.reserve(static_cast<std::size_t>(count));
-    for (const Template& point : templates) {
-        sky = {point.sky};
-        for (std::uint64_t index = 0; index < orbits(); ++index) {
-            list.push_back(point);
-            if (orbit.of[0].last() > 0) list.back().orbit = location(index).orbit;
-        }
-    }
-    sky.clear();
-}
 
 std::uint64_t Grid::orbits() const {
     std::uint64_t count = 1;
@@ -127,14 +44,11 @@ std::uint64_t Grid::orbits() const {
     return count;
 }
 
-std::uint64_t Grid::cells() const {
-    return list.empty() ? locations() * spins[1].count * spins[2].count * spins[3].count : list.size();
-}
+std::uint64_t Grid::cells() const { return locations() * spins[1].count * spins[2].count * spins[3].count; }
 
-std::uint64_t Grid::templates() const { return cells() * (list.empty() ? fine[0] * fine[1] * spins[0].count : 1); }
+std::uint64_t Grid::templates() const { return cells() * fine[0] * fine[1] * spins[0].count; }
 
 double Grid::size() const {
-    if (!list.empty()) return static_cast<double>(list.size());
     double count = static_cast<double>(sky.size()) * static_cast<double>(fine[0]) * static_cast<double>(fine[1]);
     for (const Axis& axis : orbit.of) count *= static_cast<double>(axis.count);
     for (const Axis& axis : spins) count *= static_cast<double>(axis.count);
@@ -159,26 +73,20 @@ Grid::Point Grid::point_of(std::uint64_t index) const {
     return point;
 }
 
-bool Grid::same_location(std::uint64_t one, std::uint64_t other) const {
-    if (list.empty()) return point_of(one).location == point_of(other).location;
-    return list[one].sky == list[other].sky && list[one].orbit == list[other].orbit;
-}
+Template Grid::location(std::uint64_t index) const { return {sky[index / orbits()], {}, orbit_at(index)}; }
 
-Template Grid::location(std::uint64_t index) const {
+Orbit Grid::orbit_at(std::uint64_t location) const {
     using Box = OrbitBox<Axis>;
     std::array<double, Box::parameters> values{};
     for (std::size_t parameter = Box::parameters; parameter-- > 0;) {
-        values[parameter] = orbit.of[parameter].at(static_cast<double>(index % orbit.of[parameter].count));
-        index /= orbit.of[parameter].count;
+        values[parameter] = orbit.of[parameter].at(static_cast<double>(location % orbit.of[parameter].count));
+        location /= orbit.of[parameter].count;
     }
-    return {sky[index],
-            {},
-            {values[Box::asini], values[Box::period], orbit.epoch + values[Box::periapsis_time],
-             values[Box::periapsis_argument], values[Box::eccentricity]}};
+    return {values[Box::asini], values[Box::period], orbit.epoch + values[Box::periapsis_time],
+            values[Box::periapsis_argument], values[Box::eccentricity]};
 }
 
 Template Grid::at(std::uint64_t index) const {
-    if (!list.empty()) return list[index];
     const Point point = point_of(index);
     Template found = location(point.location);
     found.spins[0] = spins[0].at(static_cast<double>(point.bin));
@@ -188,74 +96,53 @@ Template Grid::at(std::uint64_t index) const {
     return found;
 }
 
-Grid semicoherent_grid(const GridSettings& settings, const Observation& observation) {
-    const auto& names = GridSettings::spin_names;
-    const auto& asked = settings.spins;
-    Grid grid{observation.span.middle(), settings.reference_time.value_or(observation.span.middle())};
-    require_few_detectors(observation);
-    grid.orbit = orbit_axes(settings.orbit, covering_axis);
-    SpinBox box;
-    for (std::size_t order = 0; order < asked.size(); ++order) {
-        require_step(asked[order].band, asked[order].step, names[order]);
-        box.least[order] = asked[order].first;
-        box.most[order] = asked[order].first + asked[order].band;
-    }
-    box = box.extrapolated(grid.time - grid.reference_time);
-    const auto band = [&](std::size_t order) { return box.most[order] - box.least[order]; };
-
-    // A range in one spin-down at --refTime spreads the lower ones at the midpoint. Those without a step stay single.
-    if (asked[0].step > 0)
-        grid.spins[0] = {0, asked[0].step, checked_count(std::max(1.0, std::ceil(band(0) / asked[0].step)), names[0])};
-    else
-        require_step(band(0), 0, names[0]);
-    if (const double step = std::min(asked[1].step, band(1)); step > 0)
-        grid.spins[1] = {0, step, checked_count(std::ceil(band(1) / step) + 1, names[1])};
-    for (const std::size_t order : {2, 3})
-        if (asked[order].step > 0) grid.spins[order] = covering_axis({0, band(order), asked[order].step}, names[order]);
-    for (std::size_t order = 0; order < asked.size(); ++order) grid.spins[order].first = box.least[order];
-
-    if (asked[3].band > 0 && (settings.refinement[0] != 1 || settings.refinement[1] != 1))
-        fail(ExitCode::usage, "a band in f3dot cannot be refined. Give --gammaRefine=1 and --gamma2Refine=1.");
-    std::array<double, 2> refinement = natural_refinement(observation);
-    for (std::size_t axis = 0; axis < 2; ++axis) {
-        if (const auto given = settings.refinement[axis])
-            refinement[axis] = *given < 0 ? refinement[0] : static_cast<double>(*given);
-        if (axis == 0 ? grid.spins[1].count > 1 : asked[2].band > 0)
-            grid.fine[axis] = checked_count(std::ceil(refinement[axis]), "fine spin-down") | 1;
-    }
-    if (grid.fine[0] * grid.fine[1] > 1 && asked[0].step <= 0)
-        fail(ExitCode::usage, "a refined grid sums neighbouring frequencies, so it needs --dFreq above 0.");
-    return grid;
+TemplateBox Grid::box_from(std::uint64_t index) const {
+    if (index >= templates()) return {templates()};
+    const std::uint64_t first = index - index % spins[0].count;
+    return {first, at(first), spins[0]};
 }
 
-Grid coarse_grid(Grid grid, const Observation& observation) {
-    grid.fine = {1, 1};
-    Axis& frequency = grid.spins[0];
-    if (frequency.step == 0) return grid;
-    const double seconds = observation.span.seconds();
-    const double drift = seconds * (grid.spins[1].step + seconds * grid.spins[2].step);
-    const double extra = std::floor(drift / (4 * frequency.step) + 1e-6) + 1;
-    frequency = {frequency.at(-extra), frequency.step,
-                 checked_count(static_cast<double>(frequency.count) + 2 * extra, "Freq")};
-    return grid;
+/// ComputeFstatistic_v2 counts, fastest first: frequency and orbit in either order, f1dot, f2dot, f3dot, sky position.
+std::uint64_t Grid::place_of(std::uint64_t index, bool orbits_fastest) const {
+    const Point point = point_of(index);
+    const std::uint64_t count = orbits();
+    const std::uint64_t own = point.location % count;
+    const std::uint64_t bins = spins[0].count;
+    std::uint64_t place = point.location / count;
+    for (const std::size_t axis : {2, 1, 0}) place = place * spins[axis + 1].count + point.coarse[axis];
+    return place * bins * count + (orbits_fastest ? point.bin * count + own : own * bins + point.bin);
 }
 
-Grid coherent_grid(const GridSettings& settings, const Observation& observation) {
-    const GpsTime time = settings.reference_time.value_or(observation.span.start);
-    Grid grid{time, time};
-    require_few_detectors(observation);
-    grid.orbit = orbit_axes(settings.orbit, inner_axis);
-    for (std::size_t order = 0; order < grid.spins.size(); ++order) {
-        // A band may be negative, and is rounded as the difference of its ends.
-        const auto& [start, band, step] = settings.spins[order];
-        const auto [least, most] = std::minmax({start, start + band});
-        const Range range{least, most - least,
-                          step > 0 ? step : natural_step(settings, order, observation.span.seconds())};
-        grid.spins[order] = order > 0 || settings.frequency_by_steps
-                                ? stepped_axis(range, GridSettings::spin_names[order])
-                                : inner_axis(range, GridSettings::spin_names[order]);
-    }
-    return grid;
+std::uint64_t Grid::index_at(std::uint64_t place, bool orbits_fastest) const {
+    const auto next = [&](std::uint64_t count) {
+        return count == 1 ? 0 : static_cast<std::int64_t>(std::exchange(place, place / count) % count);
+    };
+    const std::uint64_t count = orbits();
+    Point point{};
+    if (orbits_fastest) point.location = next(count);
+    point.bin = next(spins[0].count);
+    if (!orbits_fastest) point.location = next(count);
+    for (std::size_t axis = 0; axis < 3; ++axis) point.coarse[axis] = next(spins[axis + 1].count);
+    point.location += place * count;
+    return index_of(point);
+}
+
+TemplateBank::Finder Grid::finder() const {
+    SortedKeys alphas(sky.size(), [&](std::uint64_t position) { return sky[position].alpha; });
+    return [this, alphas = std::move(alphas)](const Template& point) {
+        std::vector<std::uint64_t> indices;
+        for (const std::uint64_t position : alphas.within(point.sky.alpha, sky_tolerance))
+            if (std::abs(sky[position].delta - point.sky.delta) <= sky_tolerance)
+                indices.push_back(nearest_index(*this, point, position));
+        return indices;
+    };
+}
+
+void Grid::hash(Fingerprint& print) const {
+    print.add(time, reference_time, orbit, spins, fine);
+    // The last bits of a mathematical library differ between machines.
+    for (const SkyPosition& position : sky)
+        print.add(std::llround(position.alpha * 1e8), std::llround(position.delta * 1e8));
 }
 
 }  // namespace cwsearch

@@ -1,26 +1,17 @@
-// The templates of a search, and their numbers.
+// The grids of LALPulsar's programs, with steps that the user gives.
 #pragma once
 
+#include "bank/template_bank.hpp"
 #include "cwsearch/settings.hpp"
 #include "data/observation.hpp"
-#include "physics/spins.hpp"
 
 #include <optional>
 
 namespace cwsearch {
 
-struct Axis {
-    double first = 0;
-    double step = 0;
-    std::int64_t count = 1;
-
-    double at(double index) const { return first + index * step; }
-    double last() const { return at(static_cast<double>(count - 1)); }
-};
-
-/// Either a product of axes or a list. In a product, a template's number counts, fastest first: frequency, fine f2dot,
-/// fine f1dot, f3dot, f2dot, f1dot, orbit, sky position. A cell is a point of all but the first three.
-struct Grid {
+/// A product of axes. A template's index counts, fastest first: frequency, fine f2dot, fine f1dot, f3dot, f2dot, f1dot,
+/// orbit, sky position. A cell is a point of all but the first three.
+struct Grid final : TemplateBank {
     struct Point {
         std::uint64_t location;  ///< Sky position and orbit
         std::array<std::int64_t, 3> coarse;
@@ -28,33 +19,35 @@ struct Grid {
         std::int64_t bin;
     };
 
-    GpsTime time;            ///< At which the grid is laid
-    GpsTime reference_time;  ///< At which results are given
+    explicit Grid(GpsTime laid_at = {}, GpsTime reported_at = {}) : TemplateBank(laid_at, reported_at) {}
+
     std::vector<SkyPosition> sky;
     OrbitBox<Axis> orbit;
     std::array<Axis, 4> spins{};
     std::array<std::int64_t, 2> fine{1, 1};
-    std::vector<Template> list;
 
-    /// Makes the grid a list of these templates, each with every orbit.
-    void set_list(std::span<const Template> templates);
+    double size() const override;
+    std::uint64_t templates() const override;
+    Template at(std::uint64_t index) const override;
+    TemplateBox box_from(std::uint64_t index) const override;
+    bool has_own_orbits() const override { return orbits() > 1; }
+    std::uint64_t place_of(std::uint64_t index, bool orbits_fastest) const override;
+    std::uint64_t index_at(std::uint64_t place, bool orbits_fastest) const override;
+    Finder finder() const override;
+    void hash(Fingerprint& print) const override;
 
     std::uint64_t orbits() const;
     std::uint64_t locations() const { return sky.size() * orbits(); }
     std::uint64_t cells() const;
-    std::uint64_t templates() const;
-    /// As `templates`, but it cannot overflow.
-    double size() const;
+    bool is_refined() const { return fine[0] * fine[1] > 1; }
 
     std::uint64_t index_of(const Point& point) const;
     Point point_of(std::uint64_t index) const;
-    /// Whether two templates have the same sky position and orbit.
-    bool same_location(std::uint64_t one, std::uint64_t other) const;
     /// With no spins.
     Template location(std::uint64_t index) const;
-    /// With its spins at `time`.
-    Template at(std::uint64_t index) const;
-    /// The ranges of a product grid's spins, with its fine values.
+    /// A location's orbit.
+    Orbit orbit_at(std::uint64_t location) const;
+    /// The ranges of the spins, with their fine values.
     SpinBox spin_box() const {
         SpinBox box;
         for (std::size_t order = 0; order < spins.size(); ++order) {
@@ -73,7 +66,9 @@ struct Grid {
 
 /// HierarchSearchGCT's grid, without its sky positions.
 Grid semicoherent_grid(const GridSettings& settings, const Observation& observation);
-/// Its cells without refinement, and with the extra frequencies that HierarchSearchGCT computes on each side.
+/// Its frequencies, with the extra ones that HierarchSearchGCT computes on each side.
+Axis coarse_frequencies(const Grid& grid, const Observation& observation);
+/// Its cells without refinement, at those frequencies.
 Grid coarse_grid(Grid grid, const Observation& observation);
 /// ComputeFstatistic_v2's grid, without its sky positions.
 Grid coherent_grid(const GridSettings& settings, const Observation& observation);

@@ -1,5 +1,7 @@
 #include "data/observation.hpp"
 
+#include "kernels/types.h"
+#include "support/fail.hpp"
 #include "support/parallel.hpp"
 
 #include <algorithm>
@@ -32,6 +34,9 @@ Observation observe(const SftCatalog& catalog, const SegmentSettings& settings, 
                 observation.detectors.push_back(entries[entry].detector);
     }
     std::ranges::sort(observation.detectors);
+    if (observation.detectors.size() > CW_MAX_DETECTORS)
+        fail(ExitCode::usage, "the SFTs come from {}, and a search takes at most {} detectors. Leave some out.",
+             observation.detector_list(), CW_MAX_DETECTORS);
     observation.span = {observation.segments.front().start,
                         std::ranges::max(observation.segments, {}, &TimeSpan::end).end};
     if (observation.nominal_seconds == 0) observation.nominal_seconds = observation.span.seconds();

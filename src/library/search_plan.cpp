@@ -47,7 +47,7 @@ SearchPlan::SearchPlan(const Sfts& sfts, const std::vector<std::string>& argumen
     command.settings.sfts = sfts;
 
     Search search(command.settings, read_run_options(options), silent);
-    parts->templates = search.plan().grid().templates();
+    parts->templates = search.plan().bank().templates();
     parts->chunks = search.plan().chunks();
     for (const Output& output : std::exchange(command.outputs, {})) {
         const bool is_table = output.part && output.part(search, {}).layout.kind == ShardPart::Kind::table;

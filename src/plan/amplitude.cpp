@@ -7,7 +7,7 @@
 namespace cwsearch {
 
 MatchedFilters matched_filters(const Plan& plan, const std::shared_ptr<const SftData>& data, const Template& point) {
-    const DirectJob job = JobBuilder(plan, data).direct_job({&point, 1}, plan.tiling().guard);
+    const DirectJob job = JobBuilder(plan, data).direct_job({&point, 1}, plan.method().guard);
     MatchedFilters filters;
     auto& [aa, bb, ab] = filters.antenna;
     double mean_weight = 0;

@@ -3,7 +3,7 @@
 namespace cwsearch {
 
 DirectJob JobBuilder::direct_job(std::span<const Template> templates, int half_width) {
-    const double to_middle = plan_.observation().span.middle() - plan_.grid().time;
+    const double to_middle = plan_.observation().span.middle() - plan_.bank().time;
     DirectJob job{half_width};
     int locations = 0;
     for (const Template& point :

@@ -13,14 +13,28 @@ struct Location {
     std::shared_ptr<const std::vector<CwArrival>> arrivals;
 };
 
+/// The rows of 2F that a job computes in one segment. Spins hold at the bank's time.
+struct SegmentRows {
+    double first_frequency = 0;
+    int length = 0;
+    /// Added to those frequencies, one for each row. The first and the last are opposite corners of their box.
+    std::vector<Spins> cells;
+    std::array<CwInt64, 3> shift{};  ///< As in CwSegment
+};
+
 /// For one slice's data. It keeps the last location, so use one builder a thread.
 class JobBuilder {
 public:
     JobBuilder(const Plan& plan, std::shared_ptr<const SftData> data) : plan_(plan), data_(std::move(data)) {}
 
-    /// A job over the given segments, or over all. Its thresholds are open.
-    Job resampling_job(const Chunk& chunk, std::span<const std::size_t> segments = {});
-    /// A job for as many of the first templates as the plan's shape allows. Their spins are at the grid's time.
+    const Plan& plan() const { return plan_; }
+
+    /// The job of one of the plan's chunks. Its thresholds are open.
+    Job resampling_job(const Slice& slice, std::uint64_t chunk) { return plan_.chunking().job_of(*this, slice, chunk); }
+    /// The part of a job that makes rows of 2F for one location, over the given segments or over all.
+    Job resampling_job(const Tiling& tiling, const Template& source, std::span<const std::size_t> segments,
+                       const std::function<SegmentRows(std::size_t segment)>& rows_of);
+    /// A job for as many of the first templates as the plan's shape allows. Their spins are at the bank's time.
     DirectJob direct_job(std::span<const Template> templates, int half_width);
 
     const Location& location(const SkyPosition& sky, const Orbit& orbit);
@@ -30,24 +44,12 @@ private:
     double time_unit() const { return 1.01 * (plan_.observation().span.seconds() + 2 * plan_.motion().delay); }
     /// `spins` are at the middle of the data.
     CwTemplate in_fixed_point(const Spins& spins) const;
-    std::int64_t lay_shifts(CwSegment& segment, std::size_t index, const Chunk& chunk) const;
-    CwSegment resampled_segment(std::size_t index, const Chunk& chunk, std::vector<Spins> cells,
+    CwSegment resampled_segment(const Tiling& tiling, std::size_t index, SegmentRows rows,
                                 std::vector<std::vector<CwSpectrum>>& spectra, int place) const;
 
     const Plan& plan_;
     std::shared_ptr<const SftData> data_;
     Location location_;
-};
-
-/// By how many bins a fine point, `offset1` and `offset2` from its cell in f1dot and f2dot, is shifted in a segment
-/// (Pletsch and Allen, PRL 103, 181102).
-struct BinShift {
-    BinShift(const Plan& plan, std::size_t segment, const SkyPosition& sky);
-    /// To be rounded down.
-    double unrounded(double offset1, double offset2) const { return offset1 * per_f1dot + offset2 * per_f2dot + 0.5; }
-
-    double per_f1dot = 0;
-    double per_f2dot = 0;
 };
 
 }  // namespace cwsearch

@@ -5,55 +5,22 @@
 
 namespace cwsearch {
 
-namespace {
-
-std::vector<Spins> cells_of(const Grid& grid, const Chunk& chunk, std::vector<std::uint64_t>& first_indices) {
-    std::vector<Spins> cells;
-    Grid::Point point = chunk.first;
-    for (std::int64_t cell = 0; cell < chunk.cells[0] * chunk.cells[1] * chunk.cells[2]; ++cell) {
-        Spins spins{};
-        for (std::int64_t axis = 2, rest = cell; axis >= 0; rest /= chunk.cells[axis--]) {
-            point.coarse[axis] = chunk.first.coarse[axis] + rest % chunk.cells[axis];
-            spins[axis + 1] = grid.spins[axis + 1].at(static_cast<double>(point.coarse[axis]));
-        }
-        cells.push_back(spins);
-        first_indices.push_back(grid.index_of(point));
-    }
-    return cells;
-}
-
-}  // namespace
-
-BinShift::BinShift(const Plan& plan, std::size_t segment, const SkyPosition& sky) {
-    const double step = plan.grid().spins[0].step;
-    if (step == 0) return;
-    const Motion& earth = plan.observation().earth[segment];
-    const Vector3 direction = direction_of(sky);
-    const double time = plan.observation().segments[segment].middle() - plan.grid().time;
-    const double delay = dot(earth.position, direction) / (1 + dot(earth.velocity, direction));
-    per_f1dot = (time + delay) / step;
-    per_f2dot = time * (time / 2 + delay) / step;
-}
-
-Job JobBuilder::resampling_job(const Chunk& chunk, std::span<const std::size_t> segments) {
-    const Grid& grid = plan_.grid();
+Job JobBuilder::resampling_job(const Tiling& tiling, const Template& source, std::span<const std::size_t> segments,
+                               const std::function<SegmentRows(std::size_t)>& rows_of) {
     std::vector<std::size_t> all(plan_.observation().segments.size());
     std::iota(all.begin(), all.end(), 0);
     if (segments.empty()) segments = all;
-    const Template source = grid.location(chunk.first.location);
 
     Job job;
     job.arrivals = location(source.sky, source.orbit).arrivals;
     job.ranking = plan_.ranking();
     job.thresholds = job.ranking.open_thresholds();
-    job.fine = {static_cast<int>(chunk.fine[0]), static_cast<int>(chunk.fine[1]), static_cast<int>(chunk.bins),
-                grid.index_of({0, {}, {1, 0}, 0}), grid.index_of({0, {}, {0, 1}, 0})};
-    const std::vector<Spins> cells = cells_of(grid, chunk, job.first_indices);
     job.segments.reserve(segments.size());
-    std::vector<std::vector<CwSpectrum>> spectra(cells.size());
-    for (std::vector<CwSpectrum>& own : spectra) own.reserve(segments.size());
+    std::vector<std::vector<CwSpectrum>> spectra;
     for (int blocks = 0, nodes = 0; const std::size_t index : segments) {
-        CwSegment segment = resampled_segment(index, chunk, cells, spectra, job.segment_count());
+        SegmentRows rows = rows_of(index);
+        while (spectra.size() < rows.cells.size()) spectra.emplace_back().reserve(segments.size());
+        CwSegment segment = resampled_segment(tiling, index, std::move(rows), spectra, job.segment_count());
         segment.first_block = std::exchange(blocks, blocks + segment.blocks);
         segment.first_node = std::exchange(nodes, nodes + segment.nodes);
         job.segments.push_back(segment);
@@ -63,40 +30,19 @@ Job JobBuilder::resampling_job(const Chunk& chunk, std::span<const std::size_t> 
     return job;
 }
 
-/// Sets the segment's shifts, counted from the least, and the length of its rows. Returns that least shift.
-std::int64_t JobBuilder::lay_shifts(CwSegment& segment, std::size_t index, const Chunk& chunk) const {
-    const Grid& grid = plan_.grid();
-    const BinShift shift(plan_, index, location_.sky);
-    const double first =
-        shift.unrounded(grid.fine_offset(0, chunk.first.fine[0]), grid.fine_offset(1, chunk.first.fine[1]));
-    const double whole = std::floor(first);
-    constexpr CwInt64 one = CwInt64{1} << CW_SHIFT_BITS;
-    CwInt64 least = segment.shift[0] = static_cast<CwInt64>((first - whole) * one);
-    CwInt64 greatest = least;
-    for (const std::size_t axis : {0, 1}) {
-        if (chunk.fine[axis] == 1) continue;
-        const double slope = grid.fine_step(axis) * (axis == 0 ? shift.per_f1dot : shift.per_f2dot);
-        segment.shift[1 + axis] = static_cast<CwInt64>(slope * one);
-        (slope < 0 ? least : greatest) += (chunk.fine[axis] - 1) * segment.shift[1 + axis];
-    }
-    least >>= CW_SHIFT_BITS;
-    segment.shift[0] -= least * one;
-    segment.row_length = static_cast<int>(chunk.bins + (greatest >> CW_SHIFT_BITS) - least);
-    return static_cast<std::int64_t>(whole) + least;
-}
-
 /// Also appends to each cell's spectra. `place` is the segment's number within the job.
-CwSegment JobBuilder::resampled_segment(std::size_t index, const Chunk& chunk, std::vector<Spins> cells,
+CwSegment JobBuilder::resampled_segment(const Tiling& tiling, std::size_t index, SegmentRows rows,
                                         std::vector<std::vector<CwSpectrum>>& spectra, int place) const {
-    const Grid& grid = plan_.grid();
+    std::vector<Spins>& cells = rows.cells;
     const Observation& observation = plan_.observation();
-    const Tiling& tiling = plan_.tiling();
     const CwGeometry& geometry = plan_.shape().geometry;
     const double sft_seconds = observation.sft_seconds;
-    const double step = grid.spins[0].step;
+    const double step = tiling.step;
     const double period = 1 / tiling.bin_width;
 
     CwSegment segment{.flat = tiling.flat[index], .taper = tiling.taper[index]};
+    segment.row_length = rows.length;
+    std::ranges::copy(rows.shift, segment.shift);
     const std::size_t channels = 1 + observation.detectors.size();
     std::copy_n(&observation.first_sfts[index * (channels - 1)], channels, segment.first_sft);
     const std::vector<CwArrival>& arrivals = *location_.arrivals;
@@ -112,14 +58,13 @@ CwSegment JobBuilder::resampled_segment(std::size_t index, const Chunk& chunk, s
     const double reach = static_cast<double>(latest - segment.centre) * 0x1p-64 * time_unit();
 
     // The reference has the cells' middle spin-downs, and the lowest frequency that any of them needs.
-    const std::int64_t least_shift = lay_shifts(segment, index, chunk);
-    const double to_centre = observation.span.middle() - grid.time + centre;
+    const double to_centre = observation.span.middle() - plan_.bank().time + centre;
     for (Spins& cell : cells) cell = extrapolated(cell, to_centre);
     Spins reference{};
     for (std::size_t order = 1; order < reference.size(); ++order)
         reference[order] = (cells.front()[order] + cells.back()[order]) / 2;
     const auto [lowest, highest] = std::ranges::minmax(cells, {}, [](const Spins& cell) { return cell[0]; });
-    reference[0] = grid.spins[0].at(static_cast<double>(chunk.first.bin + least_shift)) + lowest[0];
+    reference[0] = rows.first_frequency + lowest[0];
     const double band = highest[0] - lowest[0] + (segment.row_length - 1) * step;
 
     double drift = 0;

@@ -4,7 +4,6 @@
 
 #include <bit>
 #include <cmath>
-#include <numbers>
 
 namespace cwsearch {
 
@@ -268,53 +267,12 @@ private:
 
 }  // namespace
 
-MotionLimits motion_limits(const Grid& grid, const Observation& observation) {
-    MotionLimits limits;
-    const auto include = [&](double asini, double period, double eccentricity) {
-        if (asini == 0) return;
-        const double rate = 2 * std::numbers::pi / period;
-        const double speed = asini * rate * std::sqrt((1 + eccentricity) / (1 - eccentricity));
-        if (!(speed < 0.1))
-            fail(ExitCode::usage,
-                 "an orbit reaches {:.2g} of the speed of light. Give --orbitasini in light seconds and "
-                 "--orbitPeriod in seconds.",
-                 speed);
-        limits.orbit_delay = std::max(limits.orbit_delay, asini * (1 + eccentricity));
-        limits.orbit_speed = std::max(limits.orbit_speed, speed / (1 - speed));
-        // The loss goes with the mean square of the acceleration, which grows as 1 / distance^2.
-        const double squared = eccentricity * eccentricity;
-        const double orbits = observation.span.seconds() / period;
-        const double mean_square = (1 + squared / 2) / std::pow(1 - squared, 2.5) * std::ceil(orbits) / orbits;
-        const double factor = std::min(std::sqrt(mean_square), 1 / ((1 - eccentricity) * (1 - eccentricity)));
-        limits.acceleration = std::max(limits.acceleration, asini * rate * rate * factor);
-    };
-    using Box = OrbitBox<Axis>;
-    include(grid.orbit.of[Box::asini].last(), grid.orbit.of[Box::period].first,
-            grid.orbit.of[Box::eccentricity].last());
-    for (const Template& point : grid.list) include(point.orbit.asini, point.orbit.period, point.orbit.eccentricity);
-    constexpr double earth_orbit = 515;  // The most light seconds from the barycentre
-    limits.delay = earth_orbit + limits.orbit_delay;
-    return limits;
-}
-
-double steepest_spin_down(const SpinBox& spins, const Observation& observation, GpsTime time,
-                          const MotionLimits& limits) {
-    double steepest = 0;
-    for (const double seconds : {observation.span.start - time - limits.delay, observation.span.middle() - time,
-                                 observation.span.end - time + limits.delay}) {
-        const SpinBox now = spins.extrapolated(seconds);
-        steepest = std::max({steepest, -now.least[1], now.most[1]});
-    }
-    return steepest;
-}
-
 double direct_seconds(double templates, int sfts, int half_width) {
     return templates * sfts * (cost::direct_sft + 2 * half_width * cost::direct_term) / 1e9;
 }
 
-Tiling choose_tiling(const Grid& grid, const Observation& observation, bool per_detector, std::int64_t band_bins,
-                     int least_guard) {
-    Tiling direct{true, std::max(direct_half_width(least_guard), usual_guard)};
+Method direct_method(const Observation& observation, bool per_detector, int least_guard, double templates) {
+    Method direct{true, std::max(direct_half_width(least_guard), usual_guard)};
     Shape& shape = direct.shape;
     shape.geometry.detectors = static_cast<int>(observation.detectors.size());
     shape.geometry.streams = per_detector ? shape.geometry.detectors : 1;
@@ -326,12 +284,17 @@ Tiling choose_tiling(const Grid& grid, const Observation& observation, bool per_
             std::max(shape.sfts_in_a_segment, observation.first_sft(segment + 1) - observation.first_sft(segment));
     shape.direct_templates = std::clamp(20'000'000 / shape.sfts, 1, std::min(1 << 16, (1 << 20) / shape.segments));
     shape.direct_locations = std::clamp((1 << 19) / shape.sfts, 1, shape.direct_templates);
+    direct.seconds = direct_seconds(templates, shape.sfts, direct.guard);
+    return direct;
+}
 
-    const bool refined = grid.fine[0] * grid.fine[1] > 1;
-    const double direct_time = refined ? infinity : 1e9 * direct_seconds(grid.size(), shape.sfts, direct.guard);
-    direct.seconds = direct_time / 1e9;
-    if (!grid.list.empty() || grid.spins[0].step == 0) return direct;
+Tiling choose_tiling(const Grid& grid, const Observation& observation, bool per_detector, std::int64_t band_bins,
+                     int least_guard) {
+    Tiling direct{direct_method(observation, per_detector, least_guard, grid.size())};
+    direct.step = grid.spins[0].step;
+    if (direct.step == 0) return direct;
 
+    const double direct_time = grid.is_refined() ? infinity : 1e9 * direct.seconds;
     Tiling usual = direct;
     usual.direct = false;
     usual.guard = std::max(least_guard, usual_guard);

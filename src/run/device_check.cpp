@@ -2,7 +2,6 @@
 
 #include "backend/cpu/cpu_engine.hpp"
 #include "backend/cpu/cpu_selector.hpp"
-#include "backend/cpu/loops.hpp"
 
 #include <fmt/format.h>
 
@@ -75,34 +74,24 @@ void DeviceCheck::require_agreement(std::size_t segment, float device, float cpu
 
 void DeviceCheck::check_form(const Plan& plan, std::vector<std::uint64_t> chunks, const JobResult& result) {
     std::ranges::sort(chunks);
-    const std::uint64_t templates = plan.grid().templates();
     if (std::ssize(result.lists) != plan.ranking().lists) wrong("toplists are missing");
     for (const std::vector<Candidate>& list : result.lists) {
         for (const Candidate& candidate : list)
-            if (candidate.index >= templates ||
-                !std::ranges::binary_search(chunks, plan.chunk_number_of(candidate.index)) ||
+            if (!plan.bank().holds(candidate.index) ||
+                !std::ranges::binary_search(chunks, plan.chunking().chunk_of(candidate.index)) ||
                 !has_possible_sums(candidate, plan.shape().segments))
                 wrong("it gave an impossible candidate");
         if (has_repeats(list)) wrong("it gave a candidate twice");
     }
 }
 
-DeviceCheck::Sample DeviceCheck::draw_sample(const Chunk& chunk) {
-    Chunk part = chunk;
-    const auto narrow = [&](std::int64_t& first, std::int64_t& count, std::int64_t most) {
-        first += below(count - std::min(count, most) + 1);
-        count = std::min(count, most);
-    };
-    for (std::size_t axis = 0; axis < 2; ++axis) narrow(part.first.fine[axis], part.fine[axis], 4);
-    narrow(part.first.bin, part.bins, 1 << 12);
+DeviceCheck::Sample DeviceCheck::draw_sample(const Slice& slice, std::uint64_t chunk) {
     const std::int64_t all = plan_.shape().segments;
     std::vector<std::size_t> segments{static_cast<std::size_t>(below(all))};
     if (all > 1) segments.push_back((segments[0] + 1 + below(all - 1)) % all);
     std::ranges::sort(segments);
 
-    // One cell, which still lies as far from the reference as it does in the search.
-    Job job = builder_.resampling_job(part, segments);
-    job.keep_only_cell(static_cast<int>(below(job.cells())));
+    Job job = plan_.chunking().sample_of(builder_, slice, chunk, segments, random_);
     job.wants_rows = true;
     job.ranking.capacity = 16;
     job.ranking.least_sum = job.ranking.least_bsgl = -infinity;
@@ -120,26 +109,22 @@ void DeviceCheck::check_sample(Engine& device, const Sample& sample) {
     JobResult found = device.search(job);
     const CwGeometry& geometry = plan_.shape().geometry;
     if (found.rows.size() != expected.size()) wrong("rows of 2F are missing");
-    for (std::size_t row = 0; row < geometry.channels * segments.size(); ++row) {
-        const std::size_t first = row * geometry.row_stride;
-        for (std::size_t bin = first; bin < first + job.segments[row % segments.size()].row_length; ++bin)
-            if (!(std::abs(found.rows[bin] - expected[bin]) <= 1e-3F * expected[bin]))
-                require_agreement(segments[row % segments.size()], found.rows[bin], expected[bin]);
-    }
+    for (const CwSpectrum& spectrum : job.spectra)
+        for (int channel = 0; channel < geometry.channels; ++channel) {
+            const std::size_t row = (spectrum.cell * geometry.channels + channel) * segments.size() + spectrum.segment;
+            for (int bin = spectrum.first_output; bin < job.segments[spectrum.segment].row_length;
+                 bin += geometry.interleave)
+                if (const std::size_t place = row * geometry.row_stride + bin;
+                    !(std::abs(found.rows[place] - expected[place]) <= 1e-3F * expected[place]))
+                    require_agreement(segments[spectrum.segment], found.rows[place], expected[place]);
+        }
 
     // From the same 2F, both select the very same candidates.
-    Toplists selected(job.ranking);
-    selected.raise(job.thresholds);
-    cpu::Selector selector(geometry.row_stride);
-    found.rows.resize(found.rows.size() + cpu::overread);
-    selector.begin(job);
-    cpu::Selector::Tuners tuners;
-    for (int tile = 0; tile < cpu::Selector::tiles(job); ++tile)
-        selector.select(0, tile, found.rows.data(), tuners, selected);
+    const CandidateLists selected = cpu::select_from_rows(job, geometry, std::move(found.rows));
     const auto same_list = [](const std::vector<Candidate>& a, const std::vector<Candidate>& b) {
         return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
     };
-    if (!std::ranges::equal(in_order(selected.members()), in_order(found.lists), same_list))
+    if (!std::ranges::equal(in_order(selected), in_order(found.lists), same_list))
         wrong("it selected other candidates than the CPU");
 }
 
@@ -147,16 +132,7 @@ void DeviceCheck::check_sample(Engine& device, const Sample& sample) {
 bool DeviceCheck::plausible(const Candidate& candidate) {
     // Its time goes into fetching bins, and more of them would hardly narrow that difference.
     constexpr int half_width = 16;
-    const Grid& grid = plan_.grid();
-    const Grid::Point point = grid.point_of(candidate.index);
-    const std::array offsets{grid.fine_offset(0, point.fine[0]), grid.fine_offset(1, point.fine[1])};
-    Template cell = grid.at(candidate.index);
-    cell.spins[1] -= offsets[0];
-    cell.spins[2] -= offsets[1];
-    std::vector<Template> by_segment(plan_.shape().segments, cell);
-    for (std::size_t segment = 0; segment < by_segment.size(); ++segment)
-        by_segment[segment].spins[0] +=
-            grid.spins[0].step * std::floor(BinShift(plan_, segment, cell.sky).unrounded(offsets[0], offsets[1]));
+    const std::vector<Template> by_segment = plan_.chunking().taken_by(candidate.index, plan_.observation());
     std::array<double, CW_MAX_CHANNELS> sums{};
     for (int segment = 0; segment < std::ssize(by_segment);) {
         const DirectJob job = builder_.direct_job(std::span(by_segment).subspan(segment), half_width);
@@ -172,21 +148,14 @@ bool DeviceCheck::plausible(const Candidate& candidate) {
 }
 
 Candidate DeviceCheck::resampled(std::uint64_t index) {
-    const Chunk chunk = plan_.chunk(plan_.slices()[plan_.slice_of_template(index)], plan_.chunk_number_of(index));
-    Job job = builder_.resampling_job(chunk);
-    job.keep_only_cell(
-        static_cast<int>(std::ranges::upper_bound(job.first_indices, index) - job.first_indices.begin() - 1));
+    auto [job, offsets] =
+        plan_.chunking().template_job(builder_, plan_.slices()[plan_.slice_of_template(index)], index);
     job.wants_rows = true;
     for (CwRank& threshold : job.thresholds) threshold.statistic = std::numeric_limits<float>::max();
     const std::vector<float> rows = cpu_.search(job).rows;
-    const Grid::Point point = plan_.grid().point_of(index);
-    const std::int64_t fine =
-        (point.fine[0] - chunk.first.fine[0]) * chunk.fine[1] + point.fine[1] - chunk.first.fine[1];
     Candidate expected{index};
-    cw_gather(&expected, &rows[point.bin - chunk.first.bin],
-              &job.shifts(plan_.shape().geometry.row_stride)[fine * job.segment_count()], job.segment_count(),
-              job.ranking.channels, job.segment_count() * plan_.shape().geometry.row_stride,
-              job.ranking.statistics.count_threshold);
+    cw_gather(&expected, rows.data(), offsets.data(), job.segment_count(), job.ranking.channels,
+              job.segment_count() * plan_.shape().geometry.row_stride, job.ranking.statistics.count_threshold);
     return expected;
 }
 

@@ -23,7 +23,7 @@ public:
         std::vector<float> rows;
     };
     /// A random part of a chunk.
-    Sample draw_sample(const Chunk& chunk);
+    Sample draw_sample(const Slice& slice, std::uint64_t chunk);
     /// Compares every 2F, too low or too high, and then the selection from them.
     void check_sample(Engine& device, const Sample& sample);
     /// Recomputes a candidate that the device found.
@@ -39,7 +39,7 @@ public:
 private:
     bool agree(std::size_t segment, float device, float cpu);
     void require_agreement(std::size_t segment, float device, float cpu);
-    std::int64_t below(std::int64_t end) { return std::uniform_int_distribution<std::int64_t>(0, end - 1)(random_); }
+    std::int64_t below(std::int64_t end) { return random_below(random_, end); }
     bool plausible(const Candidate& candidate);
 
     const Plan& plan_;

@@ -60,7 +60,7 @@ double Ledger::fraction_done() const {
         return all == 0 ? 0 : static_cast<double>(done) / static_cast<double>(all);
     };
     const std::uint64_t chunks = state_.end_chunk - state_.first_chunk;
-    const double search = plan_.tiling().seconds * ratio(chunks, plan_.chunks());
+    const double search = plan_.method().seconds * ratio(chunks, plan_.chunks());
     const double share = search / (search + plan_.recalc_seconds() + 1e-9);
     return share * ratio(state_.done.size(), chunks) +
            (1 - share) * ratio(state_.recalculations.size(), recalculations_wanted_);

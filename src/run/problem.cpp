@@ -1,7 +1,8 @@
 #include "run/problem.hpp"
 
 #include "data/simulate/injector.hpp"
-#include "support/crc64.hpp"
+#include "plan/grid_chunking.hpp"
+#include "plan/list_chunking.hpp"
 #include "support/fail.hpp"
 
 #include <cmath>
@@ -22,11 +23,8 @@ std::shared_ptr<const SftCatalog> open_catalog(const SearchSettings& settings, C
     return std::make_shared<const SftCatalog>(settings.files.patterns, options);
 }
 
-Grid lay_grid(const SearchSettings& settings, const Observation& observation, const CancelCheck& check_cancel) {
-    Grid grid =
-        settings.coherent ? coherent_grid(settings.grid, observation) : semicoherent_grid(settings.grid, observation);
-    grid.set_list(settings.templates);
-    if (!grid.list.empty()) return grid;
+Grid with_sky(Grid grid, const SearchSettings& settings, const Observation& observation,
+              const CancelCheck& check_cancel) {
     SkyMetricInput metric;
     if (settings.sky.type == SkyGridType::metric) {
         SpinBox box;
@@ -50,7 +48,7 @@ Grid lay_grid(const SearchSettings& settings, const Observation& observation, co
     return settings.coarse ? coarse_grid(std::move(grid), observation) : grid;
 }
 
-Ranking ranking_of(const StatisticSettings& settings, const Observation& observation, const Grid& grid) {
+Ranking ranking_of(const StatisticSettings& settings, const Observation& observation, const TemplateBank& bank) {
     const std::size_t detectors = observation.detectors.size();
     Ranking ranking;
     ranking.statistics.count_threshold = static_cast<float>(settings.count_threshold);
@@ -62,7 +60,7 @@ Ranking ranking_of(const StatisticSettings& settings, const Observation& observa
     if (settings.count_threshold == infinity) std::ranges::replace(ranking.kinds, CW_BY_COUNT, CW_BY_TWO_F);
     ranking.capacity =
         settings.candidate_share > 0
-            ? static_cast<std::uint64_t>(std::ceil(std::min(settings.candidate_share * grid.size(), 9e18)))
+            ? static_cast<std::uint64_t>(std::ceil(std::min(settings.candidate_share * bank.size(), 9e18)))
             : settings.candidates;
     if (settings.all_above) ranking.capacity = static_cast<std::uint64_t>(most_listed);
     if (settings.loudest_list) {
@@ -91,7 +89,7 @@ Ranking ranking_of(const StatisticSettings& settings, const Observation& observa
 }
 
 void require_room_for_results(const StatisticSettings& statistics, const Plan& plan) {
-    const double templates = plan.grid().size();
+    const double templates = plan.bank().size();
     const double values = templates * static_cast<double>(plan.observation().segments.size()) * plan.ranking().channels;
     if (plan.settings().summary.every_value && values > most_kept_values)
         fail(ExitCode::usage,
@@ -109,19 +107,26 @@ void require_room_for_results(const StatisticSettings& statistics, const Plan& p
              candidates, most_listed);
 }
 
-Plan make_plan(const SearchSettings& settings, const SftCatalog& catalog, const Ephemeris& ephemeris, unsigned threads,
-               const CancelCheck& check_cancel) {
-    Observation observation = observe(catalog, settings.segments, ephemeris, settings.precision, threads);
-    Grid grid = lay_grid(settings, observation, check_cancel);
-    PlanSettings plan{settings.method, ranking_of(settings.statistics, observation, grid)};
+/// It takes the observation.
+template <class Bank> Plan plan_of(Bank bank, Observation& observation, const SearchSettings& settings) {
+    PlanSettings plan{settings.method, ranking_of(settings.statistics, observation, bank)};
     std::vector<double>& assumed = plan.noise.assumed;
     if (assumed.size() == 1) assumed.resize(observation.detectors.size(), double{assumed[0]});
     if (!assumed.empty() && assumed.size() != observation.detectors.size())
         fail(ExitCode::usage, "--assumeSqrtSX has {} values. Give one, or one for each of {}.", assumed.size(),
              observation.detector_list());
-    Plan made(std::move(observation), std::move(grid), std::move(plan));
+    Plan made(std::move(observation), std::move(bank), std::move(plan));
     require_room_for_results(settings.statistics, made);
     return made;
+}
+
+Plan make_plan(const SearchSettings& settings, const SftCatalog& catalog, const Ephemeris& ephemeris, unsigned threads,
+               const CancelCheck& check_cancel) {
+    Observation observation = observe(catalog, settings.segments, ephemeris, settings.precision, threads);
+    Grid grid =
+        settings.coherent ? coherent_grid(settings.grid, observation) : semicoherent_grid(settings.grid, observation);
+    if (!settings.templates.empty()) return plan_of(ListedBank(settings.templates, grid), observation, settings);
+    return plan_of(with_sky(std::move(grid), settings, observation, check_cancel), observation, settings);
 }
 
 SignalAdder signal_adder(const SearchSettings& settings, const Ephemeris& ephemeris, double sft_seconds) {
@@ -133,26 +138,9 @@ SignalAdder signal_adder(const SearchSettings& settings, const Ephemeris& epheme
     };
 }
 
-class Fingerprint {
-public:
-    template <class... Values> void add(const Values&... values) { (add_one(values), ...); }
-    std::uint64_t value() const { return value_; }
-
-private:
-    template <class Value> void add_one(const Value& value) {
-        if constexpr (requires { value.begin(); })
-            for (const auto& element : value) add_one(element);
-        else
-            value_ = crc64(std::as_bytes(std::span(&value, 1)), value_);
-    }
-
-    std::uint64_t value_ = 0;
-};
-
 /// Numbers that come from a mathematical library are narrowed, since its last bits differ between machines.
 std::uint64_t fingerprint_of(const SearchSettings& settings, const Plan& plan) {
     const Observation& observation = plan.observation();
-    const Grid& grid = plan.grid();
     const Ranking& ranking = plan.ranking();
     const PlanSettings& chosen = plan.settings();
     Fingerprint print;
@@ -160,16 +148,12 @@ std::uint64_t fingerprint_of(const SearchSettings& settings, const Plan& plan) {
               settings.precision);
     for (const DetectorState& state : observation.states) print.add(state.time);
     print.add(std::llround(observation.earth.front().position[0] * 1e7));
-    print.add(grid.time, grid.reference_time, grid.orbit, grid.spins, grid.fine, grid.list);
-    for (const SkyPosition& position : grid.sky)
-        print.add(std::llround(position.alpha * 1e8), std::llround(position.delta * 1e8));
+    plan.hash(print);
     print.add(ranking.statistics, ranking.channels, ranking.lists, ranking.kinds, ranking.capacity, ranking.least_sum,
               ranking.least_bsgl, ranking.log_correction);
     print.add(chosen.noise.median_bins, chosen.noise.assumed, chosen.noise.weighted, chosen.summary.loudest,
               chosen.summary.histogram_step, chosen.summary.every_value, chosen.least_recalc_terms);
     if (chosen.noise.window) print.add(static_cast<float>(chosen.noise.window->mean_square()));
-    print.add(plan.tiling().guard, plan.tiling().bins, plan.tiling().cells, plan.tiling().fine, plan.shape(),
-              plan.slices());
     for (const Injection& source : settings.injections)
         print.add(source.sky, source.reference_time, source.spins, source.orbit, static_cast<float>(source.a_plus),
                   static_cast<float>(source.a_cross), source.psi, source.phi0, source.transient.shape,

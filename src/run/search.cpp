@@ -53,7 +53,7 @@ std::optional<std::string> Search::objection_to(const Snapshot& snapshot) {
     for (const auto& [band, lists] : snapshot.bands) {
         bool fits = band < plan().toplist_bands() && std::ssize(lists) == plan().ranking().lists;
         for (const std::vector<Candidate>& list : lists)
-            for (const Candidate& candidate : list) fits = fits && candidate.index < plan().grid().templates();
+            for (const Candidate& candidate : list) fits = fits && plan().bank().holds(candidate.index);
         if (!fits) return "its candidates do not fit this search";
     }
     return objection_to(snapshot.data_fingerprints);
@@ -105,7 +105,7 @@ void Search::search_and_recalculate(Ledger& ledger) {
     const auto [first, end] = chunks();
     const double share = static_cast<double>(end - first) / static_cast<double>(plan().chunks());
     const double seconds_left =
-        (plan().tiling().seconds * share + plan().recalc_seconds()) * (1 - ledger.fraction_done());
+        (plan().method().seconds * share + plan().recalc_seconds()) * (1 - ledger.fraction_done());
     WorkQueue queue(ledger);
     Workplace workplace{plan(), ledger, queue, check_cancel_, run_.exhaustive};
     // Devices start while the data load.
@@ -131,7 +131,7 @@ void Search::search_and_recalculate(Ledger& ledger) {
         for (const std::uint64_t index : templates) {
             const std::size_t slice = plan().slice_of_template(index);
             std::vector<std::vector<std::uint64_t>>& items = phases[slice].recalculations;
-            const bool new_location = items.empty() || !plan().grid().same_location(items.back().back(), index);
+            const bool new_location = items.empty() || !plan().bank().same_location(items.back().back(), index);
             if (items.empty() || items.back().size() == per_item ||
                 (new_location && locations[slice] == shape.direct_locations)) {
                 items.emplace_back();

@@ -80,7 +80,7 @@ SelfTest::SelfTest(unsigned threads, Host& host) : host_(host) {
 /// length T in noise of density S (Jaranowski, Krolak and Schutz, PRD 58, 063001).
 void SelfTest::inject_signal() {
     const Problem problem(settings_, {.interruption_point = [] {}});
-    const Grid& grid = problem.plan().grid();
+    const auto& grid = dynamic_cast<const Grid&>(problem.plan().bank());
     const Observation& observation = problem.plan().observation();
     signal_index_ = grid.index_of({0, {1, 0, 0}, {grid.fine[0] / 2, 0}, grid.spins[0].count / 3});
     const Template source = grid.at(signal_index_);

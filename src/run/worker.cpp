@@ -90,7 +90,12 @@ public:
     }
 
 private:
-    bool resamples() const { return !phase_.recalculates() && !plan_.tiling().direct; }
+    bool resamples() const { return !phase_.recalculates() && !plan_.method().direct; }
+    std::size_t band() const {
+        const Slice& slice = *phase_.slice;
+        if (!plan_.method().direct) return plan_.outline().bands.of(slice.spins.least[0]);
+        return plan_.chunking().band_of(plan_.chunking().templates_of(slice, slice.first_chunk).front());
+    }
     bool samples() const { return check_ && resamples(); }
 
     std::optional<Prepared> take() {
@@ -108,25 +113,26 @@ private:
     void prepare(std::uint64_t item, Prepared& prepared) {
         prepared.items.push_back(item);
         if (resamples()) {
-            Job& job = prepared.jobs.emplace_back(builder_.resampling_job(plan_.chunk(*phase_.slice, item)));
+            Job& job = prepared.jobs.emplace_back(builder_.resampling_job(*phase_.slice, item));
             job.exhaustive = place_.exhaustive;
             job.summary = plan_.settings().summary;
             return;
         }
         const bool recalculating = phase_.recalculates();
-        prepared.indices = recalculating ? phase_.recalculations[item] : plan_.templates_of(*phase_.slice, item);
+        prepared.indices =
+            recalculating ? phase_.recalculations[item] : plan_.chunking().templates_of(*phase_.slice, item);
         std::vector<Template> templates;
         templates.reserve(prepared.indices.size());
-        for (const std::uint64_t index : prepared.indices) templates.push_back(plan_.grid().at(index));
+        for (const std::uint64_t index : prepared.indices) templates.push_back(plan_.bank().at(index));
         prepared.direct_jobs.reserve(1);
         for (std::span rest(templates); !rest.empty();
              rest = rest.subspan(prepared.direct_jobs.back().templates.size()))
             prepared.direct_jobs.push_back(
-                builder_.direct_job(rest, recalculating ? plan_.recalc_half_width() : plan_.tiling().guard));
+                builder_.direct_job(rest, recalculating ? plan_.recalc_half_width() : plan_.method().guard));
     }
 
     void search(Prepared& prepared) {
-        const Thresholds thresholds = place_.ledger.thresholds(phase_.slice->toplist_band);
+        const Thresholds thresholds = place_.ledger.thresholds(band());
         for (Job& job : prepared.jobs) job.thresholds = thresholds;
         const Stopwatch clock;
         engine_.search_all(prepared.jobs);
@@ -146,7 +152,7 @@ private:
         const Ranking& ranking = plan_.ranking();
         const int channels = 1 + plan_.shape().geometry.detectors;
         Toplists toplists(ranking);
-        toplists.raise(place_.ledger.thresholds(phase_.slice->toplist_band));
+        toplists.raise(place_.ledger.thresholds(band()));
         auto index = prepared.indices.begin();
         for (const DirectJob& job : prepared.direct_jobs) {
             const std::vector<float> two_f = engine_.evaluate(job);
@@ -181,7 +187,7 @@ private:
     void draw_sample(std::uint64_t chunk) {
         coming_sample_ = std::async(std::launch::async, [this, chunk] {
             const Stopwatch clock;
-            DeviceCheck::Sample sample = check_->draw_sample(plan_.chunk(*phase_.slice, chunk));
+            DeviceCheck::Sample sample = check_->draw_sample(*phase_.slice, chunk);
             return std::pair(std::move(sample), clock.seconds());
         });
     }
@@ -192,14 +198,13 @@ private:
 
     /// The last check of a phase uses the same sample again if no new one is due.
     void check_findings() {
-        const Slice& slice = *phase_.slice;
         const double held_up = timed_check([&] {
             if (coming_sample_.valid()) std::tie(sample_, check_seconds_) = coming_sample_.get();
             check_->check_sample(engine_, sample_);
             Ranking ranking = plan_.ranking();
             ranking.capacity = rechecked_candidates;
             Toplists loudest(ranking);
-            loudest.raise(place_.ledger.top_thresholds(slice.toplist_band, rechecked_candidates));
+            loudest.raise(place_.ledger.top_thresholds(band(), rechecked_candidates));
             loudest.offer(findings_.lists);
             std::set<std::uint64_t> checked;
             for (const std::vector<Candidate>& list : loudest.take_members())
@@ -214,7 +219,7 @@ private:
         if (phase_.recalculates())
             place_.ledger.enter_recalculations(findings_);
         else
-            place_.ledger.enter_chunks(phase_.slice->toplist_band, findings_);
+            place_.ledger.enter_chunks(band(), findings_);
         const std::size_t count = findings_.items.size();
         held_.erase(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(count));
         findings_ = {};

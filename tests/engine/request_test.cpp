@@ -37,7 +37,7 @@ public:
         engine->load(data);
         JobBuilder builder(plan(), data);
         for (std::uint64_t chunk = 0; chunk < slice.chunks; ++chunk)
-            jobs.push_back(builder.resampling_job(plan().chunk(slice, chunk)));
+            jobs.push_back(builder.resampling_job(slice, chunk));
     }
 
     const Plan& plan() const { return problem_->plan(); }

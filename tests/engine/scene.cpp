@@ -111,7 +111,8 @@ Found search(const SearchSettings& settings, RunSettings run) {
     Host host;
     Search search(settings, run, host);
     const Plan& plan = search.plan();
-    Found found{plan.grid(), plan.tiling(), plan.observation().segments, plan.ranking(),
+    const auto* grid = dynamic_cast<const Grid*>(&plan.bank());
+    Found found{grid != nullptr ? *grid : Grid(), plan.method(), plan.observation().segments, plan.ranking(),
                 CandidateLists(plan.ranking().lists)};
     found.chunks = plan.chunks();
     search.run([&](const Snapshot& snapshot) {

@@ -11,8 +11,8 @@ namespace cwsearch::testing {
 Backend backend_under_test();
 
 struct Found {
-    Grid grid;
-    Tiling tiling;
+    Grid grid;  ///< Of a search that has one
+    Method tiling;
     std::vector<TimeSpan> segments;
     Ranking ranking;
     /// In order of template.

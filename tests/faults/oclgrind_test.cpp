@@ -51,7 +51,7 @@ TEST_CASE("the kernels are clean under Oclgrind", "[.oclgrind]") {
     const Plan& plan = problem.plan();
     const std::shared_ptr<const SftData> data = problem.loader().load(plan.slices()[0], 1, [] {});
     JobBuilder builder(plan, data);
-    Job job = builder.resampling_job(plan.chunk(plan.slices()[0], 0));
+    Job job = builder.resampling_job(plan.slices()[0], 0);
 
     // Thresholds just under the last of the CPU's candidates keep the simulation short.
     const std::unique_ptr<Engine> cpu = make_cpu_engine(plan.shape(), [] {});
@@ -87,7 +87,7 @@ TEST_CASE("the kernels are clean under Oclgrind", "[.oclgrind]") {
     CHECK(indices_in(engine->search(job)) == indices_in(expected));
     CHECK(last_pooling() == "cw_pool_points_bins");
 
-    const std::array templates{plan.grid().at(0), plan.grid().at(last.index)};
+    const std::array templates{plan.bank().at(0), plan.bank().at(last.index)};
     const DirectJob direct = builder.direct_job(templates, plan.recalc_half_width());
     const std::vector<float> two_f = engine->evaluate(direct);
     CHECK(std::ranges::equal(two_f, cpu->evaluate(direct), [](float a, float b) { return std::abs(a - b) < 1e-3F; }));

@@ -1,6 +1,7 @@
 // Seeded properties of plans, toplists and the running median.
 #include "data/noise/running_median.hpp"
 #include "data/simulate/timestamps.hpp"
+#include "plan/grid_chunking.hpp"
 #include "plan/job_builder.hpp"
 #include "support/testing.hpp"
 
@@ -54,7 +55,7 @@ Plan random_plan(Dice& dice) {
     Grid grid = semicoherent_grid(settings, observation);
     for (int point = dice.whole(1, 2); point > 0; --point)
         grid.sky.push_back({dice.between(0, 6.28), dice.between(-1.5, 1.5)});
-    PlanSettings plan{.sft_mismatch = 1};
+    PlanSettings plan{{.sft_mismatch = 1}};
     if (dice.whole(0, 2) == 0) plan.toplist_band = settings.spins[0].band / 2.5;
     return {std::move(observation), std::move(grid), plan};
 }
@@ -64,7 +65,8 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
         INFO("seed " << seed);
         Dice dice(seed);
         const Plan plan = random_plan(dice);
-        const Grid& grid = plan.grid();
+        const auto& chunking = dynamic_cast<const GridChunking&>(plan.chunking());
+        const Grid& grid = chunking.bank();
         const Shape& shape = plan.shape();
         const CwGeometry& geometry = shape.geometry;
         const std::uint64_t probe = static_cast<std::uint64_t>(dice.between(0, 1) * grid.size());
@@ -80,13 +82,14 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
                 data->first_bins.push_back(static_cast<int>(crossed.first - bins.reach));
             JobBuilder builder(plan, data);
             for (std::uint64_t index = slice.first_chunk; index < slice.first_chunk + slice.chunks; ++index) {
-                if (plan.tiling().direct) {
-                    const std::vector<std::uint64_t> held = plan.templates_of(slice, index);
+                if (chunking.tiling().direct) {
+                    const std::vector<std::uint64_t> held = chunking.templates_of(slice, index);
                     templates += held.size();
                     holders += std::ranges::count(held, probe);
+                    CHECK(chunking.chunk_of(held.back()) == index);
                     continue;
                 }
-                const Chunk chunk = plan.chunk(slice, index);
+                const GridChunking::Box chunk = chunking.box_of(slice, index);
                 const auto within = [](std::int64_t value, std::int64_t first, std::int64_t count) {
                     return first <= value && value < first + count;
                 };
@@ -97,10 +100,10 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
                 templates += chunk.bins * chunk.cells[0] * chunk.cells[1] * chunk.fine[0] * chunk.fine[1];
                 if (!holds) continue;
                 ++holders;
-                CHECK(plan.chunk_number_of(probe) == index);
+                CHECK(chunking.chunk_of(probe) == index);
                 CHECK(&plan.slices()[plan.slice_of_template(probe)] == &slice);
 
-                const Job job = builder.resampling_job(chunk);
+                const Job job = builder.resampling_job(slice, index);
                 int tasks = 0;
                 for (const CwSpectrum& spectrum : job.spectra)
                     tasks += blocks_of(geometry, spectrum).second - blocks_of(geometry, spectrum).first;
@@ -116,8 +119,8 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
                 CHECK(job.segments.back().first_block + job.segments.back().blocks <= shape.blocks);
                 CHECK(std::ranges::max(job.segments, {}, &CwSegment::row_length).row_length <= geometry.row_stride);
                 CHECK(std::ranges::max(job.segments, {}, &CwSegment::bins_used).bins_used <=
-                      geometry.long_length * plan.tiling().bin_width * plan.observation().sft_seconds);
-                const double flat = std::ranges::max(plan.tiling().flat) * geometry.long_length + 2;
+                      geometry.long_length * chunking.tiling().bin_width * plan.observation().sft_seconds);
+                const double flat = std::ranges::max(chunking.tiling().flat) * geometry.long_length + 2;
                 std::vector<CwSpan> spans;
                 for (const CwSegment& segment : job.segments)
                     for (int sft = segment.first_sft[0]; sft < segment.first_sft[geometry.detectors]; ++sft)

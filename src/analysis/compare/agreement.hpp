@@ -2,13 +2,11 @@
 #pragma once
 
 #include "analysis/compare/checked_result.hpp"
+#include "bank/template_bank.hpp"
 
 #include <algorithm>
 
 namespace cwsearch {
-
-/// Sky positions come from a mathematical library, whose last bits differ between machines [rad].
-inline constexpr double sky_tolerance = 1e-10;
 
 /// Fails unless the statistics of two rows agree. `root_error` is what rounding may add to the root of any 2F, beyond
 /// the usual. Returns whether their number counts and loudest segments are the same, which rounding may change.

@@ -8,7 +8,7 @@ Recomputer::Recomputer(Search& search)
     : search_(search), plan_(search.plan()), engine_(make_cpu_engine(plan_.shape(), [] {})) {}
 
 Recalculation Recomputer::direct(std::uint64_t index, int half_width, int channels, float count_threshold) {
-    const std::array point{plan_.grid().at(index)};
+    const std::array point{plan_.bank().at(index)};
     const std::vector<float> two_f = engine_->evaluate(JobBuilder(plan_, data_).direct_job(point, half_width));
     std::vector<int> offsets(plan_.shape().segments);
     for (int segment = 0; segment < std::ssize(offsets); ++segment)
@@ -25,8 +25,8 @@ Recomputer::Values Recomputer::operator()(std::uint64_t index) {
     const Ranking& ranking = plan_.ranking();
     Values values;
     values.candidate =
-        plan_.tiling().direct
-            ? direct(index, plan_.tiling().guard, ranking.channels, ranking.statistics.count_threshold).sums
+        plan_.method().direct
+            ? direct(index, plan_.method().guard, ranking.channels, ranking.statistics.count_threshold).sums
             : check_->resampled(index);
     if (plan_.settings().least_recalc_terms > 0)
         values.recalculation = direct(index, plan_.recalc_half_width(), 1 + plan_.shape().geometry.detectors, infinity);

@@ -62,4 +62,18 @@ void Selector::select(int cell, int tile, const float* rows, Tuners& tuners, Top
     }
 }
 
+CandidateLists select_from_rows(const Job& job, const CwGeometry& geometry, std::vector<float> rows) {
+    Toplists selected(job.ranking);
+    selected.raise(job.thresholds);
+    rows.resize(rows.size() + overread);
+    Selector selector(geometry.row_stride);
+    selector.begin(job);
+    Selector::Tuners tuners;
+    const std::size_t cell_values = job.segments.size() * geometry.channels * geometry.row_stride;
+    for (int cell = 0; cell < job.cells(); ++cell)
+        for (int tile = 0; tile < Selector::tiles(job); ++tile)
+            selector.select(cell, tile, &rows[cell * cell_values], tuners, selected);
+    return selected.take_members();
+}
+
 }  // namespace cwsearch::cpu

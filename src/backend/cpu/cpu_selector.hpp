@@ -33,4 +33,7 @@ private:
     AlignedVector<float> scratch_;
 };
 
+/// What a job selects from its rows of 2F, which are laid out as in JobResult.
+CandidateLists select_from_rows(const Job& job, const CwGeometry& geometry, std::vector<float> rows);
+
 }  // namespace cwsearch::cpu

@@ -10,56 +10,42 @@ namespace cwsearch {
 
 namespace {
 
-/// ComputeFstatistic_v2 counts, fastest first: frequency and orbit in either order, f1dot, f2dot, f3dot, sky position.
+/// Numbers a bank's templates from 0, in the order of a coherent search's rows. If its indices have gaps, it lists
+/// them.
 class ScanOrder {
 public:
-    ScanOrder(const Grid& grid, bool orbits_fastest)
-        : grid_(grid), orbits_(grid.orbits()), orbits_fastest_(orbits_fastest) {}
-
-    std::uint64_t index_at(std::uint64_t place) const {
-        if (!grid_.list.empty()) return place;
-        const auto next = [&](std::uint64_t count) {
-            return count == 1 ? 0 : static_cast<std::int64_t>(std::exchange(place, place / count) % count);
-        };
-        Grid::Point point{};
-        if (orbits_fastest_) point.location = next(orbits_);
-        point.bin = next(grid_.spins[0].count);
-        if (!orbits_fastest_) point.location = next(orbits_);
-        for (std::size_t axis = 0; axis < 3; ++axis) point.coarse[axis] = next(grid_.spins[axis + 1].count);
-        point.location += place * orbits_;
-        return grid_.index_of(point);
+    ScanOrder(const TemplateBank& bank, bool orbits_fastest) : bank_(bank), orbits_fastest_(orbits_fastest) {
+        if (!bank.has_gaps()) return;
+        for (TemplateBox box = bank.box_from(0); box.first < bank.index_bound(); box = bank.box_from(box.end()))
+            for (std::uint64_t index = box.first; index < box.end(); ++index)
+                places_.push_back(bank.place_of(index, orbits_fastest));
+        std::ranges::sort(places_);
     }
 
+    std::uint64_t size() const { return places_.empty() ? bank_.templates() : places_.size(); }
+    std::uint64_t index_at(std::uint64_t place) const {
+        return bank_.index_at(places_.empty() ? place : places_[place], orbits_fastest_);
+    }
     std::uint64_t place_of(std::uint64_t index) const {
-        if (!grid_.list.empty()) return index;
-        const Grid::Point point = grid_.point_of(index);
-        const std::uint64_t orbit = point.location % orbits_;
-        const std::uint64_t bins = grid_.spins[0].count;
-        std::uint64_t place = point.location / orbits_;
-        for (const std::size_t axis : {2, 1, 0}) place = place * grid_.spins[axis + 1].count + point.coarse[axis];
-        return place * bins * orbits_ + (orbits_fastest_ ? point.bin * orbits_ + orbit : orbit * bins + point.bin);
+        const std::uint64_t place = bank_.place_of(index, orbits_fastest_);
+        return places_.empty() ? place : std::ranges::lower_bound(places_, place) - places_.begin();
     }
 
 private:
-    const Grid& grid_;
-    std::uint64_t orbits_;
+    const TemplateBank& bank_;
     bool orbits_fastest_;
+    std::vector<std::uint64_t> places_;
 };
 
-/// Writes rows, formatting what a cell's rows share only once.
+/// Writes rows, formatting what a box's rows share only once.
 class TemplateRows {
 public:
     TemplateRows(const Plan& plan, bool statistics)
-        : plan_(plan), grid_(plan.grid()), statistics_(statistics),
-          has_orbit_columns_(grid_.orbits() > 1 || (grid_.orbit.of[0].first == 0 && plan.motion().orbit_delay > 0)) {}
+        : plan_(plan), statistics_(statistics), has_orbit_columns_(plan.bank().has_own_orbits()) {}
 
     void write(RowWriter& row, const Candidate& found) {
-        const std::uint64_t bins = grid_.list.empty() ? grid_.spins[0].count : 1;
-        if (!started_ || found.index - cell_start_ >= bins) start_cell(found.index / bins * bins);
-        row.parameter("freq",
-                      grid_.list.empty() ? grid_.spins[0].at(static_cast<double>(found.index - cell_start_))
-                                         : grid_.list[found.index].spins[0],
-                      16);
+        if (found.index < box_.first || found.index >= box_.end()) start_box(found.index);
+        row.parameter("freq", box_.frequency.at(static_cast<double>(found.index - box_.first)), 16);
         row.shared(shared_, [&](RowWriter& cells) { write_cell(cells); });
         if (statistics_) {
             const Ranking& ranking = plan_.ranking();
@@ -74,43 +60,39 @@ public:
     }
 
 private:
-    void start_cell(std::uint64_t index) {
-        point_ = grid_.at(cell_start_ = index);
-        started_ = true;
+    void start_box(std::uint64_t index) {
+        box_ = plan_.bank().box_from(index);
         shared_.clear();
         orbit_.clear();
     }
 
     void write_cell(RowWriter& cells) const {
-        cells.parameter("alpha", point_.sky.alpha, 16);
-        cells.parameter("delta", point_.sky.delta, 16);
-        for (std::size_t order = 1; order < point_.spins.size(); ++order)
-            cells.parameter(GridSettings::spin_names[order], point_.spins[order], 16);
+        cells.parameter("alpha", box_.corner.sky.alpha, 16);
+        cells.parameter("delta", box_.corner.sky.delta, 16);
+        for (std::size_t order = 1; order < box_.corner.spins.size(); ++order)
+            cells.parameter(GridSettings::spin_names[order], box_.corner.spins[order], 16);
     }
 
     void write_orbit(RowWriter& cells) const {
-        cells.parameter("asini", point_.orbit.asini, 16);
-        cells.parameter("period", point_.orbit.period, 16);
-        cells.parameter("tp", point_.orbit.periapsis_time.seconds(), 16);
-        cells.parameter("argp", point_.orbit.periapsis_argument, 16);
-        cells.parameter("ecc", point_.orbit.eccentricity, 16);
+        cells.parameter("asini", box_.corner.orbit.asini, 16);
+        cells.parameter("period", box_.corner.orbit.period, 16);
+        cells.parameter("tp", box_.corner.orbit.periapsis_time.seconds(), 16);
+        cells.parameter("argp", box_.corner.orbit.periapsis_argument, 16);
+        cells.parameter("ecc", box_.corner.orbit.eccentricity, 16);
     }
 
     const Plan& plan_;
-    const Grid& grid_;
     bool statistics_;
     bool has_orbit_columns_;  ///< Unless the options give the one orbit
-    bool started_ = false;
-    Template point_;
-    std::uint64_t cell_start_ = 0;
+    TemplateBox box_{.frequency = {.count = 0}};
     std::string shared_, orbit_;
 };
 
 RowKey key_of(const Plan& plan, const CoherentRows& choice, const Candidate& candidate) {
     const CwRank rank = plan.ranking().rank(plan.ranking().kinds[0], candidate);
-    const std::uint64_t place = ScanOrder(plan.grid(), choice.orbits_fastest).place_of(candidate.index);
+    const std::uint64_t place = plan.bank().place_of(candidate.index, choice.orbits_fastest);
     return {rank,
-            plan.slices()[plan.slice_of_template(candidate.index)].toplist_band,
+            plan.chunking().band_of(candidate.index),
             {choice.ranked ? -rank.statistic : 0, static_cast<double>(place >> 32),
              static_cast<double>(place & 0xffffffff)}};
 }
@@ -150,8 +132,8 @@ void find_local_maxima(std::uint64_t count, std::uint64_t reach, const Value& va
 ResultTable table_of_values(const Plan& plan, const TwoFSummary& summary, const CoherentRows& choice,
                             unsigned threads) {
     const Ranking& ranking = plan.ranking();
-    const std::uint64_t templates = plan.grid().templates();
-    const ScanOrder order(plan.grid(), choice.orbits_fastest);
+    const ScanOrder order(plan.bank(), choice.orbits_fastest);
+    const std::uint64_t templates = order.size();
     const auto at = [order, values = ValueTable(plan, summary), channels = ranking.channels](std::uint64_t place) {
         Candidate candidate{order.index_at(place)};
         std::copy_n(values[candidate.index], channels, candidate.sum);
@@ -210,10 +192,9 @@ ResultTable coherent_row(const Plan& plan, const Candidate& candidate) {
 }
 
 ResultTable grid_table(const Plan& plan, const CoherentRows& choice, unsigned threads) {
-    return table_of(plan, choice, false, plan.grid().templates(), threads,
-                    [order = ScanOrder(plan.grid(), choice.orbits_fastest)](std::uint64_t place) {
-                        return Candidate{order.index_at(place)};
-                    });
+    const ScanOrder order(plan.bank(), choice.orbits_fastest);
+    return table_of(plan, choice, false, order.size(), threads,
+                    [order](std::uint64_t place) { return Candidate{order.index_at(place)}; });
 }
 
 }  // namespace cwsearch

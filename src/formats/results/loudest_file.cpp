@@ -7,11 +7,11 @@
 namespace cwsearch {
 
 std::string loudest_text(const Plan& plan, const std::shared_ptr<const SftData>& data, const Candidate& candidate) {
-    const Grid& grid = plan.grid();
-    const Template point = grid.at(candidate.index);
+    const TemplateBank& bank = plan.bank();
+    const Template point = bank.at(candidate.index);
     const MatchedFilters filters = matched_filters(plan, data, point);
     const Amplitudes amplitudes =
-        estimate_amplitudes(filters, cycles_in(point.spins, plan.observation().span.middle() - grid.time));
+        estimate_amplitudes(filters, cycles_in(point.spins, plan.observation().span.middle() - bank.time));
 
     std::string text = "\n";
     const auto line = [&](std::string_view name, const std::string& value) {
@@ -24,7 +24,7 @@ std::string loudest_text(const Plan& plan, const std::shared_ptr<const SftData>&
         number(name, value.value);
         number("d" + name, value.error);
     };
-    line("refTime", to_string(grid.time));
+    line("refTime", to_string(bank.time));
     text += '\n';
     estimate("aPlus", amplitudes.a_plus);
     estimate("aCross", amplitudes.a_cross);

@@ -5,21 +5,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <optional>
 
 namespace cwsearch {
 
 namespace {
 
-constexpr double longest_barycentric_delay = 510;  // [s]
-
-/// The phase [cycles] at `seconds` after the grid's time, from a unit of frequency (order 0) or of a spin-down.
-double unit_phase(double seconds, std::size_t order) {
-    return std::pow(seconds, double(order + 1)) / std::tgamma(double(order + 2));
-}
-
-/// The worst of a few sky positions from all through the grid.
-SegmentSharing sharing_in(const Observation& observation, const Grid& grid) {
+/// The worst of a few sky positions from all through the bank.
+SegmentSharing sharing_in(const Observation& observation, const TemplateBank& bank) {
     std::vector<std::size_t> used = observation.entries;
     std::ranges::sort(used);
     used.erase(std::unique(used.begin(), used.end()), used.end());
@@ -34,15 +27,18 @@ SegmentSharing sharing_in(const Observation& observation, const Grid& grid) {
     }
     std::ranges::sort(runs);
 
-    constexpr std::size_t most_positions = 5;
-    const std::size_t points = grid.list.empty() ? grid.sky.size() : grid.list.size();
-    const std::size_t positions = std::min(points, most_positions);
+    constexpr std::size_t positions = 5;
     SegmentSharing worst{1, 1, 0, 0};
     std::vector<Reception> receptions(observation.states.size());
     std::vector<std::array<double, 2>> patterns(used.size());
+    std::optional<SkyPosition> last;
     for (std::size_t position = 0; position < positions; ++position) {
-        const std::size_t point = (2 * position + 1) * points / (2 * positions);
-        receive(observation.states, grid.list.empty() ? grid.sky[point] : grid.list[point].sky, {}, receptions);
+        const auto index =
+            static_cast<std::uint64_t>(__uint128_t{bank.index_bound()} * (2 * position + 1) / (2 * positions));
+        TemplateBox box = bank.box_from(index);
+        if (box.first == bank.index_bound()) box = bank.box_from(0);
+        if (std::exchange(last, box.corner.sky) == box.corner.sky) continue;
+        receive(observation.states, box.corner.sky, {}, receptions);
         for (std::size_t sft = 0; sft < places.size(); ++sft)
             patterns[places[sft]] = {receptions[sft].a, receptions[sft].b};
         worst.cover(sharing_of(patterns, runs));
@@ -50,53 +46,14 @@ SegmentSharing sharing_in(const Observation& observation, const Grid& grid) {
     return worst;
 }
 
-/// Fine spin-downs only shift each segment by whole bins, so those with the same shifts have the same 2F.
-double distinct_share(const Plan& plan) {
-    const Grid& grid = plan.grid();
-    double least = 1;
-    if (!grid.list.empty() || plan.tiling().direct) return least;
-    for (const std::size_t axis : {0, 1}) {
-        if (grid.fine[axis] == 1) continue;
-        double distinct = 1;
-        for (const TimeSpan& segment : plan.observation().segments) {
-            const double seconds = std::abs(segment.middle() - grid.time) + longest_barycentric_delay;
-            distinct += std::ceil(grid.spins[axis + 1].step * unit_phase(seconds, axis) / grid.spins[0].step);
-        }
-        least = std::min(least, distinct / static_cast<double>(grid.fine[axis]));
-    }
-    return least;
-}
-
-/// The count of each axis along which 2F varies smoothly, and the most cycles that one step adds across a segment.
-std::string smooth_axes(const Plan& plan) {
-    const Grid& grid = plan.grid();
-    const std::vector<TimeSpan>& segments = plan.observation().segments;
-    std::string text;
-    for (std::size_t order = 0; order < (segments.size() == 1 ? grid.spins.size() : 1); ++order) {
-        double cycles = 0;
-        for (const TimeSpan& segment : segments) {
-            const double start = segment.start - grid.time, end = segment.end - grid.time;
-            const auto [low, high] = std::minmax(
-                {unit_phase(start, order), unit_phase(std::clamp(0.0, start, end), order), unit_phase(end, order)});
-            cycles = std::max(cycles, std::abs(grid.spins[order].step) * (high - low));
-        }
-        text += fmt::format(" {} {:.4g}", grid.spins[order].count, cycles);
-    }
-    return text;
-}
-
 }  // namespace
 
 std::string noise_header(const Plan& plan) {
     const NoiseSettings& noise = plan.settings().noise;
-    const SegmentSharing sharing = sharing_in(plan.observation(), plan.grid());
-    std::string text =
-        fmt::format("%% median bins: {}\n%% mode weights: {:.4g} {:.4g}\n%% SFT weights: {:.3g} {:.3g}\n",
-                    noise.assumed.empty() ? noise.median_bins : 0, sharing.mean_mode_weight,
-                    sharing.greatest_mode_weight, sharing.mean_sft_weight, sharing.greatest_sft_weight);
-    if (plan.grid().list.empty())
-        text += fmt::format("%% distinct share: {:.4g}\n%% smooth axes:{}\n", distinct_share(plan), smooth_axes(plan));
-    return text;
+    const SegmentSharing sharing = sharing_in(plan.observation(), plan.bank());
+    return fmt::format("%% median bins: {}\n%% mode weights: {:.4g} {:.4g}\n%% SFT weights: {:.3g} {:.3g}\n",
+                       noise.assumed.empty() ? noise.median_bins : 0, sharing.mean_mode_weight,
+                       sharing.greatest_mode_weight, sharing.mean_sft_weight, sharing.greatest_sft_weight);
 }
 
 }  // namespace cwsearch

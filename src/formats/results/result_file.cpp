@@ -15,16 +15,8 @@ namespace {
 
 /// The first band's lower edge and each band's width [Hz], and how long after the reference time they hold [s].
 std::string band_layout(const Plan& plan) {
-    const Grid& grid = plan.grid();
-    const Axis& frequency = grid.spins[0];
-    const std::int64_t bins = std::ranges::find(plan.slices(), 1U, &Slice::toplist_band)->first;
-    double first = frequency.at(-0.5);
-    double width = static_cast<double>(bins) * frequency.step;
-    if (!grid.list.empty()) {
-        first = std::ranges::min(grid.list, {}, [](const Template& point) { return point.spins[0]; }).spins[0];
-        width = plan.settings().toplist_band;
-    }
-    return fmt::format("{} {} {}", first, width, grid.time - grid.reference_time);
+    const ToplistBands& bands = plan.outline().bands;
+    return fmt::format("{} {} {}", bands.first, bands.width, plan.bank().time - plan.bank().reference_time);
 }
 
 }  // namespace
@@ -36,7 +28,6 @@ std::string_view statistic_name(int kind) {
 
 std::string plan_header(const Invocation& invocation, const Plan& plan, std::uint64_t plan_fingerprint) {
     const Observation& observation = plan.observation();
-    const Grid& grid = plan.grid();
     std::string text;
     const auto line = [&](std::string_view key, const auto& value) { text += fmt::format("%% {}: {}\n", key, value); };
     line("program", fmt::format("cwsearch {} {}", CWSEARCH_VERSION, invocation.verb));
@@ -51,13 +42,9 @@ std::string plan_header(const Invocation& invocation, const Plan& plan, std::uin
     line("segments", observation.segments.size());
     line("start time", to_string(observation.span.start));
     line("end time", to_string(observation.span.end));
-    line("reference time", to_string(grid.reference_time));
-    line("templates", grid.templates());
-    if (grid.list.empty()) {
-        line("sky points", grid.sky.size());
-        line("steps", fmt::format("{} {} {} {}", grid.spins[0].step, grid.spins[1].step, grid.spins[2].step,
-                                  grid.spins[3].step));
-    }
+    line("reference time", to_string(plan.bank().reference_time));
+    line("templates", plan.bank().templates());
+    for (const auto& [key, value] : plan.chunking().header(observation)) line(key, value);
     if (!plan.settings().summary.every_value) line("toplist size", plan.ranking().capacity);
     line("toplist bands", plan.toplist_bands());
     if (plan.toplist_bands() > 1) line("toplist band layout", band_layout(plan));
@@ -66,8 +53,7 @@ std::string plan_header(const Invocation& invocation, const Plan& plan, std::uin
     if (const float least = plan.ranking().least_bsgl; least > -infinity)
         line("least log10BSGL", least * log10_per_statistic);
     text += noise_header(plan);
-    line("method",
-         fmt::format("{}, {} SFT bins a side", plan.tiling().direct ? "direct" : "resampling", plan.tiling().guard));
+    line("method", fmt::format("{}, {} SFT bins a side", plan.method().name(), plan.method().guard));
     return text;
 }
 

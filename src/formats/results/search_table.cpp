@@ -98,18 +98,12 @@ double to_16_digits(double value) {
 
 }  // namespace
 
-Template reported_template(const Grid& grid, std::uint64_t index) {
-    Template point = grid.at(index);
-    point.spins = extrapolated(point.spins, grid.reference_time - grid.time);
-    return point;
-}
-
 ResultTable search_table(const Plan& plan, const Snapshot& snapshot, int list, const SearchColumns& columns,
                          unsigned threads) {
     std::vector<Row> rows;
     for (const auto& [band, lists] : snapshot.bands)
         for (const Candidate& candidate : lists[list]) {
-            const Template point = reported_template(plan.grid(), candidate.index);
+            const Template point = plan.bank().reported(candidate.index);
             rows.push_back({{plan.ranking().rank(plan.ranking().kinds[list], candidate),
                              band,
                              {to_16_digits(point.spins[0]), point.sky.alpha, point.sky.delta, point.spins[1]}},
@@ -129,7 +123,7 @@ ResultTable search_table(const Plan& plan, const Snapshot& snapshot, int list, c
                         std::size_t first, std::size_t end, RowWriter& writer) {
         for (const Row& row : std::span(*shared).subspan(first, end - first)) {
             const Candidate& found = *row.candidate;
-            format.write(writer, reported_template(plan.grid(), found.index), found,
+            format.write(writer, plan.bank().reported(found.index), found,
                          columns.recalculated ? *recalculations.at(found.index) : Recalculation{});
             writer.end_row();
         }
@@ -150,7 +144,7 @@ std::string describe_loudest(const Plan& plan, const Snapshot& snapshot) {
     const std::optional<Candidate> loudest = highest_candidate(plan, snapshot, 0);
     if (!loudest) return "No candidate passed the thresholds.";
 
-    const Template point = reported_template(plan.grid(), loudest->index);
+    const Template point = plan.bank().reported(loudest->index);
     const std::size_t segments = plan.observation().segments.size();
     std::string text =
         fmt::format("Loudest candidate: {:.9f} Hz, f1dot {:.6g} Hz/s, alpha {:.6f}, delta {:.6f}, with {}2F = {:.3f}",

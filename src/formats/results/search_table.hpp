@@ -18,9 +18,6 @@ struct SearchColumns {
 ResultTable search_table(const Plan& plan, const Snapshot& snapshot, int list, const SearchColumns& columns,
                          unsigned threads);
 
-/// A template with its spins at the reference time.
-Template reported_template(const Grid& grid, std::uint64_t index);
-
 /// Of all bands.
 std::optional<Candidate> highest_candidate(const Plan& plan, const Snapshot& snapshot, int list);
 

@@ -6,7 +6,7 @@ namespace cwsearch {
 
 ValueTable::ValueTable(const Plan& plan, const TwoFSummary& summary)
     : values_(summary.values.data()), width_(plan.observation().segments.size() * plan.ranking().channels) {
-    const std::uint64_t templates = plan.grid().templates();
+    const std::uint64_t bound = plan.bank().index_bound();
     for (std::size_t place = 0; const TwoFSummary::Run& run : summary.runs)
         starts_.push_back({run.first, run.count, std::exchange(place, place + run.count * width_)});
     std::ranges::sort(starts_, {}, &Start::index);
@@ -14,7 +14,7 @@ ValueTable::ValueTable(const Plan& plan, const TwoFSummary& summary)
     std::uint64_t next = 0;
     std::uint64_t held = 0;
     for (const Start& start : starts_) {
-        sound = sound && start.index >= next && start.index < templates && start.count - 1 < templates - start.index;
+        sound = sound && start.index >= next && start.index < bound && start.count - 1 < bound - start.index;
         next = start.index + start.count;
         held += start.count;
     }

@@ -1,0 +1,25 @@
+#include "bank/template_bank.hpp"
+
+namespace cwsearch {
+
+Template TemplateBank::reported(std::uint64_t index) const {
+    Template point = at(index);
+    point.spins = extrapolated(point.spins, reference_time - time);
+    return point;
+}
+
+TemplateBox TemplateBank::box_from(std::uint64_t index) const {
+    const std::uint64_t bound = index_bound();
+    while (index < bound && !holds(index)) ++index;
+    if (index >= bound) return {bound};
+    const Template point = at(index);
+    return {index, point, {point.spins[0]}};
+}
+
+bool TemplateBank::same_location(std::uint64_t one, std::uint64_t other) const {
+    const Template first = at(one);
+    const Template second = at(other);
+    return first.sky == second.sky && first.orbit == second.orbit;
+}
+
+}  // namespace cwsearch
