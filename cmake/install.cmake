@@ -25,7 +25,7 @@ install(TARGETS cwsearch_library EXPORT cwsearch INCLUDES DESTINATION ${CMAKE_IN
 install(DIRECTORY include/cwsearch TYPE INCLUDE)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/cwsearch)
 install(EXPORT cwsearch NAMESPACE cwsearch:: FILE cwsearchConfig.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(cwsearchConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(cwsearchConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/cwsearchConfigVersion.cmake DESTINATION ${package_dir})
 
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)

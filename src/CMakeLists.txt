@@ -37,17 +37,17 @@ cwsearch_module(shard FOLDER formats/shard USES results)
 cwsearch_module(analysis USES run results)
 target_compile_options(cwsearch_analysis PRIVATE -fopenmp-simd -fno-trapping-math)
 cwsearch_module(compare FOLDER analysis/compare USES run shard)
+cwsearch_module(options FOLDER formats/options USES analysis shard LIBRARIES nlohmann_json::nlohmann_json)
+cwsearch_module(api FOLDER library USES options)
 
 # libcwsearch.so. It takes the objects of two modules whole, for their public functions that nothing here calls.
-file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)
-add_library(cwsearch_library SHARED ${library_sources}
-  $<TARGET_OBJECTS:cwsearch_run> $<TARGET_OBJECTS:cwsearch_results>)
+add_library(cwsearch_library SHARED $<TARGET_OBJECTS:cwsearch_api> $<TARGET_OBJECTS:cwsearch_run>)
 add_library(cwsearch::cwsearch ALIAS cwsearch_library)
 set(library_exports ${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
 set_target_properties(cwsearch_library PROPERTIES OUTPUT_NAME cwsearch EXPORT_NAME cwsearch
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${library_exports})
-target_link_libraries(cwsearch_library PRIVATE cwsearch_cli)
+target_link_libraries(cwsearch_library PRIVATE cwsearch_options)
 target_link_options(cwsearch_library PRIVATE LINKER:--version-script=${library_exports} LINKER:--gc-sections)
 target_include_directories(cwsearch_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(cwsearch_library INTERFACE cxx_std_20)

@@ -70,7 +70,8 @@ if(TARGET cwsearch-boinc)
   set_tests_properties(boinc PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endif()
 
-cwsearch_tests(cluster USES cli library reference)
+cwsearch_tests(library USES cli library reference)
+cwsearch_tests(cluster USES cli reference)
 add_test(NAME mpi COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cluster/mpi.sh $<TARGET_FILE:cwsearch>)
 set_tests_properties(mpi PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 # Packages are not made of sanitized code, which neither qemu nor a plain program can load.

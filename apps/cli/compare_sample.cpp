@@ -2,7 +2,7 @@
 
 #include "analysis/compare/agreement.hpp"
 #include "analysis/compare/template_lookup.hpp"
-#include "cli/search_options.hpp"
+#include "formats/options/search_options.hpp"
 #include "formats/results/coherent_table.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"

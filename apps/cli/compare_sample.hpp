@@ -2,7 +2,7 @@
 
 #include "analysis/compare/checked_result.hpp"
 #include "analysis/compare/recomputer.hpp"
-#include "cli/search_command.hpp"
+#include "formats/options/search_command.hpp"
 
 #include <random>
 

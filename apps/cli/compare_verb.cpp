@@ -1,8 +1,6 @@
 #include "analysis/compare/shard_agreement.hpp"
-#include "cli/coherent_verb.hpp"
 #include "cli/compare_sample.hpp"
 #include "cli/program.hpp"
-#include "cli/search_verb.hpp"
 #include "cli/verb.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -53,11 +51,10 @@ std::unique_ptr<SampleCheck> open_sample_check(const Options& options, Host& hos
         const std::size_t value = word.find('=') + 1;
         if (!word.empty()) arguments.push_back(word.substr(0, value).append(unquoted(word.substr(value))));
     }
-    const Options search(coherent ? coherent_usage() : search_usage(), arguments,
-                         [&](const auto& name) { return host.resolve(name); });
+    const SearchVerb verb = search_verb_named(coherent ? "coherent" : "search");
+    const Options search(verb.usage, arguments, resolver_of(host));
     const std::uint64_t seed = options.given("seed") ? options.integer("seed", 0, most_int32) : std::random_device()();
-    return std::make_unique<SampleCheck>((coherent ? read_coherent_command : read_search_command)(search, host), search,
-                                         host, seed);
+    return std::make_unique<SampleCheck>(verb.read(search, host, Toplist::in_file), search, host, seed);
 }
 
 std::string check_result(const Options& options, Host& host) {

@@ -2,8 +2,8 @@
 #include "cli/device_verbs.hpp"
 
 #include "cli/program.hpp"
-#include "cli/search_options.hpp"
 #include "cli/verb.hpp"
+#include "formats/options/search_options.hpp"
 #include "run/self_test.hpp"
 #include "support/fail.hpp"
 #include "support/parallel.hpp"

@@ -1,7 +1,7 @@
 // What the verbs that go through every device share.
 #pragma once
 
-#include "cli/search_options.hpp"
+#include "formats/options/search_options.hpp"
 
 namespace cwsearch {
 

@@ -1,8 +1,9 @@
-#include "cli/options.hpp"
+#include "cli/verb.hpp"
 #include "support/text.hpp"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace cwsearch {
@@ -45,9 +46,10 @@ std::string help_text(const Usage& usage) {
         for (const OptionSpec& spec : group.options) text += option_help(spec);
     }
     if (!usage.refused.empty()) {
-        std::string names;
-        for (const RefusedOption& refused : usage.refused) names += (names.empty() ? "--" : ", --") + refused.name;
-        text += "\nLALPulsar's options that are not supported:\n" + help_paragraph("", names, 2);
+        std::vector<std::string> names;
+        std::ranges::transform(usage.refused, std::back_inserter(names), &RefusedOption::name);
+        text += "\nLALPulsar's options that are not supported:\n" +
+                help_paragraph("", fmt::format("--{}", fmt::join(names, ", --")), 2);
     }
     text += "\nExample:\n";
     for (const std::string& line : split(usage.example, "\n"))

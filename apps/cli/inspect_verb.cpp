@@ -34,21 +34,21 @@ std::size_t kind_of(const std::filesystem::path& path, const std::vector<FileKin
     if (!file)
         fail(ExitCode::input, "cannot read '{}': {}. Check its permissions.", path.string(), std::strerror(errno));
     head.resize(file.read(head.data(), std::ssize(head)).gcount());
-    std::string names;
+    std::vector<std::string_view> names;
     for (std::size_t index = 0; index < kinds.size(); ++index) {
         if (kinds[index].recognises(head)) return index;
-        names += fmt::format("{}{}", index == 0 ? "" : ", ", kinds[index].name);
+        names.emplace_back(kinds[index].name);
     }
     fail(ExitCode::input, "'{}' is {}. These can be inspected: {}. Name a list of files as list:FILE.", path.string(),
-         head.empty() ? "empty" : "of an unknown kind, or damaged at its start", names);
+         head.empty() ? "empty" : "of an unknown kind, or damaged at its start", fmt::join(names, ", "));
 }
 
 std::string value_as_text(const nlohmann::ordered_json& value) {
     if (value.is_string()) return printable(value.get<std::string>());
     if (!value.is_array()) return value.dump();
-    std::string text;
-    for (const auto& item : value) text += (text.empty() ? "" : ", ") + value_as_text(item);
-    return value.empty() ? "none" : text;
+    std::vector<std::string> items;
+    std::ranges::transform(value, std::back_inserter(items), value_as_text);
+    return value.empty() ? "none" : fmt::to_string(fmt::join(items, ", "));
 }
 
 /// One line for each member, with the members of objects indented below them.

@@ -1,7 +1,7 @@
 #include "cli/job_inputs.hpp"
 
 #include "batch/sft_bands.hpp"
-#include "cli/coherent_verb.hpp"
+#include "formats/options/coherent_reader.hpp"
 #include "support/rows.hpp"
 #include "support/text_source.hpp"
 
@@ -27,10 +27,10 @@ std::string travelling_bytes(const std::filesystem::path& name) {
 }
 
 std::string travelling_injections(const Options& options, JobInputs& files) {
-    std::string sources;
+    std::vector<std::string> sources;
     const auto add = [&](std::string source) {
         std::ranges::replace(source, '\n', ';');
-        sources += (sources.empty() ? "" : ",") + source;
+        sources.push_back(std::move(source));
     };
     for (const std::string& item : options.list("injectionSources")) {
         if (item.starts_with('{')) {
@@ -43,7 +43,7 @@ std::string travelling_injections(const Options& options, JobInputs& files) {
             add(name);
         }
     }
-    return sources;
+    return fmt::to_string(fmt::join(sources, ","));
 }
 
 }  // namespace
@@ -57,21 +57,21 @@ JobInputs job_inputs(const SearchVerb& verb, const Options& options,
         std::string value = given;
         const std::string kind = kind_of_value(verb.usage, name);
         if (kind == "PATTERNS") {
-            value.clear();
-            for (const Detector detector : detectors)
-                value.append(value.empty() ? "" : ";").append(sft_file_name(detector));
+            std::vector<std::string> names;
+            std::ranges::transform(detectors, std::back_inserter(names), sft_file_name);
+            value = fmt::to_string(fmt::join(names, ";"));
         } else if (name == verb.result_option || std::ranges::count(named_outputs, name, &NamedOutput::option) > 0) {
             value = name;
         } else if (kind == "FILE" && !value.empty()) {
             value = name + ".dat";
             files[value] = travelling_bytes(options.path(name));
         } else if (kind == "FILE,...") {
-            value.clear();
+            std::vector<std::string> copies;
             for (const std::string& item : options.list(name)) {
-                const std::string copy = fmt::format("{}{}.dat", name, files.size());
-                files[copy] = travelling_bytes(item);
-                value.append(value.empty() ? "" : ",").append(copy);
+                copies.push_back(fmt::format("{}{}.dat", name, files.size()));
+                files[copies.back()] = travelling_bytes(item);
             }
+            value = fmt::to_string(fmt::join(copies, ","));
         } else if (name == "injectionSources") {
             value = travelling_injections(options, files);
         }

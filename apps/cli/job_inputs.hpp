@@ -1,7 +1,7 @@
 #pragma once
 
 #include "batch/campaign.hpp"
-#include "cli/search_command.hpp"
+#include "formats/options/search_command.hpp"
 
 namespace cwsearch {
 

@@ -1,5 +1,5 @@
-#include "cli/coherent_verb.hpp"
 #include "cli/verb.hpp"
+#include "formats/options/coherent_reader.hpp"
 #include "formats/shard/merge.hpp"
 #include "support/fail.hpp"
 #include "support/file_guard.hpp"
@@ -45,17 +45,15 @@ ExitCode run_merge(const Options& options, Host& host) {
     const Shard whole = merge_shards(files, [&](const std::string& line) { host.log(line); });
 
     std::vector<std::filesystem::path> paths;
-    std::string names;
-    for (const std::string& own : output_names(options, whole)) {
-        paths.push_back(host.resolve(own));
-        names += fmt::format("{}'{}'", names.empty() ? "" : ", ", own);
-    }
+    const std::vector<std::string> names = output_names(options, whole);
+    paths.reserve(names.size());
+    for (const std::string& name : names) paths.push_back(host.resolve(name));
     require_outputs(paths);
     const std::string header = whole.header();
     write_together(paths,
                    [&](std::size_t index, AtomicFile& file) { whole.parts[index].write(file, header, whole.summary); });
     host.log(printable(whole.loudest));
-    host.log(fmt::format("Wrote {}.", names));
+    host.log(fmt::format("Wrote '{}'.", fmt::join(names, "', '")));
     return ExitCode::success;
 }
 

@@ -68,8 +68,9 @@ const Verb& verb_named(const std::vector<Verb>& verbs, const std::string& name) 
 
 ExitCode run_verb(const Verb& verb, std::span<const std::string> arguments, Host& host) {
     const FileGuard guard;
-    const Options options(verb.usage, arguments, [&](const auto& name) { return host.resolve(name); });
-    if (!options.wants_help() && !options.wants_version()) return verb.run(options, host);
+    const Options options(verb.usage, arguments, resolver_of(host));
+    if (!options.wants_help() && !options.wants_version())
+        return options.naming_options([&] { return verb.run(options, host); });
     print_output(options.wants_help() ? help_text(verb.usage) : std::string(version_line));
     return ExitCode::success;
 }

@@ -1,6 +1,6 @@
-#include "cli/search_command.hpp"
-#include "cli/search_options.hpp"
 #include "cli/verb.hpp"
+#include "formats/options/search_command.hpp"
+#include "formats/options/search_options.hpp"
 #include "report/report_page.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"

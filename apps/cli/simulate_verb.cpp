@@ -1,16 +1,12 @@
-#include "cli/search_options.hpp"
-#include "cli/simulation_options.hpp"
 #include "cli/verb.hpp"
-#include "data/simulate/signal_band.hpp"
 #include "data/simulate/simulation.hpp"
-#include "data/simulate/timestamps.hpp"
+#include "formats/options/search_options.hpp"
+#include "formats/options/simulation_options.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
-#include "support/parallel.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <map>
 
 namespace cwsearch {
 
@@ -100,59 +96,38 @@ BinRange chosen_bins(const Options& options, double sft_seconds) {
     return covering_bins(lowest, band, sft_seconds);
 }
 
-void lay_out_new_sfts(const Options& options, Host& host, Simulation& simulation) {
+Simulation of_new_sfts(const Options& options, Host& host) {
+    Simulation simulation;
     simulation.detectors = read_detectors(options);
-    simulation.sft_seconds = real_between(options, "Tsft", 1, 1e6);
+    simulation.sft_seconds = options.real("Tsft");
+    require_valid_sft_length(simulation.sft_seconds);
     simulation.bins = chosen_bins(options, simulation.sft_seconds);
     simulation.window = chosen_window(options);
     if (options.given("timestampsFiles")) {
         refuse_beside(options, "timestampsFiles", {"startTime", "duration", "SFToverlap"});
         read_timestamps_files(options, host, simulation.detectors);
-        return;
+        return simulation;
     }
-    const double overlap = options.real("SFToverlap");
-    if (overlap < 0 || overlap >= simulation.sft_seconds)
-        options.reject("SFToverlap", "it must be 0 or more, and less than --Tsft.");
     const GpsTime start = options.time("startTime");
     const auto starts =
-        regular_starts(start, real_between(options, "duration", 1, most_int32), simulation.sft_seconds, overlap);
+        regular_starts(start, options.real("duration"), simulation.sft_seconds, options.real("SFToverlap"));
     for (SimulatedDetector& site : simulation.detectors) site.starts = starts;
+    return simulation;
 }
 
-SftCatalog open_background(const Options& options, const CatalogOptions& defaults) {
+Simulation onto_noise_sfts(const Options& options, Host& host) {
     refuse_beside(options, "noiseSFTs", {"IFOs", "timestampsFiles", "SFToverlap"});
-    CatalogOptions limits = defaults;
+    SftFiles files{options.text("noiseSFTs")};
     if (options.given("startTime") || options.given("duration")) {
-        limits.min_start = options.time("startTime");
-        limits.max_start = limits.min_start + real_between(options, "duration", 1, most_int32);
+        files.min_start = options.time("startTime");
+        files.max_start = files.min_start + real_between(options, "duration", 1, most_int32);
     }
-    return SftCatalog(options.text("noiseSFTs"), limits);
-}
-
-void lay_out_like(const SftCatalog& background, const Options& options, Simulation& simulation) {
-    simulation.background = &background;
-    simulation.sft_seconds = background.sft_seconds();
-    if (options.given("Tsft") && options.real("Tsft") != simulation.sft_seconds)
-        options.reject("Tsft", fmt::format("the noise SFTs last {} s. Remove the option.", simulation.sft_seconds));
-    const SftEntry& first = background.entries().front();
-    simulation.bins = options.given("fmin") || options.given("Band")
-                          ? chosen_bins(options, simulation.sft_seconds)
-                          : BinRange{first.runs().front().first, first.runs().back().end};
-    const bool window_given = options.given("SFTWindowType") || options.given("SFTWindowParam");
-    simulation.window = window_given ? chosen_window(options) : first.window;
-
-    std::map<Detector, std::vector<GpsTime>> starts;
-    for (std::size_t index = 0; index < background.entries().size(); ++index) {
-        const SftEntry& entry = background.entries()[index];
-        starts[entry.detector].push_back(entry.start);
-        if (entry.window == SftWindow{} && !window_given)
-            options.reject("SFTWindowType",
-                           background.describe(index) + " does not record its window. Name it with this option.");
-        if (entry.window != SftWindow{} && entry.window != simulation.window.recorded())
-            fail(ExitCode::input, "{} has the window {}, not {}. Add to SFTs of one window, and give no other.",
-                 background.describe(index), to_string(entry.window), to_string(simulation.window.recorded()));
-    }
-    for (auto& [detector, times] : starts) simulation.detectors.push_back({detector, 0, std::move(times)});
+    Simulation simulation = simulation_onto(Sfts(files, host));
+    if (options.given("Tsft")) simulation.sft_seconds = options.real("Tsft");
+    if (options.given("fmin") || options.given("Band"))
+        simulation.bins = chosen_bins(options, simulation.background->sft_seconds());
+    if (options.given("SFTWindowType") || options.given("SFTWindowParam")) simulation.window = chosen_window(options);
+    return simulation;
 }
 
 void choose_noise(const Options& options, Simulation& simulation, Host& host) {
@@ -168,8 +143,6 @@ void choose_output(const Options& options, Simulation& simulation) {
     if (options.text("outSFTdir").empty()) options.reject("outSFTdir", "name a folder, such as '.'.");
     simulation.folder = options.path("outSFTdir");
     simulation.label = options.text("outLabel");
-    if (!std::ranges::all_of(simulation.label, [](unsigned char letter) { return std::isalnum(letter) != 0; }))
-        options.reject("outLabel", "use only letters and digits.");
     simulation.merged = options.flag("outSingleSFT");
     simulation.public_run = int(options.integer("outPubObsRun", 0, most_int32));
     simulation.public_revision = int(options.integer("outPubRevision", simulation.public_run > 0 ? 1 : 0, most_int32));
@@ -188,33 +161,21 @@ std::string simulation_log(const Options& options, const Simulation& simulation)
 }
 
 ExitCode run_simulate(const Options& options, Host& host) {
-    const FileResolver resolve = [&](const std::filesystem::path& name) { return host.resolve(name); };
-    Simulation simulation;
-    simulation.threads = options.given("threads") ? unsigned(options.integer("threads", 1, 4096)) : available_cores();
-    if (const std::optional<Assignment> assigned = host.assignment()) simulation.threads = assigned->threads;
+    options.require("outSFTdir");
+    Simulation simulation = options.given("noiseSFTs") ? onto_noise_sfts(options, host) : of_new_sfts(options, host);
+    if (options.given("threads")) simulation.threads = unsigned(options.integer("threads", 1, most_threads));
     choose_output(options, simulation);
-    std::optional<SftCatalog> background;
-    if (options.given("noiseSFTs")) {
-        background = open_background(options, {.threads = simulation.threads, .resolve = resolve});
-        lay_out_like(*background, options, simulation);
-    } else {
-        lay_out_new_sfts(options, host, simulation);
-    }
     if (options.given("injectionSources"))
-        simulation.injections = parse_injections(options.list("injectionSources"), std::nullopt, resolve);
+        simulation.injections = parse_injections(options.list("injectionSources"), std::nullopt, resolver_of(host));
     if (options.real("sourceDeltaT") != 0)
         simulation.longest_step = std::min(simulation.longest_step, real_between(options, "sourceDeltaT", 0.01, 1e9));
-    simulation.ephemeris = Ephemeris(ephemeris_file(options, "ephemEarth"), ephemeris_file(options, "ephemSun"));
+    simulation.earth_file = ephemeris_file(options, "ephemEarth");
+    simulation.sun_file = ephemeris_file(options, "ephemSun");
     choose_noise(options, simulation, host);
-    simulation.progress = [&](double fraction) {
-        host.progress(fraction, 0);
-        if (host.request() == Request::stop) fail(ExitCode::interrupted, "stopped on request. No SFT was written.");
-    };
 
     if (options.given("logfile")) require_writable(options.path("logfile"));
-    const std::vector<std::filesystem::path> files = write_simulation(simulation);
+    const std::vector<std::filesystem::path> files = write_simulation(simulation, host);
     if (options.given("logfile")) write_file(options.path("logfile"), simulation_log(options, simulation));
-    for (const std::string& warning : band_warnings(simulation)) host.log(warning);
     if (!simulation.merged)
         host.log(fmt::format("Wrote {} SFT file(s) in {}", files.size(), printable(simulation.folder.string())));
     else

@@ -1,9 +1,9 @@
-#include "cli/coherent_verb.hpp"
 #include "cli/job_inputs.hpp"
 #include "cli/program.hpp"
-#include "cli/search_options.hpp"
-#include "cli/sharding.hpp"
 #include "cli/verb.hpp"
+#include "formats/options/coherent_reader.hpp"
+#include "formats/options/search_options.hpp"
+#include "formats/options/sharding.hpp"
 #include "formats/shard/launcher.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -126,7 +126,7 @@ ExitCode run_split(const Options& options, Host& host) {
     for (const auto& [name, value] : search_options.given_values())
         if (std::ranges::count(options_of_one_run, name) > 0)
             search_options.reject(name, "The jobs of a campaign cannot take it. Drop it.");
-    const SearchCommand command = verb.read(search_options, host);
+    const SearchCommand command = verb.read(search_options, host, Toplist::in_file);
     require_mergeable(command);
     const RunSettings run = read_run_options(search_options);
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cli/options.hpp"
 #include "cwsearch/error.hpp"
 #include "cwsearch/host.hpp"
+#include "formats/options/options.hpp"
 
 namespace cwsearch {
 
@@ -13,6 +13,8 @@ struct Verb {
     /// Whether every failure exits as ExitCode::rejected, for callers that give other codes a meaning.
     bool gives_verdict = false;
 };
+
+std::string help_text(const Usage& usage);
 
 /// In the order of the help text.
 std::vector<Verb> all_verbs();

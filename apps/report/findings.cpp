@@ -12,9 +12,10 @@ namespace {
 
 /// As in "--start, --end and --refTime", for those that are not known.
 std::string missing_options(std::initializer_list<std::pair<bool, std::string_view>> options) {
-    std::string text;
+    std::vector<std::string> missing;
     for (const auto& [known, name] : options)
-        if (!known) text += fmt::format("{}--{}", text.empty() ? "" : ", ", name);
+        if (!known) missing.push_back(fmt::format("--{}", name));
+    std::string text = fmt::to_string(fmt::join(missing, ", "));
     if (const std::size_t comma = text.rfind(','); comma != std::string::npos) text.replace(comma, 1, " and");
     return text;
 }

@@ -19,6 +19,7 @@ struct Transient {
     double tau = 0;  ///< [s]
 
     double seconds() const { return shape == Shape::exponential ? 3 * tau : tau; }
+    bool operator==(const Transient&) const = default;
 };
 
 /// The strain is F+ a_plus cos(phase) + Fx a_cross sin(phase).
@@ -39,6 +40,7 @@ struct Injection {
         a_plus = h0 * (1 + cosi * cosi) / 2;
         a_cross = h0 * cosi;
     }
+    bool operator==(const Injection&) const = default;
 };
 
 }  // namespace cwsearch

@@ -1,6 +1,8 @@
 // A result file of cwsearch, HierarchSearchGCT or ComputeFstatistic_v2. docs/results.md describes the format.
 #pragma once
 
+#include "cwsearch/source.hpp"
+
 #include <cstddef>
 #include <filesystem>
 #include <optional>
@@ -38,11 +40,21 @@ struct Result {
     std::optional<std::size_t> column(std::string_view name) const;
     std::optional<std::string> field(std::string_view name) const;
     std::optional<std::string> option(std::string_view name) const;
+    /// That column of every row. Fails if there is none.
+    std::vector<double> column_values(std::string_view name) const;
 };
 
 enum class EditedRows { refuse, accept };
 
 /// Throws an Error with ExitCode::input if the file is unfinished, damaged, too large or of a later format.
 Result read_result(const std::filesystem::path& path, EditedRows edited = EditedRows::refuse);
+
+struct TimedTemplates {
+    std::vector<Template> templates;
+    std::optional<GpsTime> reference_time;  ///< Of their spins. Absent if it is not known.
+};
+
+/// The template of each row, for `Context::evaluate` or another search.
+TimedTemplates templates_of(const Result& result);
 
 }  // namespace cwsearch

@@ -1,14 +1,8 @@
-// Searches and the F-statistic, as a library. docs/library.md has an example. Every failure is an Error.
+// Single searches and 2F, from the program's options. It includes the typed API too. Every failure is an Error.
 #pragma once
 
-#include "cwsearch/error.hpp"
-#include "cwsearch/host.hpp"
-#include "cwsearch/result.hpp"
-#include "cwsearch/sfts.hpp"
-
-#include <limits>
-#include <memory>
-#include <span>
+#include "cwsearch/context.hpp"
+#include "cwsearch/options.hpp"
 
 namespace cwsearch {
 
@@ -16,8 +10,8 @@ namespace cwsearch {
 class SearchPlan {
 public:
     /// `arguments` are those of the program: "search" or "coherent", then its options and option files. `sfts` stands
-    /// for the options that name the SFTs and their range of times.
-    SearchPlan(const Sfts& sfts, const std::vector<std::string>& arguments);
+    /// for the options that name the SFTs and their range of times. `host` resolves the names of inputs.
+    SearchPlan(const Sfts& sfts, const std::vector<std::string>& arguments, Host& host = silent_host());
 
     std::uint64_t templates() const;
     /// The most shards that can have work.
@@ -25,8 +19,7 @@ public:
 
     /// Gives each toplist, as `read_result` would from its file. Files and a checkpoint are written only if the options
     /// name them. If `host` asks to stop, it throws an Error with ExitCode::interrupted, and may be called again.
-    std::vector<Result> run(Host& host) const;
-    std::vector<Result> run() const;
+    std::vector<Result> run(Host& host = silent_host()) const;
 
 private:
     struct Parts;
@@ -41,8 +34,6 @@ struct TwoF {
 /// The coherent 2F over all of `sfts` for each template, whose spins hold at `reference_time`. `options` are the
 /// program's for noise, timing and devices, such as "--assumeSqrtSX=1e-23" or "--backend=cpu".
 std::vector<TwoF> two_f(const Sfts& sfts, std::span<const Template> templates, GpsTime reference_time,
-                        const std::vector<std::string>& options, Host& host);
-std::vector<TwoF> two_f(const Sfts& sfts, std::span<const Template> templates, GpsTime reference_time,
-                        const std::vector<std::string>& options = {});
+                        const std::vector<std::string>& options = {}, Host& host = silent_host());
 
 }  // namespace cwsearch

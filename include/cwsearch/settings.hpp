@@ -62,6 +62,8 @@ struct NoiseSettings {
     std::optional<Window> window;
     /// Keep what an estimate of a signal's amplitudes needs.
     bool keep_gains = false;
+
+    bool operator==(const NoiseSettings&) const = default;
 };
 
 /// What is kept of all templates, beside the toplists.

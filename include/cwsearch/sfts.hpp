@@ -58,6 +58,7 @@ public:
     /// At `position`, which runs from 0 to 1 over the SFT.
     double at(double position) const;
     double mean_square() const { return mean_square_; }
+    bool operator==(const Window&) const = default;
 
 private:
     SftWindow raised_cosine_;

@@ -94,9 +94,27 @@ std::vector<EntryRun> listed_segments(const SftCatalog& catalog, const std::file
     return runs;
 }
 
+std::vector<EntryRun> spanned_segments(const SftCatalog& catalog, std::span<const TimeSpan> spans, double& longest) {
+    require_setting(spans.size() <= most_segments, "segments.spans",
+                    fmt::format("a search can have {} segments.", most_segments));
+    std::vector<EntryRun> runs;
+    for (const TimeSpan& span : spans) {
+        const auto [first, end] =
+            runs.emplace_back(first_entry_from(catalog, span.start), first_entry_from(catalog, span.end));
+        if (first >= end)
+            fail(ExitCode::input, "`segments.spans[{}]`: no SFT starts in it. Remove the segment or add its SFTs.",
+                 runs.size() - 1);
+        longest = std::max(longest, span.seconds());
+    }
+    std::ranges::sort(runs);
+    require_setting(std::ranges::adjacent_find(runs) == runs.end(), "segments.spans",
+                    "two have the same SFTs, which would count twice. Remove one.");
+    return runs;
+}
+
 std::vector<EntryRun> stacked_segments(const SftCatalog& catalog, const SegmentSettings& settings) {
     if (settings.seconds < catalog.sft_seconds())
-        fail(ExitCode::usage, "--tStack={} is shorter than one SFT of {} s. Raise it.", settings.seconds,
+        fail(ExitCode::usage, "`segments.seconds`={} is shorter than one SFT of {} s. Raise it.", settings.seconds,
              catalog.sft_seconds());
     const std::vector<SftEntry>& entries = catalog.entries();
     std::vector<EntryRun> runs;
@@ -109,8 +127,8 @@ std::vector<EntryRun> stacked_segments(const SftCatalog& catalog, const SegmentS
         runs.emplace_back(first, end);
     }
     if (runs.size() > most_segments)
-        fail(ExitCode::usage, "a search can have {} segments, and this one has {}. Raise --tStack.", most_segments,
-             runs.size());
+        fail(ExitCode::usage, "a search can have {} segments, and this one has {}. Raise `segments.seconds`.",
+             most_segments, runs.size());
     return runs;
 }
 
@@ -118,9 +136,10 @@ std::vector<EntryRun> stacked_segments(const SftCatalog& catalog, const SegmentS
 
 Segments divide_into_segments(const SftCatalog& catalog, const SegmentSettings& settings) {
     Segments segments{.nominal_seconds = settings.seconds};
-    segments.runs = !settings.list.empty() ? listed_segments(catalog, settings.list, segments.nominal_seconds)
-                    : settings.seconds > 0 ? stacked_segments(catalog, settings)
-                                           : std::vector<EntryRun>{{0, catalog.entries().size()}};
+    segments.runs = !settings.list.empty()    ? listed_segments(catalog, settings.list, segments.nominal_seconds)
+                    : !settings.spans.empty() ? spanned_segments(catalog, settings.spans, segments.nominal_seconds)
+                    : settings.seconds > 0    ? stacked_segments(catalog, settings)
+                                              : std::vector<EntryRun>{{0, catalog.entries().size()}};
     return segments;
 }
 

@@ -8,14 +8,22 @@
 namespace cwsearch {
 
 /// The spins `seconds` later:  f_k(t) = sum_j f_(k+j) t^j / j!
-inline Spins extrapolated(const Spins& spins, double seconds) {
-    return {spins[0] + seconds * (spins[1] + seconds / 2 * (spins[2] + seconds / 3 * spins[3])),
-            spins[1] + seconds * (spins[2] + seconds / 2 * spins[3]), spins[2] + seconds * spins[3], spins[3]};
+template <std::size_t orders = 4>
+std::array<double, orders> extrapolated(const std::array<double, orders>& spins, double seconds) {
+    std::array<double, orders> later;
+    for (std::size_t order = 0; order < orders; ++order) {
+        later[order] = spins.back();
+        for (std::size_t term = orders - 1; term > order; --term)
+            later[order] = spins[term - 1] + seconds / static_cast<double>(term - order) * later[order];
+    }
+    return later;
 }
 
-/// The cycles that a source turns through in `seconds`.
-inline double cycles_in(const Spins& spins, double seconds) {
-    return seconds * (spins[0] + seconds / 2 * (spins[1] + seconds / 3 * (spins[2] + seconds / 4 * spins[3])));
+/// The cycles that a source turns through in `seconds`, in the precision of that type.
+template <class Real, std::size_t orders = 4> Real cycles_in(const std::array<double, orders>& spins, Real seconds) {
+    Real sum = spins.back();
+    for (std::size_t order = orders - 1; order > 0; --order) sum = spins[order - 1] + seconds / Real(order + 1) * sum;
+    return seconds * sum;
 }
 
 /// A range in each of the spins.

@@ -70,21 +70,9 @@ Ranking ranking_of(const StatisticSettings& settings, const Observation& observa
     ranking.least_sum = static_cast<float>(settings.least_two_f * static_cast<double>(observation.segments.size()));
     if (!settings.line_robust) return ranking;
 
-    if (detectors < 2)
-        fail(ExitCode::usage,
-             "--computeBSGL compares detectors, and the segments hold only {}. Add SFTs of another, or drop "
-             "the option.",
-             observation.detector_list());
-    std::vector<double> odds = settings.line_odds;
-    if (odds.empty()) odds.assign(detectors, 1.0 / static_cast<double>(detectors));
-    if (odds.size() != detectors)
-        fail(ExitCode::usage, "--oLGX has {} values. Give one for each of {}.", odds.size(),
-             observation.detector_list());
-    set_line_priors(ranking.statistics, settings.transition_scale, odds, observation.segments.size());
+    set_line_robust(ranking, settings, observation);
     ranking.least_bsgl = static_cast<float>(std::max(settings.least_log10_bsgl / log10_per_statistic, -1e38));
     if (ranking.least_bsgl <= -1e37F) ranking.least_bsgl = -infinity;
-    ranking.line_robust = true;
-    ranking.log_correction = settings.log_correction;
     return ranking;
 }
 
@@ -162,6 +150,23 @@ std::uint64_t fingerprint_of(const SearchSettings& settings, const Plan& plan) {
 }
 
 }  // namespace
+
+void set_line_robust(Ranking& ranking, const StatisticSettings& settings, const Observation& observation) {
+    const std::size_t detectors = observation.detectors.size();
+    if (detectors < 2)
+        fail(ExitCode::usage,
+             "--computeBSGL compares detectors, and the segments hold only {}. Add SFTs of another, or drop "
+             "the option.",
+             observation.detector_list());
+    std::vector<double> odds = settings.line_odds;
+    if (odds.empty()) odds.assign(detectors, 1.0 / static_cast<double>(detectors));
+    if (odds.size() != detectors)
+        fail(ExitCode::usage, "--oLGX has {} values. Give one for each of {}.", odds.size(),
+             observation.detector_list());
+    set_line_priors(ranking.statistics, settings.transition_scale, odds, observation.segments.size());
+    ranking.line_robust = true;
+    ranking.log_correction = settings.log_correction;
+}
 
 Problem::Problem(const SearchSettings& settings, const CatalogOptions& reading, Share share)
     : catalog_(open_catalog(settings, reading, share)), ephemeris_(settings.earth_file, settings.sun_file),

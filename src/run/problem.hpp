@@ -27,4 +27,7 @@ private:
     std::uint64_t fingerprint_;
 };
 
+/// Gives a ranking the constants of BSGL. Fails if they do not suit the detectors.
+void set_line_robust(Ranking& ranking, const StatisticSettings& settings, const Observation& observation);
+
 }  // namespace cwsearch

@@ -14,22 +14,26 @@ namespace {
 
 }  // namespace
 
-Search::Search(const SearchSettings& settings, RunSettings run, Host& host)
+Search::Search(std::shared_ptr<const Problem> problem, RunSettings run, Host& host)
     : run_(std::move(run)), host_(host), assignment_(host.assignment()), supervisor_(host),
-      check_cancel_([this] { supervisor_.check_cancel(); }) {
+      check_cancel_([this] { supervisor_.check_cancel(); }), problem_(std::move(problem)) {
     if (assignment_) run_.threads = std::max(assignment_->threads, 1U);
     if (run_.threads == 0) run_.threads = available_cores();
+    report_.threads = run_.threads;
+}
+
+Search::Search(const SearchSettings& settings, RunSettings run, Host& host) : Search(nullptr, std::move(run), host) {
+    require_valid(settings);
     const CatalogOptions reading{.threads = run_.threads,
                                  .resolve = [&](const std::filesystem::path& name) { return host.resolve(name); },
                                  .interruption_point = check_cancel_};
     try {
-        supervisor_.run([&] { problem_.emplace(settings, reading, run_.share); });
+        supervisor_.run([&] { problem_ = std::make_shared<const Problem>(settings, reading, run_.share); });
     } catch (const Stopped&) {
         stopped_early();
     }
     for (const std::filesystem::path& file : problem_->catalog().files()) note_input(file, "SFT file");
     for (const std::filesystem::path& file : {settings.earth_file, settings.sun_file}) note_input(file, "ephemeris");
-    report_.threads = run_.threads;
     report_.plan_seconds = since_start_.seconds();
 }
 

@@ -26,13 +26,18 @@ struct RunReport {
     StageWork work;
 };
 
-/// One search, from its options to its toplists. Every member throws Error; ExitCode::interrupted if the host stops it.
+/// One search, from its settings to its toplists. Every member throws Error; ExitCode::interrupted if the host stops
+/// it.
 class Search {
 public:
     /// Opens the SFTs and makes the plan.
     Search(const SearchSettings& settings, RunSettings run, Host& host);
+    /// Another run of a problem that was planned for this share, or for all.
+    Search(std::shared_ptr<const Problem> problem, RunSettings run, Host& host);
 
     const Problem& problem() const { return *problem_; }
+    const std::shared_ptr<const Problem>& shared_problem() const { return problem_; }
+    Host& host() const { return host_; }
     const Plan& plan() const { return problem_->plan(); }
     Share share() const { return run_.share; }
     /// The chunks [first, end) of this shard.
@@ -63,7 +68,7 @@ private:
     Supervisor supervisor_;
     CancelCheck check_cancel_;
     Stopwatch since_start_;
-    std::optional<Problem> problem_;
+    std::shared_ptr<const Problem> problem_;
     std::optional<CheckpointStore> store_;
     std::size_t loaded_slice_ = 0;
     std::shared_ptr<const SftData> loaded_;

@@ -17,4 +17,15 @@ inline constexpr double most_kept_values = 4e8;
 /// The share of templates whose 2F in one segment of Gaussian noise exceeds a threshold.
 inline double share_above(double two_f) { return two_f <= 0 ? 1 : (1 + two_f / 2) * std::exp(-two_f / 2); }
 
+inline constexpr int most_median_bins = 10'000;
+inline constexpr int most_terms = 1024;
+inline constexpr unsigned most_threads = 4096;
+
+/// Each fails with ExitCode::usage, naming the setting. What depends on the data is checked when a search is planned.
+void require_valid(const SearchSettings& settings);
+void require_valid(const RunSettings& run);
+void require_valid(std::span<const Template> templates);
+/// The part of the first that an evaluation takes.
+void require_valid_data(const SearchSettings& settings);
+
 }  // namespace cwsearch

@@ -1,4 +1,4 @@
-#include "cli/options.hpp"
+#include "formats/options/options.hpp"
 #include "support/program.hpp"
 
 #include <csignal>

@@ -1,6 +1,6 @@
 // The verb coherent and search's further files, against LALPulsar's stored results and against each other.
-#include "cli/search_options.hpp"
 #include "cli/verb.hpp"
+#include "formats/options/search_options.hpp"
 #include "plan/amplitude.hpp"
 #include "real_data/lab.hpp"
 #include "support/files.hpp"

@@ -2,7 +2,7 @@
 #include "faults/rig.hpp"
 
 #include "backend/cpu/cpu_engine.hpp"
-#include "cli/search_verb.hpp"
+#include "formats/options/search_reader.hpp"
 #include "plan/job_builder.hpp"
 
 namespace cwsearch::testing {

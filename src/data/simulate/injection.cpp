@@ -8,6 +8,7 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <numeric>
 
 namespace cwsearch {
 
@@ -65,28 +66,19 @@ void read_amplitudes(const SourceText& text, Injection& source) {
         text.require(!by_polarisation, "give either h0 and cosi, or aPlus and aCross.");
         const double h0 = text.real("h0"), cosi = text.real("cosi");
         text.require(h0 >= 0 && std::abs(cosi) <= 1, "h0 must not be negative, and cosi must lie from -1 to 1.");
-        source.a_plus = h0 * (1 + cosi * cosi) / 2;
-        source.a_cross = h0 * cosi;
+        source.set_amplitude(h0, cosi);
     } else if (by_polarisation) {
         source.a_plus = text.real("aPlus");
         source.a_cross = text.real("aCross");
     }
-    text.require(std::hypot(source.a_plus, source.a_cross) <= 1e20,
-                 "the amplitude must be below 1e20, to fit in an SFT.");
     source.psi = text.real_or_zero("psi");
     source.phi0 = text.real_or_zero("phi0");
 }
 
 Orbit read_orbit(const SourceText& text) {
     if (text.real_or_zero("orbitasini") == 0) return {};
-    const Orbit orbit{text.real("orbitasini"), text.real("orbitPeriod"), text.get("orbitTp", parse_gps_time),
-                      text.real_or_zero("orbitArgp"), text.real_or_zero("orbitEcc")};
-    try {
-        require_possible(orbit);
-    } catch (const Error& error) {
-        text.reject(error.what());
-    }
-    return orbit;
+    return {text.real("orbitasini"), text.real("orbitPeriod"), text.get("orbitTp", parse_gps_time),
+            text.real_or_zero("orbitArgp"), text.real_or_zero("orbitEcc")};
 }
 
 std::optional<Transient::Shape> parse_transient_shape(std::string_view text) {
@@ -108,28 +100,51 @@ Transient read_transient(const SourceText& text) {
     }
     text.require(!in_days || !text.has("transientTau"), "give either transientTau or transientTauDays.");
     const double tau = in_days ? text.real("transientTauDays") * 86400 : text.real("transientTau");
-    text.require(tau == 0 || tau >= 1, "transientTau must be 0, or at least 1 s.");
     return {shape, text.get("transientStartTime", parse_gps_time), tau};
+}
+
+/// Empty if there is none.
+std::string objection_to(const Injection& source) {
+    const auto [alpha, delta] = source.sky;
+    if (!(alpha >= 0 && alpha <= 2 * std::numbers::pi && std::abs(delta) <= std::numbers::pi / 2))
+        return "Alpha must lie from 0 to 2 pi, and Delta from -pi/2 to pi/2, in radians.";
+    if (!(source.spins[0] > 0)) return "Freq must be positive.";
+    if (!std::isfinite(
+            std::accumulate(source.spins.begin(), source.spins.end(),
+                            source.psi + source.phi0 + source.orbit.periapsis_argument + source.transient.tau)))
+        return "its parameters must be finite.";
+    if (!(std::hypot(source.a_plus, source.a_cross) <= 1e20))
+        return "the amplitude must be below 1e20, to fit in an SFT.";
+    if (source.transient.tau != 0 && source.transient.tau < 1) return "transientTau must be 0, or at least 1 s.";
+    try {
+        require_possible(source.orbit);
+    } catch (const Error& error) {
+        return error.what();
+    }
+    return {};
 }
 
 Injection read_source(const SourceText& text, std::optional<GpsTime> reference_time) {
     Injection source{text.origin(), {text.get("Alpha", parse_right_ascension), text.get("Delta", parse_declination)}};
-    text.require(source.sky.alpha >= 0 && source.sky.alpha <= 2 * std::numbers::pi &&
-                     std::abs(source.sky.delta) <= std::numbers::pi / 2,
-                 "Alpha must lie from 0 to 2 pi, and Delta from -pi/2 to pi/2, in radians.");
     source.reference_time =
         reference_time && !text.has("refTime") ? *reference_time : text.get("refTime", parse_gps_time);
     source.spins[0] = text.real("Freq");
-    text.require(source.spins[0] > 0, "Freq must be positive.");
     for (std::size_t order = 1; order < source.spins.size(); ++order)
         source.spins[order] = text.real_or_zero(fmt::format("f{}dot", order));
     read_amplitudes(text, source);
     source.orbit = read_orbit(text);
     source.transient = read_transient(text);
+    if (const std::string problem = objection_to(source); !problem.empty()) text.reject(problem);
     return source;
 }
 
 }  // namespace
+
+void require_valid(std::span<const Injection> sources) {
+    for (std::size_t index = 0; index < sources.size(); ++index)
+        if (const std::string problem = objection_to(sources[index]); !problem.empty())
+            fail(ExitCode::usage, "`injections[{}]`: {}", index, problem);
+}
 
 std::vector<Injection> parse_injections(std::span<const std::string> items, std::optional<GpsTime> reference_time,
                                         const FileResolver& resolve) {

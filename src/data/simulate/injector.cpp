@@ -18,14 +18,6 @@ namespace {
 using Complex = std::complex<double>;
 constexpr double two_pi = 2 * std::numbers::pi;
 
-/// Cycles since the reference time. A year at 2 kHz has 6e10 of them, which a double resolves only to 1e-5.
-long double spin_cycles(const Injection& source, long double tau) {
-    long double cycles = 0;
-    for (std::size_t order = source.spins.size(); order > 0; --order)
-        cycles = (cycles + source.spins[order - 1]) * tau / static_cast<long double>(order);
-    return cycles;
-}
-
 /// The step [s] at which cubic interpolation of the orbit's delay is good to 1e-5 cycles. Its error is
 /// asini (omega step)^4 / 384, where omega is taken as twice the angular speed at periapsis.
 double orbit_step(const Injection& source) {
@@ -41,6 +33,7 @@ public:
     SignalTrack(const Injection& source, std::span<const DetectorState> states, double seconds) {
         std::vector<Reception> receptions(states.size());
         receive(states, source.sky, source.orbit, receptions);
+        // A year at 2 kHz has 6e10 cycles, which a double resolves only to 1e-5.
         const auto tau = [&](std::size_t node) {
             return static_cast<long double>(states[node].time.nanoseconds - source.reference_time.nanoseconds) / 1e9L +
                    receptions[node].delay;
@@ -55,10 +48,11 @@ public:
         const auto [lowest, highest] = std::ranges::minmax(nodes_, {}, &Node::bin);
         centre = std::round((lowest.bin + highest.bin) / 2);
         reach = (highest.bin - lowest.bin) / 2 + 1;
-        const long double whole_cycles = std::floor(spin_cycles(source, tau(0)));
+        const long double whole_cycles = std::floor(cycles_in(source.spins, tau(0)));
         for (std::size_t node = 0; node < states.size(); ++node) {
             const double shift = centre * (states[node].time - states[0].time) / seconds;
-            nodes_[node].cycles = double(spin_cycles(source, tau(node)) - whole_cycles) - shift + source.phi0 / two_pi;
+            nodes_[node].cycles =
+                double(cycles_in(source.spins, tau(node)) - whole_cycles) - shift + source.phi0 / two_pi;
             nodes_[node].bin -= centre;
         }
     }
@@ -198,13 +192,6 @@ void add_signal(const Injection& source, const SignalTrack& track, const Envelop
 }
 
 }  // namespace
-
-double spin_frequency(const Injection& source, double tau) {
-    double frequency = 0;
-    for (std::size_t order = source.spins.size(); order > 0; --order)
-        frequency = source.spins[order - 1] + frequency * tau / double(order);
-    return frequency;
-}
 
 Injector::Injector(std::vector<Injection> sources, Ephemeris ephemeris, double sft_seconds, double longest_step)
     : sources_(std::move(sources)), ephemeris_(std::move(ephemeris)), sft_seconds_(sft_seconds) {

@@ -4,6 +4,7 @@
 #include "data/simulate/injection.hpp"
 #include "data/simulate/simulated_window.hpp"
 #include "physics/ephemeris.hpp"
+#include "physics/spins.hpp"
 
 namespace cwsearch {
 
@@ -30,6 +31,6 @@ private:
 };
 
 /// The frequency [Hz] at the source, `tau` seconds after its reference time.
-double spin_frequency(const Injection& source, double tau);
+inline double spin_frequency(const Injection& source, double tau) { return extrapolated(source.spins, tau)[0]; }
 
 }  // namespace cwsearch

@@ -36,13 +36,14 @@ std::vector<std::string> band_warnings(const Simulation& simulation) {
     if (simulation.injections.empty()) return {};
     const double seconds = simulation.sft_seconds, step = seconds / steps_in_sft;
     const double lowest = double(simulation.bins.first) / seconds, highest = double(simulation.bins.end) / seconds;
+    const Ephemeris ephemeris(simulation.earth_file, simulation.sun_file);
     std::vector<ReceivedBand> bands(simulation.injections.size());
     std::array<GpsTime, steps_in_sft + 1> times;
     std::array<Reception, steps_in_sft + 1> receptions{};
     for (const SimulatedDetector& site : simulation.detectors)
         for (const GpsTime start : site.starts) {
             for (int at = 0; at <= steps_in_sft; ++at) times[at] = start + at * step;
-            const std::vector<DetectorState> states = detector_states(simulation.ephemeris, site.detector, times);
+            const std::vector<DetectorState> states = detector_states(ephemeris, site.detector, times);
             for (std::size_t index = 0; index < bands.size(); ++index) {
                 const Injection& source = simulation.injections[index];
                 ReceivedBand& band = bands[index];

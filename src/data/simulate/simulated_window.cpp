@@ -1,6 +1,7 @@
 #include "data/simulate/simulated_window.hpp"
 
 #include "data/simulate/transform.hpp"
+#include "support/fail.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -46,6 +47,17 @@ SftWindow raised_cosine_named(std::string_view name, double parameter) {
 Window::Window(SftWindow window) : raised_cosine_(window), mean_square_(1 - 1.25 * ramp_fraction(window)) {}
 
 Window::Window(std::string_view name, double parameter) : Window(raised_cosine_named(name, parameter)) {
+    const std::vector<std::string> known = names();
+    require_setting(std::ranges::count(known, name) > 0, "window",
+                    fmt::format("write one of {}.", fmt::join(known, ", ")));
+    const double most = name == "tukey" ? 1 : 500;
+    if (uses_parameter(name))
+        require_setting(parameter >= 0 && parameter <= most, "window.parameter",
+                        fmt::format("write a number from 0 to {}.", most));
+    // LALPulsar demands a parameter for a Hamming window, and ignores it.
+    else
+        require_setting(name == "hamming" || parameter == 0, "window.parameter",
+                        "only the windows tukey, creighton, gauss and kaiser have a parameter.");
     const auto* const formula = std::ranges::find(window_formulas, name, &WindowFormula::name);
     if (formula == std::end(window_formulas)) return;
     formula_ = formula->value;

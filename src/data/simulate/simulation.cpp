@@ -2,15 +2,15 @@
 
 #include "data/simulate/injector.hpp"
 #include "data/simulate/noise.hpp"
+#include "data/simulate/signal_band.hpp"
 #include "data/simulate/staged_files.hpp"
 #include "support/fail.hpp"
+#include "support/file_guard.hpp"
 #include "support/files.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <numbers>
-#include <set>
 
 namespace cwsearch {
 
@@ -39,7 +39,6 @@ std::string sft_file_name(const Simulation& simulation, Detector detector, std::
 std::vector<std::filesystem::path> output_files(const Simulation& simulation) {
     std::vector<std::filesystem::path> files;
     for (const SimulatedDetector& site : simulation.detectors) {
-        if (site.starts.empty()) fail(ExitCode::usage, "{} has no SFT to simulate.", name_of(site.detector));
         const std::size_t per_file = simulation.merged ? site.starts.size() : 1;
         for (std::size_t first = 0; first < site.starts.size(); first += per_file)
             files.push_back(simulation.folder /
@@ -66,28 +65,6 @@ void require_safe_outputs(const Simulation& simulation, std::span<const std::fil
              bytes / 1e9, simulation.folder.string(), double(room.available) / 1e9);
 }
 
-/// A signal may leave the band for a time, but one that can never reach it is a mistake.
-void require_in_band(const Simulation& simulation, const Injection& source) {
-    const Orbit& orbit = source.orbit;
-    const double orbit_speed =
-        orbit.asini == 0 ? 0 : 2 * std::numbers::pi * orbit.asini / orbit.period / (1 - orbit.eccentricity);
-    const double doppler = 1.1e-4 + orbit_speed, seconds = simulation.sft_seconds;
-    const double lowest = double(simulation.bins.first) / seconds, highest = double(simulation.bins.end) / seconds;
-    double frequency = 0;
-    for (const SimulatedDetector& site : simulation.detectors) {
-        for (const GpsTime start : site.starts) {
-            frequency = spin_frequency(source, start - source.reference_time);
-            const auto [low, high] =
-                std::minmax({frequency, spin_frequency(source, start - source.reference_time + seconds)});
-            if (high * (1 + doppler) >= lowest && low * (1 - doppler) <= highest) return;
-        }
-    }
-    fail(ExitCode::usage,
-         "{}: the signal lies near {:.6g} Hz, outside the band from {:.6g} to {:.6g} Hz. Change the "
-         "band, or the signal's frequency or refTime.",
-         source.name, frequency, lowest, highest);
-}
-
 void read_background(const SftCatalog& catalog, const SftHeader& header, std::span<std::complex<float>> bins) {
     const auto key = [](const auto& sft) { return std::pair(sft.start.nanoseconds, sft.detector); };
     const auto entry = std::ranges::lower_bound(catalog.entries(), key(header), {}, key);
@@ -97,7 +74,50 @@ void read_background(const SftCatalog& catalog, const SftHeader& header, std::sp
     SftCatalog::Reader(catalog).read(entry - catalog.entries().begin(), header.bins.first, bins);
 }
 
-/// Makes the encoded SFTs of one detector. Thread-safe.
+Injector injector_of(const Simulation& simulation) {
+    return {simulation.injections, Ephemeris(simulation.earth_file, simulation.sun_file), simulation.sft_seconds,
+            simulation.longest_step};
+}
+
+/// Calls `make` with the number of each of a detector's SFTs, on threads, and then `take` with the size of their batch.
+class SftBatches {
+public:
+    SftBatches(const Simulation& simulation, Host& host) : host_(host) {
+        for (const SimulatedDetector& site : simulation.detectors) total += site.starts.size();
+        sft_bytes = sft_header_bytes + simulation.comment.size() + simulation.bins.size() * sft_bin_bytes;
+        const std::optional<Assignment> assigned = host.assignment();
+        const unsigned wanted = assigned                 ? assigned->threads
+                                : simulation.threads > 0 ? simulation.threads
+                                                         : available_cores();
+        // A batch holds a few megabytes, or one SFT for each thread as far as a gigabyte allows.
+        threads_ = std::clamp<std::size_t>((1 << 30) / sft_bytes, 1, std::clamp(wanted, 1U, 64U));
+        size = threads_ * std::clamp<std::size_t>((1 << 20) / sft_bytes, 1, 64);
+    }
+
+    void run(std::size_t sfts, const std::function<void(std::size_t sft)>& make,
+             const std::function<void(std::size_t count)>& take) {
+        for (std::size_t first = 0; first < sfts; first += size) {
+            const std::size_t count = std::min(size, sfts - first);
+            parallel_for(count, threads_, [&](std::size_t index) { make(first + index); });
+            take(count);
+            done_ += count;
+            host_.progress(double(done_) / double(total), 0);
+            if (host_.request() == Request::stop)
+                fail(ExitCode::interrupted, "stopped on request. No SFT was written.");
+        }
+    }
+
+    std::size_t total = 0;  ///< SFTs of all detectors
+    std::size_t sft_bytes = 0;
+    std::size_t size = 0;  ///< SFTs in a batch
+
+private:
+    Host& host_;
+    unsigned threads_ = 1;
+    std::size_t done_ = 0;
+};
+
+/// Makes the SFTs of one detector. Thread-safe.
 class SftMaker {
 public:
     SftMaker(const Simulation& simulation, const SimulatedDetector& site, const Injector& injector)
@@ -108,14 +128,14 @@ public:
                                                                 simulation.window.recorded()},
           noise_(layout_, simulation.window, site.starts, site.sqrt_sx, simulation.seed) {}
 
-    std::string operator()(GpsTime start) const {
+    /// `bins` must hold zeros.
+    SftHeader fill(GpsTime start, std::span<std::complex<float>> bins) const {
         SftHeader header = layout_;
         header.start = start;
-        std::vector<std::complex<float>> bins(header.bins.size());
-        if (simulation_.background != nullptr) read_background(*simulation_.background, header, bins);
+        if (simulation_.background) read_background(*simulation_.background->catalog(), header, bins);
         noise_.add(start, header.bins.first, bins);
         injector_.add_windowed(header.detector, start, simulation_.window, header.bins.first, bins);
-        return encode_sft(header, simulation_.comment, bins);
+        return header;
     }
 
 private:
@@ -127,56 +147,66 @@ private:
 
 }  // namespace
 
-BinRange covering_bins(double lowest, double band, double sft_seconds) {
-    constexpr double rounding = 2e-15;
-    constexpr double most_bins = 1 << 26;
-    const double first = std::floor(lowest * sft_seconds * (1 + rounding));
-    const double end = std::max(std::ceil((lowest + band) * sft_seconds * (1 - rounding)), first + 1);
-    if (!(first >= 0 && end < 0x1p31 && end - first <= most_bins))
+std::vector<SftArray> simulated_arrays(const Simulation& simulation, Host& host) {
+    require_valid(simulation);
+    SftBatches batches(simulation, host);
+    if (const double bytes = double(batches.total) * double(batches.sft_bytes); bytes > 64e9)
         fail(ExitCode::usage,
-             "SFTs of {} s cannot hold {} Hz from {} Hz on: the limits are 2^26 bins, all below bin "
-             "2^31. Narrow or lower the band.",
-             sft_seconds, band, lowest);
-    return {std::int64_t(first), std::int64_t(end)};
+             "the SFTs need {:.3g} GB, and the limit in memory is 64 GB. Narrow `bins`, or write files.", bytes / 1e9);
+    const Injector injector = injector_of(simulation);
+    const std::size_t width = simulation.bins.size();
+    std::vector<SftArray> arrays;
+    for (const SimulatedDetector& site : simulation.detectors) {
+        const SftMaker maker(simulation, site, injector);
+        std::vector<std::complex<float>> bins(site.starts.size() * width);
+        const auto make = [&](std::size_t sft) {
+            maker.fill(site.starts[sft], std::span(bins).subspan(sft * width, width));
+        };
+        batches.run(site.starts.size(), make, [](std::size_t) {});
+        arrays.push_back({site.detector, simulation.sft_seconds, simulation.bins.first, site.starts, std::move(bins),
+                          simulation.window.recorded()});
+    }
+    for (const std::string& warning : band_warnings(simulation)) host.log(warning);
+    return arrays;
 }
 
-std::vector<std::filesystem::path> write_simulation(const Simulation& simulation) {
+std::vector<std::filesystem::path> write_simulation(const Simulation& simulation, Host& host) {
+    require_setting(
+        std::ranges::all_of(simulation.label, [](unsigned char letter) { return std::isalnum(letter) != 0; }), "label",
+        "use only letters and digits.");
+    require_valid(simulation);
+    const FileGuard guard;
+    if (simulation.background)
+        for (const std::filesystem::path& file : simulation.background->catalog()->files())
+            note_input(file, "SFT file");
+    const Injector injector = injector_of(simulation);
     std::vector<std::filesystem::path> files = output_files(simulation);
-    if (files.empty()) return files;
-    std::size_t total = 0;
-    for (const SimulatedDetector& site : simulation.detectors) total += site.starts.size();
-    const std::size_t sft_bytes = sft_header_bytes + simulation.comment.size() + simulation.bins.size() * sft_bin_bytes;
-    for (const Injection& source : simulation.injections) require_in_band(simulation, source);
-    require_safe_outputs(simulation, files, double(total) * double(sft_bytes));
+    SftBatches batches(simulation, host);
+    require_safe_outputs(simulation, files, double(batches.total) * double(batches.sft_bytes));
 
-    const Injector injector(simulation.injections, simulation.ephemeris, simulation.sft_seconds,
-                            simulation.longest_step);
-    // A batch holds a few megabytes, or one SFT for each thread as far as a gigabyte allows.
-    const std::size_t threads =
-        std::clamp<std::size_t>((1 << 30) / sft_bytes, 1, std::clamp(simulation.threads, 1U, 64U));
-    const std::size_t batch = threads * std::clamp<std::size_t>((1 << 20) / sft_bytes, 1, 64);
     std::vector<AtomicFile> merged;
     std::optional<StagedFiles> separate;
     if (!simulation.merged) separate.emplace(simulation.folder);
-    std::size_t done = 0;
-    for (const SimulatedDetector& site : simulation.detectors) {
-        const SftMaker make(simulation, site, injector);
+    std::vector<std::string> blocks(batches.size);
+    for (std::size_t earlier = 0; const SimulatedDetector& site : simulation.detectors) {
+        const SftMaker maker(simulation, site, injector);
         if (simulation.merged) merged.emplace_back(files[merged.size()]);
-        for (std::size_t first = 0; first < site.starts.size(); first += batch) {
-            std::vector<std::string> blocks(std::min(batch, site.starts.size() - first));
-            parallel_for(blocks.size(), threads, [&](std::size_t index) {
-                blocks[index] = make(site.starts[first + index]);
-                if (separate) separate->write(files[done + index].filename(), blocks[index]);
-            });
+        const auto make = [&](std::size_t sft) {
+            std::vector<std::complex<float>> bins(simulation.bins.size());
+            std::string& block = blocks[sft % batches.size];
+            block = encode_sft(maker.fill(site.starts[sft], bins), simulation.comment, bins);
+            if (separate) separate->write(files[earlier + sft].filename(), block);
+        };
+        batches.run(site.starts.size(), make, [&](std::size_t count) {
             if (simulation.merged)
-                for (const std::string& block : blocks) merged.back().write(block);
-            done += blocks.size();
-            if (simulation.progress) simulation.progress(double(done) / double(total));
-        }
+                for (const std::string& block : std::span(blocks).first(count)) merged.back().write(block);
+        });
+        earlier += site.starts.size();
     }
     for (AtomicFile& file : merged) file.sync();
     for (AtomicFile& file : merged) file.commit();
     if (separate) separate->commit();
+    for (const std::string& warning : band_warnings(simulation)) host.log(warning);
     return files;
 }
 

@@ -1,5 +1,6 @@
 #include "data/simulate/timestamps.hpp"
 
+#include "data/simulate/simulation.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -58,9 +59,13 @@ TimestampColumns timestamp_columns(const NumberTable& table) {
 
 std::vector<GpsTime> regular_starts(GpsTime start, double duration, double sft_seconds, double overlap) {
     constexpr double most_sfts = 1e7;
+    require_valid_sft_length(sft_seconds);
+    require_setting(overlap >= 0 && overlap < sft_seconds, "overlap",
+                    "it must be 0 or more, and less than `sft_seconds`.");
+    require_setting(duration >= 1 && duration <= 2147483647, "duration", "write a number from 1 to 2147483647.");
     const double step = sft_seconds - overlap;
     const double count = std::max(0.0, std::ceil((duration - sft_seconds) / step - 1e-9)) + 1;
-    if (!(step > 0 && count <= most_sfts))
+    if (count > most_sfts)
         fail(ExitCode::usage,
              "that would be over ten million SFTs for a detector. Shorten the duration or the overlap.");
     std::vector<GpsTime> starts(static_cast<std::size_t>(count));

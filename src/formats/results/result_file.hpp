@@ -51,6 +51,8 @@ struct ResultTable {
     std::function<RowKey(std::size_t row)> key;
     /// Appends the numbers of the rows [first, end), row by row, unrounded. Any thread may call it.
     std::function<void(std::size_t first, std::size_t end, std::vector<double>& values)> values;
+    /// The same, each rounded to the digits that a file has.
+    decltype(values) rounded_values;
 };
 
 /// All that precedes the rows, whose CRC-64 is `checksum`.

@@ -302,6 +302,14 @@ std::optional<std::size_t> Result::column(std::string_view name) const {
 
 std::optional<std::string> Result::field(std::string_view name) const { return last_value(fields, name); }
 
+std::vector<double> Result::column_values(std::string_view name) const {
+    const std::optional<std::size_t> place = column(name);
+    if (!place) fail(ExitCode::usage, "the result has no column '{}'. It has: {}.", name, fmt::join(columns, " "));
+    std::vector<double> found(rows());
+    for (std::size_t row = 0; row < found.size(); ++row) found[row] = at(row, *place);
+    return found;
+}
+
 std::optional<std::string> Result::option(std::string_view name) const { return last_value(options, name); }
 
 Result read_result(const std::filesystem::path& path, EditedRows edited) {

@@ -17,13 +17,13 @@ class RowWriter {
 public:
     explicit RowWriter(std::vector<std::string>& headings) : headings_(&headings) {}
     explicit RowWriter(std::string& text) : text_(&text) {}
-    explicit RowWriter(std::vector<double>& values) : values_(&values) {}
+    explicit RowWriter(std::vector<double>& values, bool rounded = false) : values_(&values), rounded_(rounded) {}
 
     void parameter(std::string_view name, double value, int digits = 13, std::string_view detector = {}) {
         put(name, detector, value, std::chars_format::general, digits);
     }
     void time(std::string_view name, GpsTime value) {
-        if (text_ == nullptr) return parameter(name, value.seconds());
+        if (text_ == nullptr) return parameter(name, value.seconds(), 17);
         word(to_string(value));
     }
     /// `name` may hold `{}` for the detector.
@@ -51,14 +51,17 @@ private:
     }
     void put(std::string_view name, std::string_view detector, double value, std::chars_format format, int precision) {
         if (headings_ != nullptr) return headings_->push_back(fmt::format(fmt::runtime(name), detector));
-        if (values_ != nullptr) return values_->push_back(value);
+        if (values_ != nullptr && !rounded_) return values_->push_back(value);
         std::array<char, 64> digits;
-        word({digits.data(), std::to_chars(digits.begin(), digits.end(), value, format, precision).ptr});
+        const char* const end = std::to_chars(digits.begin(), digits.end(), value, format, precision).ptr;
+        if (values_ == nullptr) return word({digits.data(), end});
+        std::from_chars(digits.data(), end, values_->emplace_back());
     }
 
     std::vector<std::string>* headings_ = nullptr;
     std::string* text_ = nullptr;
     std::vector<double>* values_ = nullptr;
+    bool rounded_ = false;
     bool started_ = false;
 };
 
@@ -71,6 +74,10 @@ template <class Write> void set_rows(ResultTable& table, Write write) {
     };
     table.format = append;
     table.values = append;
+    table.rounded_values = [shared](std::size_t first, std::size_t end, std::vector<double>& values) {
+        RowWriter writer(values, true);
+        (*shared)(first, end, writer);
+    };
 }
 
 }  // namespace cwsearch

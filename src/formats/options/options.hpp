@@ -1,6 +1,8 @@
 // Command lines and option files in LALPulsar's forms.
 #pragma once
 
+#include "cwsearch/error.hpp"
+#include "cwsearch/host.hpp"
 #include "cwsearch/source.hpp"
 
 #include <filesystem>
@@ -48,13 +50,15 @@ struct Usage {
     bool replaces_lalpulsar = false;
 };
 
-std::string help_text(const Usage& usage);
-
 /// True for true, yes or 1, and false for false, no or 0, in any letter case.
 std::optional<bool> parse_boolean(std::string_view text);
 
 /// Maps a file name that the user gave to the file to open.
 using NameResolver = std::function<std::filesystem::path(const std::filesystem::path&)>;
+
+inline NameResolver resolver_of(Host& host) {
+    return [&host](const std::filesystem::path& name) { return host.resolve(name); };
+}
 
 /// Parsed arguments. A getter gives the option's value or else its default. It fails with ExitCode::usage, naming
 /// the option and where it was given, if there is neither or the value is malformed.
@@ -62,10 +66,20 @@ class Options {
 public:
     Options(const Usage& usage, std::span<const std::string> arguments, const NameResolver& resolve = {});
 
+    /// The same options, for another host.
+    Options resolved_by(NameResolver resolve) const {
+        Options copy = *this;
+        copy.resolve_ = std::move(resolve);
+        return copy;
+    }
+
     bool wants_help() const;
     bool wants_version() const;
     const std::vector<std::string>& operands() const;
     bool given(std::string_view name) const;
+
+    /// Fails as a getter would if the option has no value.
+    void require(std::string_view name) const { text(name); }
 
     bool flag(std::string_view name) const;
     std::string text(std::string_view name) const;
@@ -92,6 +106,15 @@ public:
     /// Fails with the option, its value, where it was given and `problem`, which includes the remedy.
     [[noreturn]] void reject(std::string_view name, std::string_view problem) const;
 
+    /// Calls `work`. An Error from it is thrown again with options' names in place of settings'.
+    template <class Work> auto naming_options(const Work& work) const {
+        try {
+            return work();
+        } catch (const Error& error) {
+            rethrow_with_option_names(error);
+        }
+    }
+
     /// The given options as (full name, value), in the order of the table.
     std::vector<std::pair<std::string, std::string>> given_values() const;
 
@@ -103,6 +126,7 @@ private:
     };
     class Parser;
 
+    [[noreturn]] void rethrow_with_option_names(const Error& error) const;
     const Entry& entry(std::string_view name) const;
     template <class Value>
     Value required(std::string_view name, std::optional<Value> value, std::string_view form) const;
@@ -113,5 +137,9 @@ private:
     bool wants_help_ = false;
     bool wants_version_ = false;
 };
+
+/// LALPulsar's names for the spins and the orbit, in the order of the settings.
+inline constexpr const char* spin_option_names[] = {"Freq", "f1dot", "f2dot", "f3dot"};
+inline constexpr const char* orbit_option_names[] = {"orbitasini", "orbitPeriod", "orbitTp", "orbitArgp", "orbitEcc"};
 
 }  // namespace cwsearch

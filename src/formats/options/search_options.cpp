@@ -1,6 +1,7 @@
-#include "cli/search_options.hpp"
+#include "formats/options/search_options.hpp"
 
-#include "cli/simulation_options.hpp"
+#include "formats/options/result_templates.hpp"
+#include "formats/options/simulation_options.hpp"
 #include "platform/environment.hpp"
 #include "support/file_guard.hpp"
 #include "support/parallel.hpp"
@@ -30,37 +31,31 @@ OptionGroup device_options() {
 }
 
 double read_device_timeout(const Options& options) {
-    const double seconds = options.real("device-timeout");
-    if (seconds <= 0) options.reject("device-timeout", "Give seconds above 0.");
-    return seconds;
+    const RunSettings run{.device_timeout = options.real("device-timeout")};
+    options.naming_options([&] { require_valid(run); });
+    return run.device_timeout;
 }
 
 RunSettings read_device_options(const Options& options) {
-    constexpr std::int64_t most_threads = 4096;
     RunSettings run;
     run.backend = Backend(options.choice("backend", {backend_names.begin(), backend_names.end()}));
     run.all_devices = options.given("device") && lower_case(options.text("device")) == "all";
     for (const std::string& item :
          options.given("device") && !run.all_devices ? options.list("device") : std::vector<std::string>()) {
         const std::optional<std::int64_t> number = parse_integer(item);
-        if (!number || *number < 0 || *number > most_int32 || std::ranges::count(run.devices, *number) > 0)
-            options.reject("device", "Give 'all', or different numbers from 'cwsearch devices' with commas between.");
-        run.devices.push_back(static_cast<int>(*number));
+        run.devices.push_back(number >= 0 && number <= most_int32 ? static_cast<int>(*number) : -1);
     }
     run.threads = options.given("threads") ? options.integer("threads", 1, most_threads)
                   : options.given("nthreads")
                       ? static_cast<unsigned>(std::clamp<double>(options.real("nthreads"), 1, most_threads))
                       : available_cores();
-    if (options.given("memory-budget")) {
-        run.memory_budget = options.size("memory-budget");
-        if (run.memory_budget < (1 << 20))
-            options.reject("memory-budget", "That is under 1 MiB. Give a unit, as in 96MiB.");
-    }
+    if (options.given("memory-budget")) run.memory_budget = std::max<std::uint64_t>(options.size("memory-budget"), 1);
     run.fallback = !options.flag("no-fallback");
-    run.device_timeout = read_device_timeout(options);
+    run.device_timeout = options.real("device-timeout");
     const std::vector<std::string> libraries{"auto", "vkfft", "clfft"};
     if (const std::size_t library = options.choice("opencl-fft", libraries); library > 0)
         run.device_options.fft_library = libraries[library];
+    options.naming_options([&] { require_valid(run); });
     return run;
 }
 
@@ -123,17 +118,16 @@ std::filesystem::path ephemeris_file(const Options& options, std::string_view na
     return file;
 }
 
+double above_zero(const Options& options, std::string_view name) {
+    const double value = options.real(name);
+    return value == 0 ? -1 : value;
+}
+
 void read_data_options(const Options& options, Host& host, SearchSettings& settings) {
-    const auto resolve = [&host](const std::filesystem::path& name) { return host.resolve(name); };
     settings.files.verify_crc = !options.flag("skip-crc");
     if (options.given("SFTWindowType") || options.given("SFTWindowParam"))
         settings.method.noise.window = chosen_window(options);
-    if (options.given("assumeSqrtSX")) {
-        settings.method.noise.assumed = options.reals("assumeSqrtSX");
-        if (!std::ranges::all_of(settings.method.noise.assumed,
-                                 [](double level) { return level > 1e-100 && level < 1e100; }))
-            options.reject("assumeSqrtSX", "Give noise levels above 0, such as 1e-23.");
-    }
+    if (options.given("assumeSqrtSX")) settings.method.noise.assumed = options.reals("assumeSqrtSX");
     settings.earth_file = ephemeris_file(options, "ephemEarth");
     settings.sun_file = ephemeris_file(options, "ephemSun");
     using enum TimingPrecision;
@@ -142,13 +136,10 @@ void read_data_options(const Options& options, Host& host, SearchSettings& setti
                                                                     "DMoff", "0", "1", "2", "3"}) %
                                     4];
     check_method_name(options, "FstatMethod");
-    settings.method.least_terms = static_cast<int>(options.integer("Dterms", 1, 1024));
+    settings.method.least_terms = static_cast<int>(options.integer("Dterms", 1, most_terms));
     if (options.given("injectionSources"))
-        settings.injections = parse_injections(options.list("injectionSources"), {}, resolve);
-    if (options.given("toplist-band")) {
-        settings.method.toplist_band = options.real("toplist-band");
-        if (settings.method.toplist_band <= 0) options.reject("toplist-band", "Give a width in Hz above 0.");
-    }
+        settings.injections = parse_injections(options.list("injectionSources"), {}, resolver_of(host));
+    if (options.given("toplist-band")) settings.method.toplist_band = above_zero(options, "toplist-band");
 }
 
 OptionGroup orbit_options() {
@@ -161,7 +152,7 @@ OptionGroup orbit_options() {
     }};
     OptionGroup group{"Binary orbits"};
     for (std::size_t index = 0; index < described.size(); ++index) {
-        const std::string name = OrbitBox<Range>::names[index];
+        const std::string name = orbit_option_names[index];
         const auto& [unit, band_unit, help] = described[index];
         group.options.insert(group.options.end(), {{name, unit, help, "0"},
                                                    {name + "Band", band_unit, "Its band", "0"},
@@ -175,9 +166,7 @@ namespace {
 Range read_band(const Options& options, const std::string& name, double first) {
     const std::string step_name = "d" + name;
     const Range range{first, options.real(name + "Band"), options.given(step_name) ? options.real(step_name) : 0};
-    if (range.step >= 0) return range;
-    if (range.band != 0) options.reject(step_name, "Give a step above 0.");
-    return {first};
+    return range.step < 0 && range.band == 0 ? Range{first} : range;
 }
 
 }  // namespace
@@ -186,25 +175,42 @@ OrbitBox<Range> read_orbit_options(const Options& options) {
     using Box = OrbitBox<Range>;
     Box box{options.time("orbitTp")};
     for (std::size_t index = 0; index < Box::parameters; ++index)
-        box.of[index] =
-            read_band(options, Box::names[index], index == Box::periapsis_time ? 0 : options.real(Box::names[index]));
+        box.of[index] = read_band(options, orbit_option_names[index],
+                                  index == Box::periapsis_time ? 0 : options.real(orbit_option_names[index]));
     return box;
 }
 
 std::array<Range, 4> read_spin_ranges(const Options& options) {
     std::array<Range, 4> ranges;
     for (std::size_t order = 0; order < ranges.size(); ++order)
-        ranges[order] =
-            read_band(options, GridSettings::spin_names[order], options.real(GridSettings::spin_names[order]));
+        ranges[order] = read_band(options, spin_option_names[order], options.real(spin_option_names[order]));
     return ranges;
 }
 
-std::vector<double> read_line_odds(const Options& options) {
-    if (!options.given("oLGX")) return {};
-    std::vector<double> odds = options.reals("oLGX");
-    if (std::ranges::min(odds) < 0 || std::ranges::max(odds) > 1e30)
-        options.reject("oLGX", "Give odds of 0 or more, such as 0.001.");
-    return odds;
+void refuse_given(const Options& options, std::initializer_list<const char*> names, std::string_view problem) {
+    for (const char* name : names)
+        if (options.given(name)) options.reject(name, problem);
+}
+
+void read_listed_templates(const Options& options, std::string_view option,
+                           std::initializer_list<const char*> conflicting, SearchSettings& settings) {
+    constexpr std::string_view problem = "A template list gives every parameter but the orbit. Drop this option.";
+    refuse_given(options, conflicting, problem);
+    for (const std::string spin : spin_option_names)
+        for (const std::string& name : {spin, spin + "Band"})
+            if (options.given(name) && options.real(name) != 0) options.reject(name, problem);
+    settings.grid.spins = {};
+    std::optional<GpsTime>& reference_time = settings.grid.reference_time;
+    TimedTemplates listed = read_timed_templates(options.path(option), reference_time);
+    reference_time = listed.reference_time;
+    settings.templates = std::move(listed.templates);
+    if (options.given("orbitasini") || options.given("orbitasiniBand")) {
+        for (Template& point : settings.templates) point.orbit = {};
+    } else if (std::ranges::any_of(settings.templates, [](const Template& point) { return point.orbit.asini > 0; })) {
+        refuse_given(
+            options, {"orbitPeriod", "orbitTp", "orbitArgp", "orbitEcc"},
+            fmt::format("The result in --{} gives the orbit. Drop this option, or give a whole orbit.", option));
+    }
 }
 
 }  // namespace cwsearch

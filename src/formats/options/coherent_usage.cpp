@@ -1,5 +1,5 @@
-#include "cli/coherent_verb.hpp"
-#include "cli/search_options.hpp"
+#include "formats/options/coherent_reader.hpp"
+#include "formats/options/search_options.hpp"
 
 namespace cwsearch {
 

@@ -1,6 +1,6 @@
 // Figures on a search: for the log, for --dry-run and for --stats-json.
 #include "backend/cpu/cpu_engine.hpp"
-#include "cli/search_command.hpp"
+#include "formats/options/search_command.hpp"
 #include "support/text.hpp"
 
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 // What --shard changes in a search.
 #pragma once
 
-#include "cli/search_command.hpp"
+#include "formats/options/search_command.hpp"
 
 namespace cwsearch {
 

@@ -1,18 +1,13 @@
 // The rows of a result, as the templates of another search.
 #pragma once
 
-#include "cwsearch/source.hpp"
+#include "cwsearch/result.hpp"
 
 #include <filesystem>
 #include <optional>
 #include <vector>
 
 namespace cwsearch {
-
-struct TimedTemplates {
-    std::vector<Template> templates;
-    std::optional<GpsTime> reference_time;  ///< Of their spins. Absent if neither the file nor the caller gave one.
-};
 
 /// Reads a plain template list, or a result with its column names, reference time and orbits. A result's rows may have
 /// been sorted or thinned. Its spins are extrapolated to `wanted_time`, if that is given.

@@ -1,4 +1,4 @@
-#include "cli/sharding.hpp"
+#include "formats/options/sharding.hpp"
 
 #include "formats/results/search_table.hpp"
 #include "formats/shard/launcher.hpp"

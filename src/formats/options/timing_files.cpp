@@ -1,4 +1,4 @@
-#include "cli/timing_files.hpp"
+#include "formats/options/timing_files.hpp"
 
 #include "support/files.hpp"
 

@@ -1,4 +1,4 @@
-#include "cli/options.hpp"
+#include "formats/options/options.hpp"
 
 #include "support/fail.hpp"
 #include "support/text.hpp"
@@ -113,12 +113,9 @@ std::vector<double> Options::reals(std::string_view name) const {
 
 std::size_t Options::choice(std::string_view name, const std::vector<std::string>& choices) const {
     const std::string word = lower_case(trim(text(name)));
-    std::string listed;
-    for (std::size_t index = 0; index < choices.size(); ++index) {
+    for (std::size_t index = 0; index < choices.size(); ++index)
         if (lower_case(choices[index]) == word) return index;
-        listed += (index == 0 ? "" : ", ") + choices[index];
-    }
-    reject(name, fmt::format("write one of {}.", listed));
+    reject(name, fmt::format("write one of {}.", fmt::join(choices, ", ")));
 }
 
 std::filesystem::path Options::path(std::string_view name) const {

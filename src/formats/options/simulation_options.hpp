@@ -1,16 +1,16 @@
 // The options with which `simulate` and `coherent` make noise.
 #pragma once
 
-#include "cli/options.hpp"
 #include "cwsearch/host.hpp"
 #include "data/simulate/simulation.hpp"
+#include "formats/options/options.hpp"
 
 namespace cwsearch {
 
 double real_between(const Options& options, std::string_view name, double least, double most);
 
 /// --SFTWindowType and --SFTWindowParam.
-SimulatedWindow chosen_window(const Options& options);
+Window chosen_window(const Options& options);
 
 /// --IFOs, in the order given.
 std::vector<SimulatedDetector> read_detectors(const Options& options);

@@ -1,10 +1,9 @@
-#include "cli/search_command.hpp"
+#include "formats/options/search_command.hpp"
 
-#include "cli/coherent_verb.hpp"
-#include "cli/program.hpp"
-#include "cli/search_options.hpp"
-#include "cli/search_verb.hpp"
-#include "cli/sharding.hpp"
+#include "formats/options/coherent_reader.hpp"
+#include "formats/options/search_options.hpp"
+#include "formats/options/search_reader.hpp"
+#include "formats/options/sharding.hpp"
 #include "formats/results/search_table.hpp"
 #include "formats/shard/launcher.hpp"
 #include "support/fail.hpp"
@@ -26,8 +25,9 @@ std::filesystem::path own_file(const Options& options, std::string_view option, 
 }  // namespace
 
 SearchVerb search_verb_named(std::string_view name) {
-    if (name == "search") return {search_usage(), read_search_command, "fnameout"};
-    if (name == "coherent") return {coherent_usage(), read_coherent_command, "outputFstat"};
+    if (name == "search") return {search_usage(), read_search_settings, read_search_command, "DataFiles1", "fnameout"};
+    if (name == "coherent")
+        return {coherent_usage(), read_coherent_settings, read_coherent_command, "DataFiles", "outputFstat"};
     fail(ExitCode::usage, "'{}' is no kind of search. Start with search or coherent.", name);
 }
 
@@ -35,13 +35,12 @@ RunSettings read_run_options(const Options& options) {
     RunSettings run = read_device_options(options);
     run.exhaustive = options.flag("exhaustive");
     run.checkpoint_interval = options.real("checkpoint-interval");
-    if (run.checkpoint_interval < 0) options.reject("checkpoint-interval", "Give seconds, 0 or more.");
+    options.naming_options([&] { require_valid(run); });
     read_shard_options(options, run);
     return run;
 }
 
-Output table_output(const std::string& name, const std::string& suffix,
-                    const std::function<ResultTable(Search&, const Snapshot&)>& table) {
+Output table_output(const std::string& name, const std::string& suffix, const TableMaker& table) {
     return {name + suffix,
             [table](AtomicFile& file, Search& search, const Snapshot& snapshot, std::string_view header) {
                 write_result(file, header, table(search, snapshot));
@@ -94,16 +93,11 @@ void write_together(const std::vector<std::filesystem::path>& paths,
     for (auto file = files.rbegin(); file != files.rend(); ++file) file->commit();
 }
 
-ExitCode run_search_command(const SearchCommand& command, const Options& options, Host& host,
-                            const SearchObserver& observe) {
+void run_search_command(const SearchCommand& command, const Options& options, Host& host,
+                        const SearchObserver& observe) {
     const Stopwatch clock;
     const FileGuard guard;
     RunSettings run = read_run_options(options);
-    if (options.flag("dry-run")) {
-        print_output(describe_needs(Search(command.settings, run, host).problem(), run));
-        return ExitCode::success;
-    }
-
     const bool sharded = options.given("shard");
     const std::vector<Output> outputs =
         sharded ? std::vector{shard_output(command, options, run.share)} : command.outputs;
@@ -128,7 +122,7 @@ ExitCode run_search_command(const SearchCommand& command, const Options& options
     require_outputs(all);
 
     // This reads the last inputs, so no file may change before it.
-    Search search(command.settings, run, host);
+    Search search = command.problem ? Search(command.problem, run, host) : Search(command.settings, run, host);
     std::optional<FileLock> output_lock;
     if (locks_output) output_lock.emplace(all.back());
     for (const std::string& line : describe_plan(search.plan())) host.log(line);
@@ -137,7 +131,7 @@ ExitCode run_search_command(const SearchCommand& command, const Options& options
         host.log(fmt::format("Shard {} of {} has {} of the chunks.", run.share.index, run.share.count, end - first));
         if (is_finished_shard(paths[0], command, search)) {
             host.log(fmt::format("It is already finished in '{}'.", outputs[0].name.string()));
-            return ExitCode::success;
+            return;
         }
     }
     std::string loudest;
@@ -158,12 +152,12 @@ ExitCode run_search_command(const SearchCommand& command, const Options& options
     if (!stats.empty()) write_file(stats, stats_json(search, output_clock.seconds(), clock.seconds()));
     for (const TimingFile& file : command.timing_files) file.append(file.path, search, clock.seconds());
 
-    std::string names;
-    for (const Output& output : outputs)
-        names += fmt::format("{}'{}'", names.empty() ? " Wrote " : ", ", output.name.string());
+    std::vector<std::string> names;
+    names.reserve(outputs.size());
+    for (const Output& output : outputs) names.push_back(output.name.string());
     host.log(loudest);
-    host.log(fmt::format("Finished in {:.3g} s.{}{}", clock.seconds(), names, names.empty() ? "" : "."));
-    return ExitCode::success;
+    host.log(fmt::format("Finished in {:.3g} s.{}", clock.seconds(),
+                         names.empty() ? "" : fmt::format(" Wrote '{}'.", fmt::join(names, "', '"))));
 }
 
 }  // namespace cwsearch

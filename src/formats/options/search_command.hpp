@@ -1,8 +1,8 @@
 // What `search` and `coherent` do alike once their options are read.
 #pragma once
 
-#include "cli/options.hpp"
 #include "cwsearch/error.hpp"
+#include "formats/options/options.hpp"
 #include "formats/results/result_file.hpp"
 #include "formats/shard/shard.hpp"
 #include "run/search.hpp"
@@ -17,9 +17,10 @@ struct Output {
     std::function<ShardPart(Search& search, const Snapshot& snapshot)> part;
 };
 
+using TableMaker = std::function<ResultTable(Search& search, const Snapshot& snapshot)>;
+
 /// A result file named `name` + `suffix`, whose rows have their keys.
-Output table_output(const std::string& name, const std::string& suffix,
-                    const std::function<ResultTable(Search& search, const Snapshot& snapshot)>& table);
+Output table_output(const std::string& name, const std::string& suffix, const TableMaker& table);
 /// A file named `name` + `suffix`, whose part is all that it takes to write it.
 Output part_output(const std::string& name, const std::string& suffix,
                    const std::function<ShardPart(Search& search, const Snapshot& snapshot)>& part);
@@ -36,12 +37,20 @@ struct SearchCommand {
     /// The first one's name is also that of the checkpoint. They appear together, each of them whole.
     std::vector<Output> outputs;
     std::vector<TimingFile> timing_files;
+    std::vector<TableMaker> toplists;
+    /// If set, it is the plan of `settings`, which is not made again.
+    std::shared_ptr<const Problem> problem;
 };
+
+/// Where the caller wants the toplists. Those in memory go to files too if an option names them.
+enum class Toplist { in_file, in_memory };
 
 /// `search` or `coherent`.
 struct SearchVerb {
     Usage usage;
-    SearchCommand (*read)(const Options& options, Host& host);
+    SearchSettings (*read_settings)(const Options& options, Host& host);
+    SearchCommand (*read)(const Options& options, Host& host, Toplist toplist);
+    std::string sfts_option;
     std::string result_option;  ///< It names the toplist
 };
 
@@ -51,8 +60,8 @@ SearchVerb search_verb_named(std::string_view name);
 using SearchObserver = std::function<void(Search& search, const Snapshot& snapshot, std::string_view header)>;
 
 RunSettings read_run_options(const Options& options);
-ExitCode run_search_command(const SearchCommand& command, const Options& options, Host& host,
-                            const SearchObserver& observe = {});
+void run_search_command(const SearchCommand& command, const Options& options, Host& host,
+                        const SearchObserver& observe = {});
 
 /// The given options, without those that say which shard this is.
 std::vector<std::pair<std::string, std::string>> search_values(const Options& options);

@@ -1,5 +1,5 @@
 // Turns arguments and option files into the values of options.
-#include "cli/options.hpp"
+#include "formats/options/options.hpp"
 #include "support/assignments.hpp"
 #include "support/fail.hpp"
 #include "support/file_guard.hpp"
@@ -105,11 +105,9 @@ private:
         const std::string where = origin.empty() ? "" : " (" + origin + ")";
         const std::vector<std::string> found = names_meant_by(typed, !origin.empty());
         if (found.empty()) fail_unknown("--" + typed + where, typed);
-        if (found.size() > 1) {
-            std::string listed;
-            for (const std::string& name : found) listed += (listed.empty() ? "--" : ", --") + name;
-            fail(ExitCode::usage, "the option --{}{} is ambiguous. Write one of {}.", typed, where, listed);
-        }
+        if (found.size() > 1)
+            fail(ExitCode::usage, "the option --{}{} is ambiguous. Write one of --{}.", typed, where,
+                 fmt::join(found, ", --"));
         for (Entry& entry : options_.entries_)
             if (entry.spec.name == found.front()) return entry;
         const RefusedOption& refused = *std::ranges::find(usage_.refused, found.front(), &RefusedOption::name);

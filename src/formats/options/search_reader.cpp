@@ -1,8 +1,7 @@
-#include "cli/search_verb.hpp"
+#include "formats/options/search_reader.hpp"
 
-#include "cli/search_options.hpp"
-#include "cli/timing_files.hpp"
-#include "cli/verb.hpp"
+#include "formats/options/search_options.hpp"
+#include "formats/options/timing_files.hpp"
 #include "formats/results/search_table.hpp"
 #include "formats/results/segment_rows.hpp"
 #include "support/fail.hpp"
@@ -64,6 +63,8 @@ Usage search_usage() {
                      {"numSkyPartitions", "N", "Divide the sky grid into this many parts", "0"},
                      {"partitionIndex", "N", "The part to search, from 0", "0"},
                      {"skyPointIndex", "N", "Search only this sky point, from 0"},
+                     {"template-list", "FILE",
+                      "In place of a grid: a result, or rows of freq alpha delta f1dot f2dot f3dot"},
                  }},
                 orbit_options(),
                 {"Statistics",
@@ -110,10 +111,10 @@ Usage search_usage() {
 namespace {
 
 void read_segments(const Options& options, SearchSettings& settings) {
-    settings.files.patterns = options.text("DataFiles1");
+    if (options.given("DataFiles1")) settings.files.patterns = options.text("DataFiles1");
     if (options.given("minStartTime1")) settings.files.min_start = options.time("minStartTime1");
     if (options.given("maxStartTime1")) settings.files.max_start = options.time("maxStartTime1");
-    settings.method.noise.median_bins = static_cast<int>(options.integer("blocksRngMed", 1, 10'000));
+    settings.method.noise.median_bins = static_cast<int>(options.integer("blocksRngMed", 1, most_median_bins));
     if (options.given("segmentList") == options.given("tStack") ||
         (options.given("segmentList") && options.given("nStacksMax")))
         fail(ExitCode::usage,
@@ -157,7 +158,7 @@ SkyGridSettings read_sky(const Options& options) {
     return sky;
 }
 
-StatisticSettings read_statistics(const Options& options, const SearchColumns& columns) {
+StatisticSettings read_statistics(const Options& options) {
     const std::vector<std::vector<Statistic>> by_mode{{Statistic::two_f},
                                                       {Statistic::count},
                                                       {Statistic::bsgl},
@@ -167,19 +168,14 @@ StatisticSettings read_statistics(const Options& options, const SearchColumns& c
                                                       {Statistic::bsgl, Statistic::bsgltl, Statistic::btsgltl},
                                                       {Statistic::two_f, Statistic::bsgltl, Statistic::btsgltl}};
     StatisticSettings statistics{by_mode[options.integer("SortToplist", 0, 7)]};
-    if (statistics.lists.back() >= Statistic::bsgl && !columns.line_robust)
-        options.reject("SortToplist", "That ranking needs --computeBSGL.");
-    if (statistics.lists.back() >= Statistic::bsgltl && !columns.loudest)
-        options.reject("SortToplist", "That ranking needs --getMaxFperSeg.");
     statistics.candidates = options.integer("nCand1", 1, most_int32);
     if (!options.flag("semiCohToplist")) statistics.least_two_f = 1e30;
-    if (options.real("peakThrF") < 0) options.reject("peakThrF", "Give an F of 0 or more.");
-    if (!columns.loudest) statistics.count_threshold = 2 * options.real("peakThrF");
-    statistics.per_detector = columns.loudest;
-    statistics.line_robust = columns.line_robust;
+    statistics.per_detector = options.flag("getMaxFperSeg");
+    if (const double least = options.real("peakThrF"); !statistics.per_detector || least < 0)
+        statistics.count_threshold = 2 * least;
+    statistics.line_robust = options.flag("computeBSGL");
     statistics.transition_scale = options.real("Fstar0sc");
-    if (std::abs(statistics.transition_scale) > 1e30) options.reject("Fstar0sc", "Give a value of F, such as 60.");
-    statistics.line_odds = read_line_odds(options);
+    if (options.given("oLGX")) statistics.line_odds = options.reals("oLGX");
     statistics.log_correction = options.flag("BSGLlogcorr");
     return statistics;
 }
@@ -191,43 +187,66 @@ Output segment_rows_output(const std::string& name, SearchSettings settings, con
     settings.statistics = {.candidates = 1};
     settings.method.summary = {.every_value = true};
     settings.method.least_recalc_terms = 0;
-    const auto coarse = std::make_shared<Search>(settings, read_device_options(options), host);
-    return {name, [coarse](AtomicFile& file, Search&, const Snapshot&, std::string_view) {
-                coarse->run([&](const Snapshot& snapshot) {
-                    write_segment_rows(file, coarse->plan(), snapshot.summary, coarse->report().threads);
+    return {name,
+            [problem = Search(settings, read_device_options(options), host).shared_problem(),
+             run = read_device_options(options)](AtomicFile& file, Search& fine, const Snapshot&, std::string_view) {
+                Search coarse(problem, run, fine.host());
+                coarse.run([&](const Snapshot& snapshot) {
+                    write_segment_rows(file, coarse.plan(), snapshot.summary, coarse.report().threads);
                 });
             }};
 }
 
-}  // namespace
-
-SearchCommand read_search_command(const Options& options, Host& host) {
-    SearchCommand command{"search"};
-    SearchSettings& settings = command.settings;
-    read_segments(options, settings);
+void read_search_bank(const Options& options, Host& host, SearchSettings& settings) {
     settings.grid = read_grid(options);
+    if (options.given("template-list")) {
+        read_listed_templates(options, "template-list",
+                              {"skyRegion", "skyGridFile", "gridType1", "numSkyPartitions", "skyPointIndex",
+                               "gammaRefine", "gamma2Refine", "printFstat1"},
+                              settings);
+        return;
+    }
     settings.sky = read_sky(options);
     if (settings.sky.type == SkyGridType::file && !settings.sky.region.is_whole_sky())
         host.log("The whole sky grid file is searched: as in LALPulsar, it ignores --skyRegion.");
     if (settings.sky.type != SkyGridType::file && !settings.sky.file.empty())
         host.log("--skyGridFile is not searched: as in LALPulsar, only --gridType1=3 reads it.");
+}
+
+}  // namespace
+
+SearchSettings read_search_settings(const Options& options, Host& host) {
+    SearchSettings settings;
+    read_segments(options, settings);
+    read_search_bank(options, host, settings);
     read_data_options(options, host, settings);
-    const SearchColumns columns{options.given("f3dot") || settings.grid.spins[3].band > 0, options.flag("computeBSGL"),
-                                options.flag("getMaxFperSeg"), options.flag("recalcToplistStats"),
-                                options.flag("loudestSegOutput")};
-    settings.statistics = read_statistics(options, columns);
+    settings.statistics = read_statistics(options);
     check_method_name(options, "FstatMethodRecalc");
-    if (columns.recalculated)
-        settings.method.least_recalc_terms = static_cast<int>(options.integer("DtermsRecalc", 1, 1024));
+    if (options.flag("recalcToplistStats"))
+        settings.method.least_recalc_terms = static_cast<int>(options.integer("DtermsRecalc", 1, most_terms));
+    settings.method.summary.loudest = options.flag("loudestTwoFPerSeg");
+    options.naming_options([&] { require_valid(settings); });
+    return settings;
+}
+
+SearchCommand read_search_command(const Options& options, Host& host, Toplist toplist) {
+    options.require("DataFiles1");
+    SearchCommand command{"search", read_search_settings(options, host)};
+    const SearchSettings& settings = command.settings;
+    SearchColumns columns = search_columns(settings);
+    columns.f3dot = columns.f3dot || options.given("f3dot");
+    columns.loudest_recalculated = options.flag("loudestSegOutput");
 
     const std::string name = options.text("fnameout");
-    for (int list = 0; list < std::ssize(settings.statistics.lists); ++list)
-        command.outputs.push_back(table_output(
-            name, list == 0 ? "" : fmt::format("-{}", statistic_name(int(settings.statistics.lists[list]))),
-            [=](Search& search, const Snapshot& snapshot) {
-                return search_table(search.plan(), snapshot, list, columns, search.report().threads);
-            }));
-    settings.method.summary.loudest = options.flag("loudestTwoFPerSeg");
+    for (int list = 0; list < std::ssize(settings.statistics.lists); ++list) {
+        command.toplists.emplace_back([=](Search& search, const Snapshot& snapshot) {
+            return search_table(search.plan(), snapshot, list, columns, search.report().threads);
+        });
+        const std::string suffix =
+            list == 0 ? "" : fmt::format("-{}", statistic_name(int(settings.statistics.lists[list])));
+        if (toplist == Toplist::in_file || options.given("fnameout"))
+            command.outputs.push_back(table_output(name, suffix, command.toplists.back()));
+    }
     if (settings.method.summary.loudest)
         command.outputs.push_back(part_output(name, "_loudestTwoFPerSeg", [](Search&, const Snapshot&) {
             return ShardPart{{ShardPart::Kind::loudest_segments}};
@@ -251,10 +270,14 @@ SearchCommand read_search_command(const Options& options, Host& host) {
     return command;
 }
 
-Verb search_verb() {
-    return {search_usage(), [](const Options& options, Host& host) {
-                return run_search_command(read_search_command(options, host), options, host);
-            }};
+SearchColumns search_columns(const SearchSettings& settings) {
+    const Range& third = settings.grid.spins[3];
+    const bool f3dot =
+        third.first != 0 || third.band > 0 ||
+        std::ranges::any_of(settings.templates, [](const Template& point) { return point.spins[3] != 0; });
+    const StatisticSettings& statistics = settings.statistics;
+    return {f3dot, statistics.line_robust, statistics.per_detector, settings.method.least_recalc_terms > 0,
+            statistics.per_detector};
 }
 
 }  // namespace cwsearch

@@ -1,4 +1,4 @@
-#include "cli/result_templates.hpp"
+#include "formats/options/result_templates.hpp"
 
 #include "analysis/run_facts.hpp"
 #include "bank/sky/template_list.hpp"
@@ -62,9 +62,20 @@ Orbit orbit_in_options(const Result& header, const std::string& name) {
                  option);
         return *parsed;
     };
-    if (value("orbitasini", parse_real) == 0) return {};
+    if (header.column("asini") || value("orbitasini", parse_real) == 0) return {};
     return {value("orbitasini", parse_real), value("orbitPeriod", parse_real), value("orbitTp", parse_gps_time),
             value("orbitArgp", parse_real), value("orbitEcc", parse_real)};
+}
+
+/// `value` gives a row's number in the column of that title, and `periapsis_time` its `tp`.
+template <class Value, class Time>
+Template template_in_row(const Result& header, const Orbit& common_orbit, Value value, Time periapsis_time) {
+    Template point{{value("alpha"), value("delta")},
+                   {value("freq"), value("f1dot"), value("f2dot"), header.column("f3dot") ? value("f3dot") : 0},
+                   common_orbit};
+    if (header.column("asini") && value("asini") != 0)
+        point.orbit = {value("asini"), value("period"), periapsis_time(), value("argp"), value("ecc")};
+    return point;
 }
 
 std::vector<Template> templates_under(const Result& header, const std::filesystem::path& file,
@@ -76,18 +87,12 @@ std::vector<Template> templates_under(const Result& header, const std::filesyste
             table.reject(0, fmt::format("the column {} is missing; keep the result's rows whole", title));
         return column;
     };
-    const bool has_f3dot = header.column("f3dot").has_value(), has_orbits = header.column("asini").has_value();
-    const Orbit common_orbit = has_orbits ? Orbit{} : orbit_in_options(header, name);
+    const Orbit common_orbit = orbit_in_options(header, name);
     std::vector<Template> templates(table.rows());
     for (std::size_t row = 0; row < table.rows(); ++row) {
         const auto value = [&](std::string_view title) { return table.real(row, position(title)); };
         if (value("freq") <= 0) table.reject(row, "the frequency is not above 0; remove the row");
-        templates[row] = {{value("alpha"), value("delta")},
-                          {value("freq"), value("f1dot"), value("f2dot"), has_f3dot ? value("f3dot") : 0},
-                          common_orbit};
-        if (has_orbits && value("asini") != 0)
-            templates[row].orbit = {value("asini"), value("period"), table.time(row, position("tp")), value("argp"),
-                                    value("ecc")};
+        templates[row] = template_in_row(header, common_orbit, value, [&] { return table.time(row, position("tp")); });
     }
     return templates;
 }
@@ -105,8 +110,7 @@ TimedTemplates read_timed_templates(const std::filesystem::path& file, std::opti
     const std::optional<GpsTime> own_time = stated_reference_time(header);
     for (const Result& other : headers) {
         if (stated_reference_time(other) != own_time) reject_joined(name, "reference time");
-        if (!header.column("asini") && orbit_in_options(other, name) != orbit_in_options(header, name))
-            reject_joined(name, "orbit");
+        if (orbit_in_options(other, name) != orbit_in_options(header, name)) reject_joined(name, "orbit");
     }
     std::vector<Template> templates = templates_under(header, file, name);
     if (!own_time && !wanted_time && !header.program.empty() && std::ranges::any_of(templates, spins_change))
@@ -117,6 +121,21 @@ TimedTemplates read_timed_templates(const std::filesystem::path& file, std::opti
     if (own_time && wanted_time)
         for (Template& point : templates) point.spins = extrapolated(point.spins, *wanted_time - *own_time);
     return {std::move(templates), wanted_time ? wanted_time : own_time};
+}
+
+TimedTemplates templates_of(const Result& result) {
+    const Orbit common_orbit = orbit_in_options(result, result.program);
+    TimedTemplates found{std::vector<Template>(result.rows()), stated_reference_time(result)};
+    for (std::size_t row = 0; row < result.rows(); ++row) {
+        const auto value = [&](std::string_view title) {
+            const std::optional<std::size_t> column = result.column(title);
+            if (!column) fail(ExitCode::input, "the result has no column {}. Keep its rows whole.", title);
+            return result.at(row, *column);
+        };
+        found.templates[row] = template_in_row(result, common_orbit, value,
+                                               [&] { return GpsTime{} + std::clamp(value("tp"), -9e9, 9e9); });
+    }
+    return found;
 }
 
 }  // namespace cwsearch

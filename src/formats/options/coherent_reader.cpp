@@ -1,12 +1,9 @@
-#include "cli/coherent_verb.hpp"
+#include "formats/options/coherent_reader.hpp"
 
-#include "cli/program.hpp"
-#include "cli/result_templates.hpp"
-#include "cli/search_options.hpp"
-#include "cli/simulation_options.hpp"
-#include "cli/timing_files.hpp"
-#include "cli/verb.hpp"
 #include "data/simulate/noise_catalog.hpp"
+#include "formats/options/search_options.hpp"
+#include "formats/options/simulation_options.hpp"
+#include "formats/options/timing_files.hpp"
 #include "formats/results/coherent_table.hpp"
 #include "formats/results/loudest_file.hpp"
 #include "formats/results/search_table.hpp"
@@ -16,11 +13,6 @@
 namespace cwsearch {
 
 namespace {
-
-void refuse_given(const Options& options, std::initializer_list<const char*> names, std::string_view problem) {
-    for (const char* name : names)
-        if (options.given(name)) options.reject(name, problem);
-}
 
 void refuse_transients(const Options& options) {
     if (lower_case(trim(options.text("transient-WindowType"))) != "none")
@@ -35,7 +27,7 @@ void require_seed(const Options& options) {
         options.reject("randSeed", "Every run of this search must make the same noise. Give a seed other than 0.");
 }
 
-SftCatalog simulated_sfts(const Options& options, Host& host, const SftFiles& limits) {
+Sfts simulated_sfts(const Options& options, Host& host, const SftFiles& limits) {
     refuse_given(options, {"DataFiles"}, "Give either that or --injectSqrtSX.");
     if (options.given("shard")) require_seed(options);
     std::vector<SimulatedDetector> detectors = read_detectors(options);
@@ -49,27 +41,25 @@ SftCatalog simulated_sfts(const Options& options, Host& host, const SftFiles& li
                            fmt::format("No time of {} lies from --minStartTime to --maxStartTime. Widen that range.",
                                        name_of(site.detector)));
     }
-    return noise_catalog(detectors, real_between(options, "Tsft", 1, 1e6), seed);
+    return endless_noise({.detectors = detectors, .sft_seconds = options.real("Tsft"), .seed = std::uint64_t(seed)});
 }
 
 void read_coherent_data(const Options& options, Host& host, SearchSettings& settings) {
     if (options.given("minStartTime")) settings.files.min_start = options.time("minStartTime");
     if (options.given("maxStartTime")) settings.files.max_start = options.time("maxStartTime");
-    settings.method.noise.median_bins = static_cast<int>(options.integer("RngMedWindow", 1, 10'000));
+    settings.method.noise.median_bins = static_cast<int>(options.integer("RngMedWindow", 1, most_median_bins));
     settings.method.noise.weighted = options.flag("UseNoiseWeights");
     const double mismatch = options.real("allowedMismatchFromSFTLength");
-    if (mismatch < 0) options.reject("allowedMismatchFromSFTLength", "Give a share of 2F, such as 0.05.");
-    if (mismatch > 0) settings.method.sft_mismatch = mismatch;
+    if (mismatch != 0) settings.method.sft_mismatch = mismatch;
     refuse_transients(options);
     read_data_options(options, host, settings);
     if (options.given("injectSqrtSX")) {
-        settings.sfts.emplace(std::make_shared<const SftCatalog>(simulated_sfts(options, host, settings.files)),
-                              "simulated noise");
+        settings.sfts = simulated_sfts(options, host, settings.files);
         return;
     }
     refuse_given(options, {"IFOs", "timestampsFiles", "Tsft"},
                  "It describes simulated noise. Give --injectSqrtSX, or drop it.");
-    settings.files.patterns = options.text("DataFiles");
+    if (options.given("DataFiles")) settings.files.patterns = options.text("DataFiles");
 }
 
 bool frequency_by_steps(const Options& options) {
@@ -95,20 +85,6 @@ SkyGridSettings read_coherent_sky(const Options& options, SkyGridType type) {
     return sky;
 }
 
-/// The templates' reference time and orbits hold, unless the options give others.
-void take_templates(const Options& options, SearchSettings& settings) {
-    std::optional<GpsTime>& reference_time = settings.grid.reference_time;
-    TimedTemplates listed = read_timed_templates(options.path("gridFile"), reference_time);
-    reference_time = listed.reference_time;
-    settings.templates = std::move(listed.templates);
-    if (options.given("orbitasini") || options.given("orbitasiniBand")) {
-        for (Template& point : settings.templates) point.orbit = {};
-    } else if (std::ranges::any_of(settings.templates, [](const Template& point) { return point.orbit.asini > 0; })) {
-        refuse_given(options, {"orbitPeriod", "orbitTp", "orbitArgp", "orbitEcc"},
-                     "The result in --gridFile gives the orbit. Drop this option, or give a whole orbit.");
-    }
-}
-
 void read_coherent_grid(const Options& options, Host& host, SearchSettings& settings) {
     constexpr std::int64_t template_list = 6;
     const std::int64_t type = options.integer("gridType", 0, most_int32);
@@ -120,18 +96,13 @@ void read_coherent_grid(const Options& options, Host& host, SearchSettings& sett
              "--gridFile goes with --gridType=3 for a sky grid, or 6 for templates. Give both or neither.");
     GridSettings& grid = settings.grid;
     grid.orbit = read_orbit_options(options);
+    grid.frequency_by_steps = frequency_by_steps(options);
     if (options.given("refTime")) grid.reference_time = options.time("refTime");
     if (type == template_list) {
-        constexpr std::string_view problem = "A template list gives every parameter but the orbit. Drop this option.";
-        refuse_given(options, {"Alpha", "Delta", "skyRegion"}, problem);
-        for (const std::string spin : GridSettings::spin_names)
-            for (const std::string& name : {spin, spin + "Band"})
-                if (options.given(name) && options.real(name) != 0) options.reject(name, problem);
-        take_templates(options, settings);
+        read_listed_templates(options, "gridFile", {"Alpha", "Delta", "skyRegion"}, settings);
         return;
     }
     grid.spins = read_spin_ranges(options);
-    grid.frequency_by_steps = frequency_by_steps(options);
     settings.sky = read_coherent_sky(options, SkyGridType(type));
     if (settings.sky.type == SkyGridType::metric) {
         if (settings.sky.mismatch <= 0) options.reject("metricMismatch", "Give a loss above 0, such as 0.2.");
@@ -147,13 +118,9 @@ StatisticSettings read_coherent_statistics(const Options& options, Host& host) {
     StatisticSettings statistics;
     statistics.line_robust = options.flag("computeBSGL");
     statistics.per_detector = options.flag("outputSingleFstats");
-    if (options.choice("RankingStatistic", {"F", "BSGL"}) == 1) {
-        if (!statistics.line_robust) options.reject("RankingStatistic", "That ranking needs --computeBSGL.");
-        statistics.lists = {Statistic::bsgl};
-    }
+    if (options.choice("RankingStatistic", {"F", "BSGL"}) == 1) statistics.lists = {Statistic::bsgl};
     statistics.transition_scale = options.real("Fstar0");
-    if (std::abs(statistics.transition_scale) > 1e30) options.reject("Fstar0", "Give a value of F, such as 15.");
-    statistics.line_odds = read_line_odds(options);
+    if (options.given("oLGX")) statistics.line_odds = options.reals("oLGX");
     statistics.log_correction = options.flag("BSGLlogcorr");
     if (const double least = options.threshold("TwoFthreshold"); least > 0)
         statistics.least_two_f = std::min(least, 1e38);
@@ -167,17 +134,15 @@ StatisticSettings read_coherent_statistics(const Options& options, Host& host) {
     statistics.candidates = options.integer("NumCandidatesToKeep", 0, most_int32);
     if (options.given("FracCandidatesToKeep")) {
         refuse_given(options, {"NumCandidatesToKeep"}, "Give either that or --FracCandidatesToKeep.");
-        statistics.candidate_share = options.real("FracCandidatesToKeep");
-        if (statistics.candidate_share <= 0 || statistics.candidate_share > 1)
-            options.reject("FracCandidatesToKeep", "Give a share above 0 and at most 1.");
+        statistics.candidate_share = above_zero(options, "FracCandidatesToKeep");
     }
     return statistics;
 }
 
 /// Reads which rows are wanted, and has the search keep them in the form that takes the least memory.
-CoherentRows choose_rows(const Options& options, SearchSettings& settings) {
+CoherentRows choose_rows(const Options& options, bool wanted, SearchSettings& settings) {
     StatisticSettings& statistics = settings.statistics;
-    const CoherentRows rows{frequency_by_steps(options), statistics.candidates > 0 || statistics.candidate_share > 0,
+    const CoherentRows rows{frequency_by_steps(options), statistics.candidates > 0 || statistics.candidate_share != 0,
                             static_cast<std::uint64_t>(options.integer("clusterOnScanline", 0, most_int32))};
     if (!rows.ranked || rows.neighbours > 0)
         refuse_given(options, {"toplist-band"},
@@ -185,9 +150,9 @@ CoherentRows choose_rows(const Options& options, SearchSettings& settings) {
     const bool by_bsgl = statistics.least_log10_bsgl > -infinity;
     settings.method.noise.keep_gains = options.given("outputLoudest");
     statistics.loudest_list = options.given("outputLoudest") && (by_bsgl || statistics.least_two_f > 0);
-    if (!options.given("outputFstat")) statistics.candidate_share = 0;
-    if (!options.given("outputFstat") || !rows.ranked) statistics.candidates = 1;
-    if (!options.given("outputFstat")) return rows;
+    if (!wanted && statistics.candidate_share > 0 && statistics.candidate_share <= 1) statistics.candidate_share = 0;
+    if (!wanted || !rows.ranked) statistics.candidates = 1;
+    if (!wanted) return rows;
 
     // A candidate takes about as much memory as 20 plain values.
     const bool most_pass = !rows.ranked && !by_bsgl && share_above(statistics.least_two_f) > 1.0 / 20;
@@ -196,10 +161,7 @@ CoherentRows choose_rows(const Options& options, SearchSettings& settings) {
     return rows;
 }
 
-Output rows_output(const std::string& name, const CoherentRows& rows) {
-    const auto table = [rows](Search& search, const Snapshot& snapshot) {
-        return coherent_table(search.plan(), snapshot, rows, search.report().threads);
-    };
+Output rows_output(const std::string& name, const CoherentRows& rows, const TableMaker& table) {
     Output output = table_output(name, "", table);
     if (rows.neighbours > 0)
         output.part = nullptr;  // A row's neighbours may be in another shard
@@ -219,20 +181,36 @@ ShardPart loudest_part(Search& search, const Snapshot& snapshot) {
     return part;
 }
 
-SearchCommand coherent_command(const Options& options, Host& host) {
-    SearchCommand command{"coherent"};
-    SearchSettings& settings = command.settings;
-    settings.coherent = true;
+/// Gives the settings, and which rows they are for.
+std::pair<SearchSettings, CoherentRows> coherent_settings(const Options& options, Host& host, bool rows_wanted) {
+    SearchSettings settings{.coherent = true};
     read_coherent_data(options, host, settings);
     read_coherent_grid(options, host, settings);
     settings.statistics = read_coherent_statistics(options, host);
-    const CoherentRows rows = choose_rows(options, settings);
-    if (options.given("outputFstatHist")) {
-        settings.method.summary.histogram_step = options.real("FstatHistBin");
-        if (settings.method.summary.histogram_step <= 0) options.reject("FstatHistBin", "Give a width in 2F above 0.");
-    }
+    const CoherentRows rows = choose_rows(options, rows_wanted, settings);
+    if (options.given("outputFstatHist")) settings.method.summary.histogram_step = above_zero(options, "FstatHistBin");
+    options.naming_options([&] { require_valid(settings); });
+    return {std::move(settings), rows};
+}
 
-    if (options.given("outputFstat")) command.outputs.push_back(rows_output(options.text("outputFstat"), rows));
+}  // namespace
+
+SearchSettings read_coherent_settings(const Options& options, Host& host) {
+    require_seed(options);
+    return coherent_settings(options, host, true).first;
+}
+
+SearchCommand coherent_command(const Options& options, Host& host, Toplist toplist) {
+    SearchCommand command{"coherent"};
+    CoherentRows rows;
+    std::tie(command.settings, rows) =
+        coherent_settings(options, host, toplist == Toplist::in_memory || options.given("outputFstat"));
+    if (!command.settings.sfts) options.require("DataFiles");
+    command.toplists.emplace_back([rows](Search& search, const Snapshot& snapshot) {
+        return coherent_table(search.plan(), snapshot, rows, search.report().threads);
+    });
+    if (options.given("outputFstat"))
+        command.outputs.push_back(rows_output(options.text("outputFstat"), rows, command.toplists[0]));
     const auto add = [&](NamedOutput output, const decltype(Output::part)& part) {
         if (options.given(output.option))
             command.outputs.emplace_back(part_output({}, output.suffix, part)).name = options.text(output.option);
@@ -250,54 +228,13 @@ SearchCommand coherent_command(const Options& options, Host& host) {
     return command;
 }
 
-/// --countTemplates and --outputGrid.
-ExitCode show_grid(const Options& options, Host& host) {
-    refuse_given(options, {"outputFstat", "outputLoudest", "outputFstatHist", "shard"},
-                 "--countTemplates and --outputGrid do not search. Drop them or this option.");
-    const std::filesystem::path path = options.path("outputGrid");
-    if (options.given("outputGrid")) require_writable(path);
-    const Search search(coherent_command(options, host).settings, read_device_options(options), host);
-    const Plan& plan = search.plan();
-    if (options.flag("countTemplates"))
-        print_output(fmt::format("%% Number of templates: {}\n", plan.bank().templates()));
-    const std::string header = plan_header({"coherent", options.given_values()}, plan, search.problem().fingerprint());
-    if (options.given("outputGrid")) {
-        if (plan.bank().size() > most_kept_values)
-            options.reject("outputGrid",
-                           fmt::format("The grid has {:.3g} templates, and the limit is {:.0e}. Split it.",
-                                       plan.bank().size(), most_kept_values));
-        AtomicFile file(path);
-        write_result(file, header, grid_table(plan, {frequency_by_steps(options)}, search.report().threads));
-        file.commit();
-    }
-    if (options.given("outputLogfile")) write_file(options.path("outputLogfile"), header);
-    return ExitCode::success;
-}
-
-void enter_working_folder(const Options& options) {
-    if (!options.given("workingDir")) return;
-    std::error_code error;
-    std::filesystem::current_path(options.path("workingDir"), error);
-    if (error) options.reject("workingDir", fmt::format("{}. Name a folder that exists.", error.message()));
-}
-
-}  // namespace
-
-SearchCommand read_coherent_command(const Options& options, Host& host) {
+SearchCommand read_coherent_command(const Options& options, Host& host, Toplist toplist) {
     std::error_code missing;
     if (options.given("workingDir") && !equivalent(options.path("workingDir"), ".", missing))
         options.reject("workingDir",
                        "Only 'cwsearch coherent' changes folder. Change to it first, and drop the option.");
     require_seed(options);
-    return coherent_command(options, host);
-}
-
-Verb coherent_verb() {
-    return {coherent_usage(), [](const Options& options, Host& host) {
-                enter_working_folder(options);
-                if (options.flag("countTemplates") || options.given("outputGrid")) return show_grid(options, host);
-                return run_search_command(coherent_command(options, host), options, host);
-            }};
+    return coherent_command(options, host, toplist);
 }
 
 }  // namespace cwsearch

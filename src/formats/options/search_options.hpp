@@ -1,8 +1,8 @@
 // Options that several verbs share.
 #pragma once
 
-#include "cli/options.hpp"
 #include "cwsearch/host.hpp"
+#include "formats/options/options.hpp"
 #include "run/settings.hpp"
 
 namespace cwsearch {
@@ -27,9 +27,14 @@ OrbitBox<Range> read_orbit_options(const Options& options);
 
 /// --Freq, --FreqBand and --dFreq, and the same for each spin-down.
 std::array<Range, 4> read_spin_ranges(const Options& options);
-/// --oLGX, if given.
-std::vector<double> read_line_odds(const Options& options);
+/// For a setting in which 0 means none. An option of 0 becomes -1, which `require_valid` refuses.
+double above_zero(const Options& options, std::string_view name);
 /// Accepts any of LALPulsar's names for an F-statistic method. The plan picks its own.
 void check_method_name(const Options& options, std::string_view name);
+
+void refuse_given(const Options& options, std::initializer_list<const char*> names, std::string_view problem);
+/// The templates in the file that `option` names. Their reference time and orbits hold, unless the options give others.
+void read_listed_templates(const Options& options, std::string_view option,
+                           std::initializer_list<const char*> conflicting, SearchSettings& settings);
 
 }  // namespace cwsearch

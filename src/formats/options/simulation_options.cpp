@@ -1,4 +1,4 @@
-#include "cli/simulation_options.hpp"
+#include "formats/options/simulation_options.hpp"
 
 #include "data/simulate/timestamps.hpp"
 #include "support/text_source.hpp"
@@ -25,15 +25,10 @@ std::vector<Value> for_each_detector(const Options& options, std::string_view na
 
 }  // namespace
 
-SimulatedWindow chosen_window(const Options& options) {
-    const std::vector<std::string> names = SimulatedWindow::names();
+Window chosen_window(const Options& options) {
+    const std::vector<std::string> names = Window::names();
     const std::string& name = names[options.choice("SFTWindowType", names)];
-    if (SimulatedWindow::uses_parameter(name))
-        return {name, real_between(options, "SFTWindowParam", 0, name == "tukey" ? 1 : 500)};
-    // LALPulsar demands a parameter for a Hamming window, and ignores it.
-    if (name != "hamming" && options.given("SFTWindowParam") && options.real("SFTWindowParam") != 0)
-        options.reject("SFTWindowParam", "only the windows tukey, creighton, gauss and kaiser have a parameter.");
-    return {name, 0};
+    return {name, Window::uses_parameter(name) || options.given("SFTWindowParam") ? options.real("SFTWindowParam") : 0};
 }
 
 double real_between(const Options& options, std::string_view name, double least, double most) {
@@ -65,11 +60,7 @@ void read_timestamps_files(const Options& options, Host& host, std::vector<Simul
 std::int64_t read_noise(const Options& options, std::string_view levels_name, Host& host,
                         std::vector<SimulatedDetector>& detectors) {
     const auto levels = for_each_detector(options, levels_name, options.reals(levels_name), detectors.size());
-    for (std::size_t index = 0; index < levels.size(); ++index) {
-        if (levels[index] != 0 && (levels[index] < 1e-34 || levels[index] > 1e20))
-            options.reject(levels_name, "write 0, or levels from 1e-34 to 1e20, which an SFT can hold.");
-        detectors[index].sqrt_sx = levels[index];
-    }
+    for (std::size_t index = 0; index < levels.size(); ++index) detectors[index].sqrt_sx = levels[index];
     std::int64_t seed = options.integer("randSeed", -most_int32 - 1, std::numeric_limits<std::int64_t>::max());
     if (seed == 0 && std::ranges::max(levels) > 0) {
         std::random_device device;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/search_command.hpp"
+#include "formats/options/search_command.hpp"
 
 namespace cwsearch {
 
@@ -18,7 +18,10 @@ inline constexpr const char* no_transients =
     "cwsearch has no transient statistics. Search one stretch of time with --minStartTime and --maxStartTime.";
 
 Usage coherent_usage();
-/// For a search that is repeated or run elsewhere, which can neither draw a seed nor change the working folder.
-SearchCommand read_coherent_command(const Options& options, Host& host);
+SearchSettings read_coherent_settings(const Options& options, Host& host);
+SearchCommand coherent_command(const Options& options, Host& host, Toplist toplist = Toplist::in_file);
+/// The same, for a search that is repeated or run elsewhere, which can neither draw a seed nor change the working
+/// folder.
+SearchCommand read_coherent_command(const Options& options, Host& host, Toplist toplist = Toplist::in_file);
 
 }  // namespace cwsearch
