@@ -52,7 +52,7 @@ Ranking ranking_of(const StatisticSettings& settings, const Observation& observa
     const std::size_t detectors = observation.detectors.size();
     Ranking ranking;
     ranking.statistics.count_threshold = static_cast<float>(settings.count_threshold);
-    ranking.channels = settings.per_detector || settings.line_robust ? 1 + static_cast<int>(detectors) : 1;
+    ranking.channels = settings.per_detector ? 1 + static_cast<int>(detectors) : 1;
     ranking.lists = static_cast<int>(settings.lists.size());
     static_assert(int(Statistic::count) == CW_BY_COUNT && int(Statistic::btsgltl) == CW_BY_BTSGLTL);
     std::ranges::transform(settings.lists, ranking.kinds.begin(), [](Statistic kind) { return int(kind); });
@@ -165,6 +165,7 @@ void set_line_robust(Ranking& ranking, const StatisticSettings& settings, const 
              observation.detector_list());
     set_line_priors(ranking.statistics, settings.transition_scale, odds, observation.segments.size());
     ranking.line_robust = true;
+    ranking.channels = 1 + static_cast<int>(detectors);
     ranking.log_correction = settings.log_correction;
 }
 

@@ -54,9 +54,10 @@ template <class Call> Words settings_named_by(const Call& call) {
 }  // namespace
 
 TEST_CASE_METHOD(SmallSearch, "Typed settings give the program's candidates, with all of their digits") {
-    run(search + Words{"-o", "out"});
+    const Words wide = search + Words{"--Dterms=31", "--DtermsRecalc=31"};
+    run(wide + Words{"-o", "out"});
     const Result file = read_result("out-BSGLtL");
-    const SearchOptions read = read_options(search);
+    const SearchOptions read = read_options(wide);
     const std::vector<Result> toplists = Context(read.run).search(read.settings);
     REQUIRE(toplists.size() == 3);
     const Result& found = toplists[1];
@@ -93,9 +94,8 @@ TEST_CASE_METHOD(SmallSearch, "Typed settings give the program's candidates, wit
         for (const char* column : {"freq", "f1dot"})
             for (std::size_t row = 0; row < file.rows(); ++row)
                 CHECK_THAT(listed.column_values(column)[row], Catch::WithinRel(file.column_values(column)[row], 1e-12));
-        // The recalculation has half as wide a kernel.
         for (std::size_t row = 0; row < file.rows(); ++row)
-            CHECK_THAT(listed.column_values("<2F>")[row], WithinAbs(file.column_values("<2Fr>")[row], 0.5));
+            CHECK_THAT(listed.column_values("<2F>")[row], WithinAbs(file.column_values("<2Fr>")[row], 0.1));
     }
 }
 
