@@ -113,6 +113,8 @@ Plan make_plan(const SearchSettings& settings, const SftCatalog& catalog, const 
     Observation observation = observe(catalog, settings.segments, ephemeris, settings.precision, threads);
     Grid grid =
         settings.coherent ? coherent_grid(settings.grid, observation) : semicoherent_grid(settings.grid, observation);
+    // A list's spins hold at the reference time.
+    if (!settings.templates.empty()) grid.time = grid.reference_time;
     if (!settings.templates.empty()) return plan_of(ListedBank(settings.templates, grid), observation, settings);
     return plan_of(with_sky(std::move(grid), settings, observation, check_cancel), observation, settings);
 }

@@ -1,4 +1,4 @@
-#include "formats/options/options.hpp"
+#include "cli/verb.hpp"
 #include "support/program.hpp"
 
 #include <csignal>

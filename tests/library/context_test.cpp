@@ -54,7 +54,7 @@ template <class Call> Words settings_named_by(const Call& call) {
 }  // namespace
 
 TEST_CASE_METHOD(SmallSearch, "Typed settings give the program's candidates, with all of their digits") {
-    const Words wide = search + Words{"--Dterms=31", "--DtermsRecalc=31"};
+    const Words wide = search + Words{"--Dterms=31", "--DtermsRecalc=31", "--refTime=1368975618"};
     run(wide + Words{"-o", "out"});
     const Result file = read_result("out-BSGLtL");
     const SearchOptions read = read_options(wide);

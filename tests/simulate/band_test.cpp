@@ -63,7 +63,7 @@ TEST_CASE("noise without files has its level, in whatever runs it is read") {
     const double spacing = GENERATE(1800, 900);
     const GpsTime start = GpsTime::from_seconds(1300000000);
     const SftCatalog catalog =
-        noise_catalog(std::vector<SimulatedDetector>{{Detector::I1, 2, {start, start + spacing}}}, 1800, 3);
+        *endless_noise({.detectors = {{Detector::I1, 2, {start, start + spacing}}}, .seed = 3}).catalog();
     SftCatalog::Reader reader(catalog);
     constexpr std::int64_t first = 2'000'000;
     std::vector<std::complex<float>> whole(20000), part(173);
