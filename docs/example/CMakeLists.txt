@@ -12,3 +12,5 @@ endif()
 
 add_executable(follow_up follow_up.cpp)
 target_link_libraries(follow_up PRIVATE cwsearch::cwsearch)
+add_executable(wrapper wrapper.cpp)
+target_link_libraries(wrapper PRIVATE cwsearch::cwsearch)

@@ -1,5 +1,6 @@
 // Searches the demo's data, and follows up the loudest candidate with the coherent 2F of the whole month.
-#include <cwsearch/search.hpp>
+#include <cwsearch/context.hpp>
+#include <cwsearch/options.hpp>
 
 #include <algorithm>
 #include <cstdio>
@@ -10,27 +11,37 @@ struct Progress : cwsearch::Host {
     }
 };
 
+std::size_t place_of_greatest(const std::vector<double>& values) {
+    return std::ranges::max_element(values) - values.begin();
+}
+
 int main() try {
     using namespace cwsearch;
-    const Sfts sfts("*.sft");
-    const SearchPlan plan(sfts, {"search", "@search.cfg", "--Freq=150.03", "--FreqBand=0.003", "--nCand1=100"});
-    Progress host;
-    const Result toplist = plan.run(host).front();
+    SearchSettings settings = read_options({"search", "@search.cfg"}).settings;
+    settings.sfts = Sfts("*.sft");
+    settings.grid.spins[0].first = 150.03;
+    settings.grid.spins[0].band = 0.003;
+    settings.statistics.candidates = 100;
 
-    const auto value = [&](std::size_t row, const char* column) { return toplist.at(row, *toplist.column(column)); };
-    std::size_t best = 0;
-    for (std::size_t row = 0; row < toplist.rows(); ++row)
-        if (value(row, "<2F>") > value(best, "<2F>")) best = row;
-    std::printf("\nCandidate: %.4f Hz, with mean 2F = %.1f\n", value(best, "freq"), value(best, "<2F>"));
+    Context context;
+    Progress host;
+    const Result toplist = context.search(settings, host).front();
+    const std::vector<double> mean_two_f = toplist.column_values("<2F>");
+    const std::size_t best = place_of_greatest(mean_two_f);
+    const auto [candidates, reference_time] = templates_of(toplist);
+    std::printf("\nCandidate: %.4f Hz, with mean 2F = %.1f\n", candidates[best].spins[0], mean_two_f[best]);
 
     // A month resolves frequency and spin-down far more finely than a segment does.
-    std::vector<Template> templates;
+    std::vector<Template> nearby;
     for (int df = -40; df <= 40; ++df)
-        for (int df1 = -40; df1 <= 40; ++df1)
-            templates.push_back({{value(best, "alpha"), value(best, "delta")},
-                                 {value(best, "freq") + df * 1e-7, value(best, "f1dot") + df1 * 1e-13}});
-    const std::vector<TwoF> found = two_f(sfts, templates, sfts.start());
-    std::printf("Coherent 2F = %.1f\n", std::ranges::max(found, {}, &TwoF::network).network);
+        for (int df1 = -40; df1 <= 40; ++df1) {
+            Template& point = nearby.emplace_back(candidates[best]);
+            point.spins[0] += df * 1e-7;
+            point.spins[1] += df1 * 1e-13;
+        }
+    settings.segments = {};
+    const Evaluation coherent = context.evaluate(settings, nearby, *reference_time);
+    std::printf("Coherent 2F = %.1f\n", coherent.two_f[place_of_greatest(coherent.two_f)]);
 } catch (const cwsearch::Error& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return static_cast<int>(error.code());

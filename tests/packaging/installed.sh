@@ -3,6 +3,7 @@
 build=${1:?name the build folder}
 # shellcheck source-path=SCRIPTDIR source=common.sh
 source "$(dirname "$0")/common.sh"
+here=$(realpath "$(dirname "$0")")
 cpack -G TGZ --config "$build/CPackConfig.cmake" -B "$scratch/packed"
 prefix="$scratch/Ann's programs"
 mkdir "$prefix" "$scratch/demo"
@@ -34,4 +35,14 @@ _cwsearch || true
 # The public headers include only each other and the standard library.
 if grep -rh '#include' "$prefix/include" | grep -Ev '<[a-z_]+>|"cwsearch/'; then exit 1; fi
 build_example "$prefix/share/doc/cwsearch/example" -DCMAKE_PREFIX_PATH="$prefix"
+example_finds_the_pulsar
+
+# A wrapper needs only the installation. It runs a shard of a task whose files are in another folder.
+sfts=$(printf '%s;' ./*.sft)
+(cd / && "$scratch/example/wrapper" "$scratch/demo" search @search.cfg "${narrow[@]}" --DataFiles1="$sfts" \
+    --fnameout=task --shard=0/1)
+"$prefix/bin/cwsearch" merge task.shard-0-of-1 -o task 2>&1 | grep 'Loudest candidate: 150\.031[67]'
+
+rm -r "$scratch/example"
+build_example "$here/released" -DCMAKE_PREFIX_PATH="$prefix"
 example_finds_the_pulsar

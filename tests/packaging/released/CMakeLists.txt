@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(follow_up LANGUAGES CXX)
+find_package(cwsearch 0.1 REQUIRED)
+add_executable(follow_up follow_up.cpp)
+target_link_libraries(follow_up PRIVATE cwsearch::cwsearch)
