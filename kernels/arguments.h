@@ -82,11 +82,14 @@ typedef struct {
 } CwScreenArguments;
 
 typedef struct {
-    CwRank thresholds[CW_MAX_LISTS];
+    CwRank thresholds[CW_MAX_LISTS];  ///< Of the lists that the launch serves, in a job of one toplist band
     CwUint64 index_stride1, index_stride2;
     CwScreenArguments screen;
     CwJobPlaces places;
     int list_count;
+    int lists[CW_MAX_LISTS];
+    /// As in Job::FineGrid. `band_bins` is 0 for one band, and else each band's thresholds lie in a buffer.
+    int band_bins, band_offset;
     int bins;
     int first_resident_cell;
     int first_cell, groups_per_cell;

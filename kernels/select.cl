@@ -78,10 +78,12 @@ CW_FORMULA int cw_strip_position(const CwSelectArguments* arguments, int strip) 
     return arguments->first_position + strip / arguments->bundles * CW_STRIP;
 }
 
-/// Ranks one template of a bundle, and stores it if it reaches a threshold. Returns false once the store is full.
+/// Ranks one template of a bundle, and stores it if it reaches a threshold of its band. Returns false once the store is
+/// full.
 CW_FORMULA bool cw_try_template(const CwSelectArguments* arguments, int bundle, int position, int member,
                                 CwUint64 first_index, CW_GLOBAL const int* shifts, CW_GLOBAL const float* rows,
-                                CW_GLOBAL CwCandidate* survivors, CW_GLOBAL CwOutcome* outcome) {
+                                CW_GLOBAL const CwRank* band_thresholds, CW_GLOBAL CwCandidate* survivors,
+                                CW_GLOBAL CwOutcome* outcome) {
     const CwScreenArguments* screen = &arguments->screen;
     const CwLevel level = screen->level;
     const int bin = (position << level.bin_shift) + (member & ((1 << level.bin_shift) - 1));
@@ -89,6 +91,8 @@ CW_FORMULA bool cw_try_template(const CwSelectArguments* arguments, int bundle, 
     const int fine2 = bundle % level.bundles2 * level.step2 + (member >> level.bin_shift) % level.step2;
     if (bin >= arguments->bins || fine1 >= level.fine1 || fine2 >= level.fine2) return true;
 
+    const bool banded = arguments->band_bins > 0;
+    if (banded) band_thresholds += (arguments->band_offset + bin) / arguments->band_bins * CW_MAX_LISTS;
     CwCandidate candidate;
     shifts += (fine1 * level.fine2 + fine2) * screen->segments;
     candidate.index = first_index + fine1 * arguments->index_stride1 + fine2 * arguments->index_stride2 + bin;
@@ -100,7 +104,8 @@ CW_FORMULA bool cw_try_template(const CwSelectArguments* arguments, int bundle, 
         bool reaches = channel >= screen->channels;
 #pragma unroll 1
         for (int list = 0; list < arguments->list_count && !reaches; ++list) {
-            const CwRank threshold = arguments->thresholds[list];
+            CwRank threshold = arguments->thresholds[list];
+            if (banded) threshold = band_thresholds[arguments->lists[list]];
             reaches = cw_reaches(cw_rank(threshold.kind, &screen->statistics, channel + 1, &candidate), threshold);
         }
         if (!reaches) return true;
@@ -116,7 +121,8 @@ CW_FORMULA bool cw_try_template(const CwSelectArguments* arguments, int bundle, 
 CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT job,
                          CW_GLOBAL const int* CW_RESTRICT shifts, CW_GLOBAL const int* CW_RESTRICT all_offsets,
                          CW_GLOBAL const float* CW_RESTRICT all_rows, CW_GLOBAL const CwCode* CW_RESTRICT all_pooled,
-                         CW_GLOBAL CwCandidate* survivors, CW_GLOBAL CwOutcome* outcome) {
+                         CW_GLOBAL const CwRank* CW_RESTRICT band_thresholds, CW_GLOBAL CwCandidate* survivors,
+                         CW_GLOBAL CwOutcome* outcome) {
     CW_LOCAL unsigned short queue[CW_GROUP_STRIPS * CW_STRIP];
     CW_LOCAL int passes;
     CW_LOCAL int first_passes;
@@ -176,7 +182,7 @@ CW_KERNEL void cw_select(CwSelectArguments arguments, CW_GLOBAL const CwSegment*
         const int strip = first_strip + entry / CW_STRIP;
         room = cw_try_template(&arguments, cw_strip_bundle(&arguments, strip),
                                cw_strip_position(&arguments, strip) + entry % CW_STRIP, item % members,
-                               first_indices[cell], shifts, rows, survivors, outcome);
+                               first_indices[cell], shifts, rows, band_thresholds, survivors, outcome);
     }
     if (CW_LANE == 0 && (passes | first_passes) != 0) {
         CW_ATOMIC_ADD(&outcome->launches[arguments.launch].passes, passes);

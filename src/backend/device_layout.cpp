@@ -61,6 +61,7 @@ void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& 
         bytes[powers] = sizeof(float) * shape.blocks;
         bytes[responses] = sizeof(CwResponse) * shape.nodes * geometry.channels;
         bytes[rows] = std::max(cell_rows * geometry.channels * layout.resident_cells, long_bytes);
+        bytes[band_thresholds] = sizeof(Thresholds) * shape.toplist_bands;
         bytes[survivors] = sizeof(Candidate) * layout.survivor_capacity;
     }
     const std::uint64_t channels = 1 + geometry.detectors;

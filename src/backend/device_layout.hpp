@@ -36,6 +36,7 @@ struct DeviceLayout {
         powers,
         responses,
         rows,
+        band_thresholds,
         survivors,
         // The direct method, whose buffers take the place of those above
         templates,

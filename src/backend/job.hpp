@@ -1,7 +1,7 @@
 // The work that a back end is given: plain numbers in single precision or fixed point, prepared by the plan.
 #pragma once
 
-#include "backend/toplist/toplists.hpp"
+#include "backend/toplist/band_toplists.hpp"
 #include "backend/toplist/two_f_summary.hpp"
 #include "kernels/shifts.h"
 
@@ -26,6 +26,7 @@ struct Shape {
     int blocks = 0;
     int nodes = 0;
     int tasks = 0;
+    int toplist_bands = 1;
     /// A library may choose its algorithm by the batch size, so the plan fixes both batches.
     int segments_per_transform = 0;
     int blocks_per_transform = 0;
@@ -70,6 +71,12 @@ struct Job {
     struct FineGrid {
         int count1 = 1, count2 = 1, bins = 1;
         std::uint64_t stride1 = 0, stride2 = 0;
+        /// The bins in a toplist band, and those of the job's first band that lie below its bin 0.
+        int band_bins = std::numeric_limits<int>::max();
+        int band_offset = 0;
+
+        /// Counted from the job's first.
+        int band_of_bin(int bin) const { return (band_offset + bin) / band_bins; }
     };
 
     /// Of each SFT. Jobs of one sky position and orbit share them, and so they travel only when they change.
@@ -80,11 +87,18 @@ struct Job {
     FineGrid fine;
 
     Ranking ranking;
-    Thresholds thresholds{};
+    /// The toplist bands that its templates lie in, and the thresholds of each.
+    BandRun bands;
+    std::vector<Thresholds> thresholds;
     bool exhaustive = false;
     /// A sample, for a check of the device. Its rows of 2F are returned.
     bool wants_rows = false;
     SummarySettings summary;
+
+    void open_bands(BandRun run) {
+        bands = run;
+        thresholds.assign(run.size(), ranking.open_thresholds());
+    }
 
     int cells() const { return static_cast<int>(first_indices.size()); }
     int segment_count() const { return static_cast<int>(segments.size()); }
@@ -116,12 +130,12 @@ struct Job {
     }
 
     template <class Archive> void fields(Archive& archive) {
-        archive(segments, spectra, first_indices, fine, ranking, thresholds, exhaustive, wants_rows, summary);
+        archive(segments, spectra, first_indices, fine, ranking, bands, thresholds, exhaustive, wants_rows, summary);
     }
 };
 
 struct JobResult {
-    CandidateLists lists;
+    CandidateLists lists;  ///< Of all bands together
     /// If wanted: 2F by cell, channel, segment and bin, `row_stride` a row. Only a segment's `row_length` is defined.
     std::vector<float> rows;
     TwoFSummary summary;

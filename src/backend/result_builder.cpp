@@ -2,9 +2,9 @@
 
 namespace cwsearch {
 
-Toplists& ResultBuilder::toplists_for(const Job& job) {
-    Toplists& toplists = toplists_ ? *toplists_ : toplists_.emplace(job.ranking);
-    toplists.raise(job.thresholds);
+BandToplists& ResultBuilder::toplists_for(const Job& job) {
+    BandToplists& toplists = toplists_ ? *toplists_ : toplists_.emplace(job.ranking);
+    toplists.raise(job.bands.first, job.thresholds);
     return toplists;
 }
 

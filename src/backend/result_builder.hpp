@@ -8,13 +8,13 @@ namespace cwsearch {
 class ResultBuilder {
 public:
     /// The lists so far, with the job's thresholds.
-    Toplists& toplists_for(const Job& job);
+    BandToplists& toplists_for(const Job& job);
     /// Tallies and keeps the rows of some of the job's cells, as far as the job wants that.
     void add_rows(const Job& job, const CwGeometry& geometry, int first_cell, std::span<const float> rows);
     JobResult take();
 
 private:
-    std::optional<Toplists> toplists_;
+    std::optional<BandToplists> toplists_;
     JobResult result_;
 };
 

@@ -93,7 +93,8 @@ public:
     /// The direct method's work in a chunk. Only a direct plan calls it.
     virtual std::vector<std::uint64_t> templates_of(const Slice& slice, std::uint64_t chunk) const;
 
-    /// The work of a chunk, with open thresholds. Only a plan that resamples calls this and the next two.
+    /// The work of a chunk, with its toplist bands and their open thresholds. Only a plan that resamples calls this and
+    /// the next two.
     virtual Job job_of(JobBuilder& builder, const Slice& slice, std::uint64_t chunk) const;
     /// A small, random part of a chunk's job, over just these segments.
     virtual Job sample_of(JobBuilder& builder, const Slice& slice, std::uint64_t chunk,

@@ -28,7 +28,9 @@ GridChunking::GridChunking(Grid grid, const Observation& observation, const Plan
     : grid_(std::move(grid)), band_bins_(grid_.spins[0].count) {
     outline_.motion = motion_limits(grid_, observation);
     lay_bands(settings.toplist_band);
-    tiling_ = choose_tiling(grid_, observation, settings.ranking.channels > 1, band_bins_, settings.least_terms);
+    tiling_ = choose_tiling(grid_, observation, settings.ranking.channels > 1, settings.least_terms);
+    tiling_.shape.toplist_bands =
+        static_cast<int>(std::min<std::size_t>(parts_of(tiling_.bins, band_bins_) + 1, outline_.bands.count));
     outline_.method = static_cast<const Method&>(tiling_);
     outline_.locations = static_cast<double>(grid_.locations());
     outline_.cells = grid_.cells();
@@ -74,7 +76,6 @@ void GridChunking::lay_slices(const Observation& observation) {
         std::llround(std::clamp(std::floor(sub_bands), 1.0, double(frequency.count))) * tiling_.bins;
     for (; slice.first < frequency.count; slice.first += slice.count) {
         slice.count = std::min(most, frequency.count - slice.first);
-        slice.count = std::min(slice.count, band_bins_ - slice.first % band_bins_);
         slice.spins.least[0] = frequency.at(static_cast<double>(slice.first));
         slice.spins.most[0] = frequency.at(static_cast<double>(slice.first + slice.count - 1));
         slice.chunks = tiling_.direct ? parts_of(static_cast<std::int64_t>(copies) * slice.count, direct_chunk_size_)

@@ -76,8 +76,15 @@ Job GridChunking::job_of_box(JobBuilder& builder, const Box& box, std::span<cons
         return shifted_rows(grid_, box, BinShift(grid_, builder.plan().observation(), segment, source.sky), cells);
     });
     job.first_indices = std::move(first_indices);
-    job.fine = {static_cast<int>(box.fine[0]), static_cast<int>(box.fine[1]), static_cast<int>(box.bins),
-                grid_.index_of({0, {}, {1, 0}, 0}), grid_.index_of({0, {}, {0, 1}, 0})};
+    job.fine = {static_cast<int>(box.fine[0]),
+                static_cast<int>(box.fine[1]),
+                static_cast<int>(box.bins),
+                grid_.index_of({0, {}, {1, 0}, 0}),
+                grid_.index_of({0, {}, {0, 1}, 0}),
+                static_cast<int>(band_bins_),
+                static_cast<int>(box.first.bin % band_bins_)};
+    const std::uint64_t first_band = box.first.bin / band_bins_;
+    job.open_bands({first_band, first_band + job.fine.band_of_bin(job.fine.bins - 1) + 1});
     return job;
 }
 

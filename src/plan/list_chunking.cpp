@@ -86,9 +86,8 @@ private:
         const auto doppler = doppler_range(observation, first_locations(bank_.list()), outline_.motion);
         for (auto first = order_.begin(); first != order_.end();) {
             const double limit = frequency_of(*first) + slice_hertz(observation);
-            const auto end = std::find_if(first, order_.end(), [&](std::uint32_t index) {
-                return frequency_of(index) > limit || band_place(index) != band_place(*first);
-            });
+            const auto end =
+                std::find_if(first, order_.end(), [&](std::uint32_t index) { return frequency_of(index) > limit; });
             outline_.add({.first = first - order_.begin(),
                           .count = end - first,
                           .spins = spins_of({first, end}),

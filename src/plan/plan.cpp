@@ -1,9 +1,11 @@
 #include "plan/plan.hpp"
 
+#include "plan/noise_share.hpp"
 #include "support/fail.hpp"
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace cwsearch {
 
@@ -38,6 +40,10 @@ void Plan::require_countable(const TemplateBank& bank) {
 
 void Plan::complete() {
     method_ = outline().method;
+    for (int list = 0; list < ranking().lists; ++list)
+        noise_candidates_[list] =
+            std::min(bank().size() * noise_share(ranking(), list, shape().segments),
+                     static_cast<double>(ranking().capacity_of(list)) * static_cast<double>(toplist_bands()));
     // A device reserves memory for the direct method's largest job, so that must be no larger than the search needs.
     Shape& limits = method_.shape;
     const double templates = method_.direct ? bank().size() : std::max<double>(most_recalculated(), limits.segments);
@@ -79,7 +85,8 @@ double Plan::most_recalculated() const {
 }
 
 double Plan::recalc_seconds() const {
-    return direct_seconds(most_recalculated(), observation_.sfts(), recalc_half_width());
+    const double candidates = std::accumulate(noise_candidates_.begin(), noise_candidates_.end(), 0.0);
+    return direct_seconds(std::min(candidates, most_recalculated()), observation_.sfts(), recalc_half_width());
 }
 
 SliceBins Plan::bins_of(const Slice& slice) const {

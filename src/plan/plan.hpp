@@ -38,6 +38,8 @@ public:
     int recalc_half_width() const { return direct_half_width(settings_.least_recalc_terms); }
     /// A rough estimate, for one core.
     double recalc_seconds() const;
+    /// About how many candidates Gaussian noise puts in a list, in all bands.
+    double noise_candidates(int list) const { return noise_candidates_[list]; }
 
     const std::vector<Slice>& slices() const { return outline().slices; }
     std::size_t toplist_bands() const { return outline().bands.count; }
@@ -63,6 +65,7 @@ private:
     PlanSettings settings_;
     std::shared_ptr<const Chunking> chunking_;
     Method method_;
+    std::array<double, CW_MAX_LISTS> noise_candidates_{};
 };
 
 }  // namespace cwsearch

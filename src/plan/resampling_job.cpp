@@ -14,7 +14,7 @@ Job JobBuilder::resampling_job(const Tiling& tiling, const Template& source, std
     Job job;
     job.arrivals = location(source.sky, source.orbit).arrivals;
     job.ranking = plan_.ranking();
-    job.thresholds = job.ranking.open_thresholds();
+    job.open_bands({});
     job.segments.reserve(segments.size());
     std::vector<std::vector<CwSpectrum>> spectra;
     for (int blocks = 0, nodes = 0; const std::size_t index : segments) {

@@ -54,9 +54,8 @@ double smooth_length(double least) {
 
 class TilingSearch {
 public:
-    TilingSearch(const Grid& grid, const Observation& observation, const Tiling& start, std::int64_t band_bins)
-        : grid_(grid), observation_(observation), limits_(motion_limits(grid, observation)), trial_(start),
-          band_bins_(band_bins) {
+    TilingSearch(const Grid& grid, const Observation& observation, const Tiling& start)
+        : grid_(grid), observation_(observation), limits_(motion_limits(grid, observation)), trial_(start) {
         for (const TimeSpan& segment : observation.segments) {
             times_.push_back(std::abs(segment.middle() - grid.time) + limits_.delay);
             spans_.push_back(segment.seconds() * (1 + 1.1e-4) +
@@ -120,7 +119,7 @@ private:
         constexpr std::int64_t most_cells = 1024;
         const double sft_bins_per_step = grid_.spins[0].step * observation_.sft_seconds;
         const auto widest = static_cast<std::int64_t>(std::clamp(512 / sft_bins_per_step, 1.0, 4e6));
-        const auto bin_counts = part_sizes(band_bins_, std::min<std::int64_t>(widest / 16 + 1, 256), widest);
+        const auto bin_counts = part_sizes(grid_.spins[0].count, std::min<std::int64_t>(widest / 16 + 1, 256), widest);
         for (const std::int64_t count1 : part_sizes(grid_.spins[1].count, 1, most_cells))
             for (const std::int64_t count2 : part_sizes(grid_.spins[2].count, 1, most_cells / count1))
                 for (const std::int64_t count3 : part_sizes(grid_.spins[3].count, 1, most_cells / count1 / count2)) {
@@ -207,8 +206,8 @@ private:
         const auto fine = static_cast<double>(trial_.fine[0] * trial_.fine[1]);
         const double cell =
             tasks * series * length * cost::short_point(length) + row_bins * (scattered + fine * cost::bound);
-        double copies = static_cast<double>(grid_.locations()) * static_cast<double>(grid_.spins[0].count) /
-                        static_cast<double>(band_bins_) * static_cast<double>(parts_of(band_bins_, bins));
+        double copies =
+            static_cast<double>(grid_.locations()) * static_cast<double>(parts_of(grid_.spins[0].count, bins));
         for (std::size_t axis = 0; axis < 2; ++axis)
             copies *= static_cast<double>(parts_of(grid_.fine[axis], trial_.fine[axis]));
         double groups = 1;
@@ -256,7 +255,6 @@ private:
     const Observation& observation_;
     MotionLimits limits_;
     Tiling trial_;
-    std::int64_t band_bins_;
     double interleave_ = 1;
     double sweep_bins_ = 0;      ///< The most that a signal's spin-down moves it within an SFT
     std::vector<double> times_;  ///< The most from the grid's time to each segment's centre [s]
@@ -288,8 +286,7 @@ Method direct_method(const Observation& observation, bool per_detector, int leas
     return direct;
 }
 
-Tiling choose_tiling(const Grid& grid, const Observation& observation, bool per_detector, std::int64_t band_bins,
-                     int least_guard) {
+Tiling choose_tiling(const Grid& grid, const Observation& observation, bool per_detector, int least_guard) {
     Tiling direct{direct_method(observation, per_detector, least_guard, grid.size())};
     direct.step = grid.spins[0].step;
     if (direct.step == 0) return direct;
@@ -298,7 +295,7 @@ Tiling choose_tiling(const Grid& grid, const Observation& observation, bool per_
     Tiling usual = direct;
     usual.direct = false;
     usual.guard = std::max(least_guard, usual_guard);
-    const double time = TilingSearch(grid, observation, usual, band_bins).find(usual);
+    const double time = TilingSearch(grid, observation, usual).find(usual);
     if (direct_time == infinity && time == infinity)
         fail(ExitCode::usage,
              "the segments are too long, or --dFreq too coarse, for the transforms of a refined grid. Use "

@@ -33,9 +33,8 @@ struct Tiling : Method {
 /// The direct method for so many templates. Its shape has all that the observation decides.
 Method direct_method(const Observation& observation, bool per_detector, int least_guard, double templates);
 
-/// `band_bins` is the most frequencies that may share a chunk. The guard is at least `least_guard`.
-Tiling choose_tiling(const Grid& grid, const Observation& observation, bool per_detector, std::int64_t band_bins,
-                     int least_guard);
+/// The guard is at least `least_guard`.
+Tiling choose_tiling(const Grid& grid, const Observation& observation, bool per_detector, int least_guard);
 
 /// The half-width of the direct method that uses at least `terms` bins on each side.
 constexpr int direct_half_width(int terms) { return (terms + 8) / 8 * 8; }

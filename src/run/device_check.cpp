@@ -95,12 +95,13 @@ DeviceCheck::Sample DeviceCheck::draw_sample(const Slice& slice, std::uint64_t c
     job.wants_rows = true;
     job.ranking.capacity = 16;
     job.ranking.least_sum = job.ranking.least_bsgl = -infinity;
-    job.thresholds = job.ranking.open_thresholds();
+    job.ranking.least_statistics.fill(-infinity);
+    job.open_bands(job.bands);
     JobResult expected = cpu_.search(job);
-    Toplists toplists(job.ranking);
-    toplists.offer(expected.lists);
-    toplists.settle();
-    job.thresholds = toplists.thresholds();
+    BandToplists toplists(job.ranking);
+    toplists.offer(expected.lists, [&](std::uint64_t index) { return plan_.chunking().band_of(index); });
+    for (auto& [band, lists] : toplists) lists.settle();
+    job.thresholds = toplists.thresholds(job.bands);
     return {std::move(job), std::move(segments), std::move(expected.rows)};
 }
 
@@ -151,7 +152,8 @@ Candidate DeviceCheck::resampled(std::uint64_t index) {
     auto [job, offsets] =
         plan_.chunking().template_job(builder_, plan_.slices()[plan_.slice_of_template(index)], index);
     job.wants_rows = true;
-    for (CwRank& threshold : job.thresholds) threshold.statistic = std::numeric_limits<float>::max();
+    for (Thresholds& of_band : job.thresholds)
+        for (CwRank& threshold : of_band) threshold.statistic = std::numeric_limits<float>::max();
     const std::vector<float> rows = cpu_.search(job).rows;
     Candidate expected{index};
     cw_gather(&expected, rows.data(), offsets.data(), job.segment_count(), job.ranking.channels,

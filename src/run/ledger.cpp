@@ -6,30 +6,36 @@
 
 namespace cwsearch {
 
-Ledger::Ledger(const Plan& plan, Snapshot start) : plan_(plan), state_(std::move(start)) {
+Ledger::Ledger(const Plan& plan, Snapshot start) : plan_(plan), state_(std::move(start)), bands_(plan.ranking()) {
     for (const auto& [band, lists] : std::exchange(state_.bands, {})) {
-        Toplists& toplists = bands_.try_emplace(band, plan.ranking()).first->second;
+        Toplists& toplists = bands_[band];
         toplists.offer(lists);
         toplists.settle();
     }
     if (!state_.recalculations.empty()) templates_to_recalculate();
 }
 
-Thresholds Ledger::thresholds(std::size_t band) const {
+std::vector<Thresholds> Ledger::thresholds(BandRun bands) const {
     const std::lock_guard lock(mutex_);
-    const auto found = bands_.find(band);
-    return found == bands_.end() ? plan_.ranking().open_thresholds() : found->second.thresholds();
+    return bands_.thresholds(bands);
 }
 
-Thresholds Ledger::top_thresholds(std::size_t band, std::size_t count) {
-    const Ranking& ranking = plan_.ranking();
-    Thresholds thresholds = ranking.open_thresholds();
+CandidateLists Ledger::new_leaders(const CandidateLists& lists, std::size_t count) {
+    Ranking ranking = plan_.ranking();
+    ranking.capacity = count;
+    BandToplists by_band(ranking);
+    by_band.offer(lists, [&](std::uint64_t index) { return plan_.chunking().band_of(index); });
+    Toplists leaders(ranking);
     const std::lock_guard lock(mutex_);
-    const auto found = bands_.find(band);
-    for (int list = 0; found != bands_.end() && list < ranking.lists; ++list)
-        if (const std::optional<Candidate> last = found->second.nth_highest(list, count))
-            thresholds[list] = ranking.rank(ranking.kinds[list], *last);
-    return thresholds;
+    for (auto& [band, found] : by_band) {
+        Thresholds thresholds = ranking.open_thresholds();
+        for (int list = 0; list < ranking.lists; ++list)
+            if (const std::optional<Candidate> last = bands_[band].nth_highest(list, count))
+                thresholds[list] = ranking.rank(ranking.kinds[list], *last);
+        found.raise(thresholds);
+        leaders.offer(found.take_members());
+    }
+    return leaders.take_members();
 }
 
 std::uint64_t Ledger::next_missing_chunk(std::uint64_t chunk) const {
@@ -66,9 +72,9 @@ double Ledger::fraction_done() const {
            (1 - share) * ratio(state_.recalculations.size(), recalculations_wanted_);
 }
 
-void Ledger::enter_chunks(std::size_t band, const WorkerFindings& findings) {
+void Ledger::enter_chunks(const WorkerFindings& findings) {
     const std::lock_guard lock(mutex_);
-    bands_.try_emplace(band, plan_.ranking()).first->second.offer(findings.lists);
+    bands_.offer(findings.lists, [&](std::uint64_t index) { return plan_.chunking().band_of(index); });
     state_.summary.add(findings.summary);
     for (const std::uint64_t chunk : findings.items) state_.done.insert(chunk, chunk + 1);
     ++revision_;

@@ -10,7 +10,7 @@ namespace cwsearch {
 /// Work that one worker has done and not yet entered in the ledger.
 struct WorkerFindings {
     std::vector<std::uint64_t> items;
-    CandidateLists lists;
+    CandidateLists lists;  ///< Of all bands together
     TwoFSummary summary;
     std::vector<Recalculation> recalculations;
 };
@@ -21,15 +21,15 @@ public:
     /// Carries on from `start`.
     Ledger(const Plan& plan, Snapshot start);
 
-    Thresholds thresholds(std::size_t band) const;
-    /// The rank of the `count`-th candidate of each list, or the open thresholds.
-    Thresholds top_thresholds(std::size_t band, std::size_t count);
+    std::vector<Thresholds> thresholds(BandRun bands) const;
+    /// For each list, the highest `count` of those candidates that would enter the first `count` places of their band.
+    CandidateLists new_leaders(const CandidateLists& lists, std::size_t count);
     std::uint64_t next_missing_chunk(std::uint64_t chunk) const;
     /// The templates in the toplists that are still to be recalculated, in order.
     std::vector<std::uint64_t> templates_to_recalculate();
     double fraction_done() const;
 
-    void enter_chunks(std::size_t band, const WorkerFindings& findings);
+    void enter_chunks(const WorkerFindings& findings);
     void enter_recalculations(const WorkerFindings& findings);
     /// Fails if the slice's data differ from those that it had before.
     void enter_data(std::size_t slice, std::uint64_t fingerprint);
@@ -44,7 +44,7 @@ private:
     const Plan& plan_;
     mutable std::mutex mutex_;
     Snapshot state_;  ///< Without its bands
-    std::map<std::uint64_t, Toplists> bands_;
+    BandToplists bands_;
     std::size_t recalculations_wanted_ = 0;
     std::uint64_t revision_ = 0;
 };

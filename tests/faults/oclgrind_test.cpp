@@ -59,8 +59,8 @@ TEST_CASE("the kernels are clean under Oclgrind", "[.oclgrind]") {
     const JobResult expected = cpu->search(job);
     REQUIRE(expected.lists[0].size() == 20);
     const Candidate last = std::ranges::min(expected.lists[0], {}, [](const Candidate& one) { return one.sum[0]; });
-    job.thresholds[0] = plan.ranking().rank(CW_BY_TWO_F, last);
-    job.thresholds[0].statistic -= 0.01F;
+    job.thresholds[0][0] = plan.ranking().rank(CW_BY_TWO_F, last);
+    job.thresholds[0][0].statistic -= 0.01F;
 
     const ScratchFolder folder;
     const std::unique_ptr<RemoteEngine> engine = engine_with(

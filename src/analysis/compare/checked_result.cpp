@@ -15,11 +15,29 @@ constexpr std::array<std::string_view, 11> parameter_names{"freq",  "f1dot",  "f
                                                            "asini", "period", "tp",    "argp",  "ecc"};
 
 /// The header lines that follow from a search's options and data alone.
-constexpr std::array<std::string_view, 19> search_fields{
-    "plan fingerprint", "data fingerprint", "format",       "detectors",     "SFTs",
-    "SFT length",       "segments",         "start time",   "end time",      "reference time",
-    "templates",        "sky points",       "toplist size", "toplist bands", "toplist band layout",
-    "least 2F",         "least log10BSGL",  "steps",        "method"};
+constexpr std::array<std::string_view, 23> search_fields{"plan fingerprint",
+                                                         "data fingerprint",
+                                                         "format",
+                                                         "detectors",
+                                                         "SFTs",
+                                                         "SFT length",
+                                                         "segments",
+                                                         "start time",
+                                                         "end time",
+                                                         "reference time",
+                                                         "templates",
+                                                         "sky points",
+                                                         "toplist size",
+                                                         "toplist bands",
+                                                         "toplist band layout",
+                                                         "least 2F",
+                                                         "least log10BSGL",
+                                                         "steps",
+                                                         "method",
+                                                         "threshold on <2F>",
+                                                         "threshold on BSGL",
+                                                         "threshold on BSGLtL",
+                                                         "threshold on BtSGLtL"};
 
 ColumnRole role_of(std::string_view column) {
     if (std::ranges::count(parameter_names, column) > 0) return ColumnRole::parameter;
@@ -111,6 +129,8 @@ void CheckedResult::read_header() {
     if (const auto least = result_.field("least 2F")) thresholds_.emplace_back(two_f_column_, number(*least));
     if (const auto least = result_.field("least log10BSGL"))
         thresholds_.emplace_back(required_column("log10BSGL"), number(*least));
+    if (const auto least = result_.field("threshold on " + (statistic == "2F" ? "<2F>" : statistic)))
+        thresholds_.emplace_back(statistic_column_, number(*least));
     if (whole_field("toplist bands") == 1) return;
     const std::vector<std::string> layout = split(result_.field("toplist band layout").value_or(""), " ");
     if (layout.size() != 3 || number(layout[1]) <= 0) reject("has no valid 'toplist band layout' in its header");

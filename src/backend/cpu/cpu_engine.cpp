@@ -94,18 +94,19 @@ private:
         tuners_.resize(std::max<std::size_t>(tuners_.size(), Selector::tiles(job)));
     }
 
-    void select(const Job& job, const Step& step, const float* rows, Member& member, Toplists& toplists) {
+    void select(const Job& job, const Step& step, const float* rows, Member& member, BandToplists& toplists) {
         if (!std::exchange(member.has_begun_job, true)) member.selector.begin(job);
         if (members_.size() == 1)
             return member.selector.select(step.cell, step.part, rows, tuners_[step.part], toplists);
-        Toplists own(job.ranking);
+        const BandRun bands = Selector::bands_of(job, step.part);
+        BandToplists own(job.ranking);
         std::unique_lock lock(toplists_mutex_);
-        own.raise(toplists.thresholds());
+        own.raise(bands.first, toplists.thresholds(bands));
         lock.unlock();
         member.selector.select(step.cell, step.part, rows, tuners_[step.part], own);
-        const CandidateLists found = own.take_members();
+        for (auto& [band, lists] : own) lists.settle();
         lock.lock();
-        toplists.offer(found);
+        toplists.take_from(own);
     }
 
     void run(const Job& job) {
@@ -115,7 +116,7 @@ private:
         const std::size_t cell_stride = cell_values + overread;
         make_room(job, held_cells(threads) * cell_stride);
         for (Member& member : members_) member.has_begun_job = false;
-        Toplists& toplists = result_.toplists_for(job);
+        BandToplists& toplists = result_.toplists_for(job);
 
         const auto take = [&](const Step& step, Member& member) {
             float* rows = &rows_[step.cell % held_cells(threads) * cell_stride];
@@ -138,7 +139,8 @@ private:
             }
             return EngineUsage::select;
         };
-        const std::vector<Step> steps = schedule(job, geometry_.streams, threads, toplists.has_open_list());
+        const std::vector<Step> steps =
+            schedule(job, geometry_.streams, threads, job.bands.size() == 1 && toplists.open_bands(job.bands) > 0);
         share(
             steps.size(), [&](std::size_t item, Member& member) { return take(steps[item], member); },
             [&](std::size_t item) { return steps[item].prerequisites; });

@@ -15,6 +15,12 @@ constexpr int tile_bins = 2048;
 
 int Selector::tiles(const Job& job) { return (job.fine.bins + tile_bins - 1) / tile_bins; }
 
+BandRun Selector::bands_of(const Job& job, int tile) {
+    const int last_bin = std::min((tile + 1) * tile_bins, job.fine.bins) - 1;
+    return {job.bands.first + job.fine.band_of_bin(tile * tile_bins),
+            job.bands.first + job.fine.band_of_bin(last_bin) + 1};
+}
+
 std::uint64_t Selector::bytes(const Shape& shape) {
     const std::uint64_t row = std::min(shape.geometry.row_stride, 3 * tile_bins / 2);
     const std::uint64_t codes = 2 * row * Sweep::most_bounds(shape.geometry.channels);
@@ -48,23 +54,26 @@ const std::vector<int>& Selector::offsets_of(std::size_t level) {
     return offsets;
 }
 
-void Selector::select(int cell, int tile, const float* rows, Tuners& tuners, Toplists& toplists) {
+void Selector::select(int cell, int tile, const float* rows, Tuners& tuners, BandToplists& toplists) {
     const Job& job = *job_;
     const int first = tile * tile_bins;
-    for (const Sweep& sweep : Sweep::for_job(job, toplists.thresholds())) {
+    const BandRun bands = bands_of(job, tile);
+    tile_toplists_.clear();
+    for (std::uint64_t band = bands.first; band < bands.end; ++band) tile_toplists_.push_back(&toplists[band]);
+    for (const Sweep& sweep : Sweep::for_job(job, toplists.least_thresholds(bands))) {
         ScreenTuner& tuner = tuners[sweep.slot()];
         const std::size_t level = tuner.level(ladder_);
         tuner.observe(sweep_tile({job, ladder_[level], offsets_of(level), shifts_,
                                   std::span(sweep.bounds()).first(tuner.bounds(sweep)), sweep.lists(), rows + first,
                                   row_stride_, std::min(tile_bins, job.fine.bins - first),
-                                  job.first_indices[cell] + first, pooled_.data(), scratch_.data(), pooled_stride_},
-                                 toplists));
+                                  job.first_indices[cell] + first, pooled_.data(), scratch_.data(), pooled_stride_,
+                                  (job.fine.band_offset + first) % job.fine.band_bins, tile_toplists_}));
     }
 }
 
 CandidateLists select_from_rows(const Job& job, const CwGeometry& geometry, std::vector<float> rows) {
-    Toplists selected(job.ranking);
-    selected.raise(job.thresholds);
+    BandToplists selected(job.ranking);
+    selected.raise(job.bands.first, job.thresholds);
     rows.resize(rows.size() + overread);
     Selector selector(geometry.row_stride);
     selector.begin(job);

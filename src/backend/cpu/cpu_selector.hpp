@@ -14,11 +14,13 @@ public:
     explicit Selector(int row_stride) : row_stride_(row_stride) {}
 
     static int tiles(const Job& job);
+    /// The toplist bands that a tile meets.
+    static BandRun bands_of(const Job& job, int tile);
     /// About the most memory that one holds.
     static std::uint64_t bytes(const Shape& shape);
 
     void begin(const Job& job);
-    void select(int cell, int tile, const float* rows, Tuners& tuners, Toplists& toplists);
+    void select(int cell, int tile, const float* rows, Tuners& tuners, BandToplists& toplists);
 
 private:
     const std::vector<int>& offsets_of(std::size_t level);
@@ -28,6 +30,7 @@ private:
     std::vector<int> shifts_;
     std::vector<CwLevel> ladder_;
     std::vector<std::vector<int>> offsets_;  ///< Of each level, made on first use
+    std::vector<Toplists*> tile_toplists_;
     int pooled_stride_ = 0;
     AlignedVector<CwCode> pooled_;
     AlignedVector<float> scratch_;

@@ -51,9 +51,11 @@ struct Tile {
     CwCode* pooled;  ///< Two rows for each bound and segment, and two more of scratch
     float* scratch;  ///< Two rows
     int pooled_stride;
+    int band_offset;                      ///< The bins of its first toplist band that lie before it
+    std::span<Toplists* const> toplists;  ///< Of each band that it meets
 };
 
 /// Offers each template of the tile that may enter the sweep's lists.
-ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists);
+ScreenTuner::Work sweep_tile(const Tile& tile);
 
 }  // namespace cwsearch::cpu

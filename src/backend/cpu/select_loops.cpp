@@ -128,7 +128,7 @@ HWY_INLINE std::uint32_t positions_passing(CodeVector sums, int limit) {
 }
 
 /// Ranks the templates of one fine point at up to one vector of bins, and offers those that reach a threshold.
-HWY_INLINE void try_templates(const Tile& tile, int fine1, int fine2, int first_bin, int count, Toplists& toplists) {
+HWY_INLINE void try_templates(const Tile& tile, int fine1, int fine2, int first_bin, int count) {
     const Floats tag;
     const Job& job = tile.job;
     const CwStatistics& statistics = job.ranking.statistics;
@@ -152,10 +152,18 @@ HWY_INLINE void try_templates(const Tile& tile, int fine1, int fine2, int first_
     std::fill_n(line, lanes, statistics.noise_odds);
     std::fill_n(transient_line, lanes, statistics.noise_odds);
 
+    const auto band_of = [&](int lane) {
+        return tile.toplists.size() == 1 ? 0 : (tile.band_offset + first_bin + lane) / job.fine.band_bins;
+    };
+    const int first_band = band_of(0);
+    const int last_band = band_of(count - 1);
     const auto reaching = [&]() HWY_ATTR {
         std::uint64_t reach = 0;
         for (const int list : tile.lists) {
-            const CwRank threshold = toplists.thresholds()[list];
+            CwRank threshold = tile.toplists[first_band]->thresholds()[list];
+            for (int band = first_band + 1; band <= last_band; ++band)
+                if (const CwRank& next = tile.toplists[band]->thresholds()[list]; cw_reaches(threshold, next))
+                    threshold = next;
             const float transient_odds = statistics.transient_odds;
             HWY_ALIGN float statistic[lanes];
 #pragma omp simd
@@ -203,7 +211,7 @@ HWY_INLINE void try_templates(const Tile& tile, int fine1, int fine2, int first_
         candidate.index = tile.first_index + fine1 * job.fine.stride1 + fine2 * job.fine.stride2 + first_bin + lane;
         cw_gather(&candidate, rows + lane, shifts, segments, job.ranking.channels, channel_stride,
                   statistics.count_threshold);
-        for (const int list : tile.lists) toplists.offer(list, candidate);
+        for (const int list : tile.lists) tile.toplists[band_of(lane)]->offer(list, candidate);
     }
 }
 
@@ -221,7 +229,7 @@ HWY_INLINE int cover_passes(const Tile& tile, int first_position, std::uint32_t 
     return vectors;
 }
 
-ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
+ScreenTuner::Work sweep_tile(const Tile& tile) {
     const Job& job = tile.job;
     const CwLevel& level = tile.level;
     const int segments = job.segment_count();
@@ -247,7 +255,7 @@ ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
         tried += cover_passes(tile, first, passes, [&](int bin, int count) HWY_ATTR {
             for (int fine1 = first1; fine1 < std::min(first1 + level.step1, job.fine.count1); ++fine1)
                 for (int fine2 = first2; fine2 < std::min(first2 + level.step2, job.fine.count2); ++fine2)
-                    try_templates(tile, fine1, fine2, bin, count, toplists);
+                    try_templates(tile, fine1, fine2, bin, count);
         });
     };
 
@@ -279,9 +287,7 @@ namespace cwsearch::cpu {
 
 HWY_EXPORT(sweep_tile);
 
-ScreenTuner::Work sweep_tile(const Tile& tile, Toplists& toplists) {
-    return HWY_DYNAMIC_DISPATCH(sweep_tile)(tile, toplists);
-}
+ScreenTuner::Work sweep_tile(const Tile& tile) { return HWY_DYNAMIC_DISPATCH(sweep_tile)(tile); }
 
 }  // namespace cwsearch::cpu
 #endif

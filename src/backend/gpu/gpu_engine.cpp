@@ -25,8 +25,8 @@ public:
         // A job that comes alone may be slow, so its launches are timed one by one.
         const bool may_defer = jobs.size() > 1 && std::ranges::none_of(jobs, &Job::needs_rows_on_host);
         while (!jobs.empty()) {
-            Toplists& toplists = result_.toplists_for(jobs.front());
-            const std::size_t deferred = may_defer ? std::min(selector_.most_deferred_jobs(toplists), jobs.size()) : 0;
+            const BandToplists& toplists = result_.toplists_for(jobs.front());
+            const std::size_t deferred = may_defer ? selector_.deferrable_jobs(jobs, toplists) : 0;
             const std::span group = jobs.first(std::max<std::size_t>(deferred, 1));
             if (deferred == 0 || !run_deferred(group))
                 for (const Job& job : group) run_alone(job);

@@ -10,13 +10,31 @@ int length_of(std::pair<int, int> range) { return range.second - range.first; }
 double size_of(const auto& range) { return double(length_of(range[0])) * length_of(range[1]) * length_of(range[2]); }
 int groups_for(int count, int per_group) { return (count + per_group - 1) / per_group; }
 
-}  // namespace
-
-std::size_t GpuSelector::most_deferred_jobs(const Toplists& toplists) const {
-    return toplists.has_open_list() ? 0 : most_deferred_jobs_;
+/// It outlives the job's turn. Frequency is the fastest axis of a grid's indices, and `stride2` is its length.
+auto band_finder(const Job& job) {
+    return [fine = job.fine, first_index = job.first_indices[0], bands = job.bands](std::uint64_t index) {
+        if (bands.size() == 1) return bands.first;
+        const std::uint64_t bin = std::min<std::uint64_t>((index - first_index) % fine.stride2, fine.bins - 1);
+        return bands.first + fine.band_of_bin(static_cast<int>(bin));
+    };
 }
 
-void GpuSelector::begin(const Job& job, Toplists& toplists, bool defer) {
+}  // namespace
+
+std::size_t GpuSelector::deferrable_jobs(std::span<const Job> jobs, const BandToplists& toplists) const {
+    const auto has_open_band = [&](const Job& job) {
+        for (std::uint64_t band = job.bands.first; band < job.bands.end; ++band)
+            if (job.ranking.has_open_list(job.thresholds[band - job.bands.first]) &&
+                job.ranking.has_open_list(toplists.thresholds(band)))
+                return true;
+        return false;
+    };
+    jobs = jobs.first(std::min(most_deferred_jobs_, jobs.size()));
+    return std::ranges::find_if(jobs, has_open_band) - jobs.begin();
+}
+
+void GpuSelector::begin(const Job& job, BandToplists& toplists, bool defer) {
+    uploaded_thresholds_.clear();
     job_ = &job;
     toplists_ = &toplists;
     deferring_ = defer;
@@ -28,10 +46,10 @@ void GpuSelector::begin(const Job& job, Toplists& toplists, bool defer) {
 void GpuSelector::select(int first_cell, int end_cell) {
     first_resident_cell_ = first_cell;
     // Bounds that are chosen while a list is empty discard nothing, so one cell then goes ahead of the rest.
-    const int middle = toplists_->has_open_list() ? first_cell + 1 : first_cell;
+    const int middle = toplists_->open_bands(job_->bands) > 0 ? first_cell + 1 : first_cell;
     for (const auto& [first, end] : {std::pair(first_cell, middle), std::pair(middle, end_cell)})
         if (first < end)
-            for (Sweep& sweep : Sweep::for_job(*job_, toplists_->thresholds()))
+            for (Sweep& sweep : Sweep::for_job(*job_, toplists_->least_thresholds(job_->bands)))
                 for (int cell = first; cell < end;) cell = run(sweep, cell, end);
 }
 
@@ -44,8 +62,8 @@ bool GpuSelector::catch_up() {
     const bool retuned = std::exchange(retuned_, false);
     if (job_->wants_rows) return complete;
     // Deferred jobs share thresholds, so they should find too little to raise those by much.
-    const double bearable =
-        std::min(4096.0 + static_cast<double>(job_->ranking.capacity) / 2, workspace_.layout().survivor_capacity / 2.0);
+    const double places = static_cast<double>(job_->ranking.capacity) * static_cast<double>(job_->bands.size());
+    const double bearable = std::min(4096.0 + places / 2, workspace_.layout().survivor_capacity / 2.0);
     const double growth = std::min(bearable / (traffic.survivors + 1), 0.75 * CW_MOST_LAUNCHES / traffic.launches);
     const double trusted = retuned ? 2 : 4 * std::max(static_cast<double>(most_deferred_jobs_), 1.0);
     most_deferred_jobs_ = static_cast<std::size_t>(std::min(growth * jobs, trusted));
@@ -77,25 +95,50 @@ void GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, co
     const auto& [cells, bundles, positions] = range;
     const int columns = CW_STRIP_LANES(workspace_.group_size());
     const int strips = length_of(bundles) * groups_for(length_of(positions), columns * CW_STRIP_VALUES);
-    CwSelectArguments arguments{
-        .index_stride1 = job_->fine.stride1,
-        .index_stride2 = job_->fine.stride2,
-        .screen = screen,
-        .places = workspace_.layout().places,
-        .bins = job_->fine.bins,
-        .first_resident_cell = first_resident_cell_,
-        .first_cell = cells.first,
-        .groups_per_cell = groups_for(strips, workspace_.group_size() / columns * CW_STRIP_ROUNDS),
-        .first_bundle = bundles.first,
-        .bundles = length_of(bundles),
-        .first_position = positions.first,
-        .end_position = positions.second,
-        .capacity = workspace_.layout().survivor_capacity,
-        .launch =
-            store_.expect({sweep.lists(), size_of(range), cw_bundle_members(screen.level), &work_[sweep.slot()]})};
-    for (const int list : sweep.lists()) arguments.thresholds[arguments.list_count++] = toplists_->thresholds()[list];
+    CwSelectArguments arguments{.index_stride1 = job_->fine.stride1,
+                                .index_stride2 = job_->fine.stride2,
+                                .screen = screen,
+                                .places = workspace_.layout().places,
+                                .band_bins = job_->bands.size() > 1 ? job_->fine.band_bins : 0,
+                                .band_offset = job_->fine.band_offset,
+                                .bins = job_->fine.bins,
+                                .first_resident_cell = first_resident_cell_,
+                                .first_cell = cells.first,
+                                .groups_per_cell =
+                                    groups_for(strips, workspace_.group_size() / columns * CW_STRIP_ROUNDS),
+                                .first_bundle = bundles.first,
+                                .bundles = length_of(bundles),
+                                .first_position = positions.first,
+                                .end_position = positions.second,
+                                .capacity = workspace_.layout().survivor_capacity,
+                                .launch = store_.expect({sweep.lists(), size_of(range), cw_bundle_members(screen.level),
+                                                         &work_[sweep.slot()], band_finder(*job_)})};
+    for (const int list : sweep.lists()) {
+        arguments.lists[arguments.list_count] = list;
+        arguments.thresholds[arguments.list_count++] = toplists_->thresholds(job_->bands.first)[list];
+    }
+    if (job_->bands.size() > 1) upload_thresholds();
     workspace_.launch(Kernel::select, std::size_t(length_of(cells)) * arguments.groups_per_cell, arguments, segments,
-                      shifts, offsets, rows, pooled, survivors, outcome);
+                      shifts, offsets, rows, pooled, band_thresholds, survivors, outcome);
+}
+
+void GpuSelector::upload_thresholds() {
+    std::vector<Thresholds> thresholds = toplists_->thresholds(job_->bands);
+    // Within a job, a threshold changes only to another template's rank.
+    const auto same = [](const Thresholds& one, const Thresholds& other) {
+        return std::ranges::equal(one, other, {}, &CwRank::index, &CwRank::index);
+    };
+    if (std::ranges::equal(thresholds, uploaded_thresholds_, same)) return;
+    uploaded_thresholds_ = std::move(thresholds);
+    workspace_[DeviceLayout::band_thresholds].write(uploaded_thresholds_);
+}
+
+/// In one band an overflow is worth its time, since what it stores fills the lists. Of many, it would fill only a few.
+bool GpuSelector::must_overflow(const Range& range, const CwLevel& level) const {
+    if (job_->bands.size() == 1 || deferring_) return false;
+    const double open_share =
+        static_cast<double>(toplists_->open_bands(job_->bands)) / static_cast<double>(job_->bands.size());
+    return open_share * size_of(range) * cw_bundle_members(level) > workspace_.layout().survivor_capacity;
 }
 
 bool GpuSelector::try_range(const Sweep& sweep, const CwScreenArguments& screen, const Range& range) {
@@ -132,8 +175,8 @@ int GpuSelector::run(Sweep& sweep, int first_cell, int end_cell) {
     while (!waiting.empty()) {
         const Range range = waiting.back();
         waiting.pop_back();
-        sweep.tighten(toplists_->thresholds());
-        if (size_of(range) <= launch_size_.bundles() &&
+        sweep.tighten(toplists_->least_thresholds(job_->bands));
+        if (size_of(range) <= launch_size_.bundles() && !must_overflow(range, level) &&
             try_range(sweep, screen_for(sweep, level, bounds, first_cell), range))
             continue;
         const auto axis = std::ranges::find_if(range, [](auto part) { return length_of(part) > 1; }) - range.begin();

@@ -13,10 +13,10 @@ class GpuSelector {
 public:
     explicit GpuSelector(Workspace& workspace) : workspace_(workspace), store_(workspace) {}
 
-    /// How many jobs may be deferred until the next `catch_up`. It can be none.
-    std::size_t most_deferred_jobs(const Toplists& toplists) const;
+    /// How many of the first jobs may be deferred until the next `catch_up`. It can be none.
+    std::size_t deferrable_jobs(std::span<const Job> jobs, const BandToplists& toplists) const;
     /// Deferred jobs share their toplists.
-    void begin(const Job& job, Toplists& toplists, bool defer);
+    void begin(const Job& job, BandToplists& toplists, bool defer);
     /// The rows of the cells [first_cell, end_cell) are on the device.
     void select(int first_cell, int end_cell);
     /// Follows each job that is not deferred, or several that are. Returns false if their survivors overflowed; they
@@ -34,12 +34,16 @@ private:
     bool try_range(const Sweep& sweep, const CwScreenArguments& screen, const Range& range);
     void launch(const Sweep& sweep, const CwScreenArguments& screen, const Range& range);
     void retune();
+    /// Whether the range's templates in bands with an open list are too many to store.
+    bool must_overflow(const Range& range, const CwLevel& level) const;
+    void upload_thresholds();
 
     Workspace& workspace_;
     SurvivorStore store_;
-    Toplists* toplists_ = nullptr;
+    BandToplists* toplists_ = nullptr;
     bool deferring_ = false;
     const Job* job_ = nullptr;
+    std::vector<Thresholds> uploaded_thresholds_;
     std::vector<CwLevel> ladder_;
     int first_resident_cell_ = 0;
     std::array<ScreenTuner, CW_MAX_LISTS> tuners_;

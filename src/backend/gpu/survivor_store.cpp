@@ -21,19 +21,21 @@ int SurvivorStore::expect(Launch launch) {
     return static_cast<int>(std::min<std::size_t>(launches_.size(), CW_MOST_LAUNCHES)) - 1;
 }
 
-void SurvivorStore::offer(const std::vector<Launch>& launches, const CwOutcome& outcome, Toplists& toplists) {
+void SurvivorStore::offer(const std::vector<Launch>& launches, const CwOutcome& outcome, BandToplists& toplists) {
     survivors_.resize(std::min(outcome.survivors, workspace_.layout().survivor_capacity));
     workspace_[DeviceLayout::survivors].read(survivors_);
     std::span<const Candidate> rest = survivors_;
     for (const CwCounts* counts = outcome.launches; const Launch& launch : launches) {
         const std::span own = rest.first(std::min<std::size_t>(counts++->survivors, rest.size()));
         rest = rest.subspan(own.size());
-        for (const Candidate& candidate : own)
-            for (const int list : launch.lists) toplists.offer(list, candidate);
+        for (const Candidate& candidate : own) {
+            Toplists& of_band = toplists[launch.band_of(candidate.index)];
+            for (const int list : launch.lists) of_band.offer(list, candidate);
+        }
     }
 }
 
-bool SurvivorStore::collect(Toplists& toplists, const Ranking& ranking) {
+bool SurvivorStore::collect(BandToplists& toplists, const Ranking& ranking) {
     const CwOutcome outcome = workspace_.take_outcome();
     const std::vector<Launch> launches = std::exchange(launches_, {});
     traffic_.launches += static_cast<double>(launches.size());
@@ -43,10 +45,9 @@ bool SurvivorStore::collect(Toplists& toplists, const Ranking& ranking) {
     if (const int capacity = workspace_.layout().survivor_capacity; outcome.survivors > capacity) {
         // What an overflow did store are real templates. They raise the thresholds, if they are enough to fill a list.
         if (std::cmp_greater(ranking.capacity, capacity)) return false;
-        Toplists sample(ranking);
+        BandToplists sample(ranking);
         offer(launches, outcome, sample);
-        sample.settle();
-        toplists.raise(sample.thresholds());
+        toplists.raise(sample);
         return false;
     }
     offer(launches, outcome, toplists);

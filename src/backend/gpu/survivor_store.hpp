@@ -14,6 +14,8 @@ public:
         int bundle_members;
         /// Where to add what it had to do, unless it overflows.
         ScreenTuner::Work* work;
+        /// The toplist band of a survivor. It must give one of the job's for any index, since a device is not trusted.
+        std::function<std::uint64_t(std::uint64_t index)> band_of;
     };
 
     struct Traffic {
@@ -26,12 +28,12 @@ public:
     /// Returns its place in the outcome. Too many launches count as an overflow.
     int expect(Launch launch);
     /// After the workspace has finished. Returns false after an overflow, which at most raises the thresholds.
-    bool collect(Toplists& toplists, const Ranking& ranking);
+    bool collect(BandToplists& toplists, const Ranking& ranking);
     /// Since the last call.
     Traffic take_traffic() { return std::exchange(traffic_, {}); }
 
 private:
-    void offer(const std::vector<Launch>& launches, const CwOutcome& outcome, Toplists& toplists);
+    void offer(const std::vector<Launch>& launches, const CwOutcome& outcome, BandToplists& toplists);
 
     Workspace& workspace_;
     std::vector<Launch> launches_;

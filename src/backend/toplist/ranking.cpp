@@ -25,11 +25,17 @@ Thresholds Ranking::open_thresholds() const {
     Thresholds thresholds{};
     for (int list = 0; list < lists; ++list) {
         const int kind = kinds[list];
-        const float least = kind == CW_BY_TWO_F ? least_sum : kind == CW_BY_BSGL ? least_bsgl : -infinity;
+        const float for_all = kind == CW_BY_TWO_F ? least_sum : kind == CW_BY_BSGL ? least_bsgl : -infinity;
+        const float least = std::max(for_all, least_statistics[list]);
         thresholds[list] = {std::numeric_limits<std::uint64_t>::max(), list == loudest_list ? -infinity : least,
                             -infinity, 0, kind};
     }
     return thresholds;
+}
+
+bool Ranking::has_open_list(const Thresholds& thresholds) const {
+    return std::ranges::any_of(std::span(thresholds).first(lists),
+                               [](const CwRank& threshold) { return threshold.statistic == -infinity; });
 }
 
 void set_line_priors(CwStatistics& statistics, double transition_scale, std::span<const double> line_odds,

@@ -30,6 +30,8 @@ struct Ranking {
     bool log_correction = false;
     /// This list, if any, keeps the one highest template, even below those limits.
     int loudest_list = -1;
+    /// What each list's own statistic must reach.
+    std::array<float, CW_MAX_LISTS> least_statistics{-infinity, -infinity, -infinity};
 
     std::uint64_t capacity_of(int list) const { return list == loudest_list ? 1 : capacity; }
     /// Whether a candidate reaches `least_sum` and `least_bsgl`.
@@ -41,6 +43,8 @@ struct Ranking {
     CwRank rank(int kind, const Candidate& candidate) const;
     /// The thresholds of empty lists.
     Thresholds open_thresholds() const;
+    /// Whether some list takes any candidate at these thresholds.
+    bool has_open_list(const Thresholds& thresholds) const;
 };
 
 /// The constants of the line-robust statistics, from the transition scale F* and each detector's odds of a line.

@@ -44,11 +44,6 @@ CwRank Toplists::List::nth_rank(std::size_t count, int kind) const {
 
 Toplists::Toplists(const Ranking& ranking) : ranking_(ranking), thresholds_(ranking.open_thresholds()) {}
 
-bool Toplists::has_open_list() const {
-    return std::ranges::any_of(std::span(thresholds_).first(ranking_.lists),
-                               [](const CwRank& threshold) { return threshold.statistic == -infinity; });
-}
-
 void Toplists::raise(const Thresholds& thresholds) {
     for (int list = 0; list < ranking_.lists; ++list)
         if (cw_reaches(thresholds[list], thresholds_[list])) thresholds_[list] = thresholds[list];

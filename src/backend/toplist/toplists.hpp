@@ -18,8 +18,6 @@ public:
 
     /// A candidate that does not reach a list's threshold cannot enter it.
     const Thresholds& thresholds() const { return thresholds_; }
-    /// Whether some list still takes any candidate.
-    bool has_open_list() const;
     /// Tells the lists that enough candidates elsewhere reach these thresholds.
     void raise(const Thresholds& thresholds);
 

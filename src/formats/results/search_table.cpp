@@ -153,6 +153,15 @@ std::string describe_loudest(const Plan& plan, const Snapshot& snapshot) {
     if (const int kind = plan.ranking().kinds[0]; kind >= CW_BY_BSGL)
         text += fmt::format(" and log10 {} = {:.3f}", statistic_name(kind),
                             plan.ranking().rank(kind, *loudest).statistic * log10_per_statistic);
+    const auto is_cut_short = [&](const auto& band) {
+        const Ranking& ranking = plan.ranking();
+        for (int list = 0; list < ranking.lists; ++list)
+            if (ranking.least_statistics[list] > -infinity && band.second[list].size() == ranking.capacity) return true;
+        return false;
+    };
+    if (std::ranges::any_of(snapshot.bands, is_cut_short))
+        text += fmt::format(". A toplist is full, so it holds only the highest {} above the threshold",
+                            plan.ranking().capacity);
     return text + ".";
 }
 
