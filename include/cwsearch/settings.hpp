@@ -115,6 +115,9 @@ struct StatisticSettings {
     double transition_scale = 0;    ///< F*, summed over the segments
     std::vector<double> line_odds;  ///< For each detector; empty for 1 / detectors
     bool log_correction = false;    ///< Sum the rival odds, in place of taking their greatest
+    /// One for each of `lists`, or none. In place of `candidates`, each list of a semi-coherent search then keeps all
+    /// templates that reach its threshold: a mean 2F, or log10 of a line-robust statistic.
+    std::vector<double> thresholds{};
 };
 
 struct SearchSettings {

@@ -62,7 +62,7 @@ private:
 double noise_share(const Ranking& ranking, int list, int segments) {
     const int kind = ranking.kinds[list];
     const double threshold = ranking.open_thresholds()[list].statistic;
-    if (threshold == -infinity || kind == CW_BY_COUNT) return 1;
+    if (threshold == -infinity || kind == CW_BY_COUNT) return share_of_sums_above(ranking.least_sum, segments);
     if (kind == CW_BY_TWO_F) return share_of_sums_above(threshold, segments);
 
     const CwStatistics& odds = ranking.statistics;

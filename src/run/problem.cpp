@@ -3,6 +3,7 @@
 #include "data/simulate/injector.hpp"
 #include "plan/grid_chunking.hpp"
 #include "plan/list_chunking.hpp"
+#include "plan/noise_share.hpp"
 #include "support/fail.hpp"
 
 #include <cmath>
@@ -62,7 +63,10 @@ Ranking ranking_of(const StatisticSettings& settings, const Observation& observa
         settings.candidate_share > 0
             ? static_cast<std::uint64_t>(std::ceil(std::min(settings.candidate_share * bank.size(), 9e18)))
             : settings.candidates;
-    if (settings.all_above) ranking.capacity = static_cast<std::uint64_t>(most_listed);
+    if (settings.all_above || !settings.thresholds.empty()) ranking.capacity = static_cast<std::uint64_t>(most_listed);
+    for (std::size_t list = 0; list < settings.thresholds.size(); ++list)
+        ranking.least_statistics[list] = static_cast<float>(
+            settings.thresholds[list] / reported_per_statistic(ranking.kinds[list], observation.segments.size()));
     if (settings.loudest_list) {
         ranking.loudest_list = ranking.lists++;
         ranking.kinds[ranking.loudest_list] = ranking.kinds[0];
@@ -84,6 +88,13 @@ void require_room_for_results(const StatisticSettings& statistics, const Plan& p
              "the output would need {:.3g} values of 2F, and the limit is {:.0e}. Keep only the loudest templates, or "
              "split the search.",
              values, most_kept_values);
+    for (int list = 0; list < std::ssize(statistics.thresholds); ++list)
+        if (const double passing = templates * noise_share(plan.ranking(), list, plan.shape().segments);
+            passing > most_listed)
+            fail(ExitCode::usage,
+                 "`statistics.thresholds`: Noise alone would pass about {:.2g} of the {:.3g} templates at {:g}, and a "
+                 "toplist holds {:.0e}. Raise the threshold, or split the search.",
+                 passing, templates, statistics.thresholds[list], most_listed);
     const double candidates =
         statistics.all_above
             ? (plan.ranking().least_bsgl > -infinity ? 0 : templates * share_above(statistics.least_two_f))
@@ -140,7 +151,7 @@ std::uint64_t fingerprint_of(const SearchSettings& settings, const Plan& plan) {
     print.add(std::llround(observation.earth.front().position[0] * 1e7));
     plan.hash(print);
     print.add(ranking.statistics, ranking.channels, ranking.lists, ranking.kinds, ranking.capacity, ranking.least_sum,
-              ranking.least_bsgl, ranking.log_correction);
+              ranking.least_bsgl, ranking.least_statistics, ranking.log_correction);
     print.add(chosen.noise.median_bins, chosen.noise.assumed, chosen.noise.weighted, chosen.summary.loudest,
               chosen.summary.histogram_step, chosen.summary.every_value, chosen.least_recalc_terms);
     if (chosen.noise.window) print.add(static_cast<float>(chosen.noise.window->mean_square()));

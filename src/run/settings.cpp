@@ -57,6 +57,22 @@ void require_valid_toplists(const StatisticSettings& statistics) {
     require_setting(statistics.count_threshold >= 0, "statistics.count_threshold", "Give an F of 0 or more.");
 }
 
+void require_valid_thresholds(const SearchSettings& settings) {
+    const StatisticSettings& statistics = settings.statistics;
+    if (statistics.thresholds.empty()) return;
+    constexpr std::string_view name = "statistics.thresholds";
+    require_setting(!settings.coherent, name, "A coherent search takes `statistics.least_two_f`.");
+    require_setting(
+        statistics.thresholds.size() == statistics.lists.size(), name,
+        fmt::format("Give one value for each toplist. `statistics.lists` asks for {}.", statistics.lists.size()));
+    require_setting(std::ranges::count(statistics.lists, Statistic::count) == 0, name,
+                    "The number count takes no threshold. Change `statistics.lists`.");
+    require_setting(settings.method.toplist_band == 0, name,
+                    "It keeps all candidates above it in every band. Drop `method.toplist_band`.");
+    for (const double threshold : statistics.thresholds)
+        require_setting(is_within(threshold, -1e30, 1e30), name, "Give numbers between -1e30 and 1e30.");
+}
+
 }  // namespace
 
 void require_valid(std::span<const Template> templates) {
@@ -101,6 +117,7 @@ void require_valid(const SearchSettings& settings) {
     require_valid_data(settings);
     require_valid_bank(settings);
     require_valid_toplists(settings.statistics);
+    require_valid_thresholds(settings);
     require_setting(!settings.coherent || settings.statistics.lists.size() == 1, "statistics.lists",
                     "A coherent search has one toplist.");
     const MethodSettings& method = settings.method;

@@ -42,6 +42,31 @@ TEST_CASE_METHOD(SmallSearch, "Merged shards of search are the whole search, byt
     CHECK(read_result("merged").rows() >= 10);
 }
 
+TEST_CASE_METHOD(SmallSearch, "Merged shards keep all candidates above a threshold", "[threshold]") {
+    Words arguments = search + Words{"--SortToplist=3", "-o", "out"};
+    std::erase(arguments, "--nCand1=30");
+    const Words sound = arguments + Words{"--threshold=12,1.5"};
+    run_shards(sound, 3);
+    run(sound);
+    run({"merge", "-o", "merged", "out.shard-*"});
+    for (const auto& [suffix, column, least] : {std::tuple("", "<2F>", 12.0), std::tuple("-BSGL", "log10BSGL", 1.5)}) {
+        const std::string name = std::string("merged") + suffix;
+        CHECK(folder.read(name) == folder.read(std::string("out") + suffix));
+        const Result result = read_result(name);
+        CHECK(result.rows() > 30);
+        for (std::size_t row = 0; row < result.rows(); ++row) CHECK(result.at(row, *result.column(column)) >= least);
+    }
+    run({"compare", "out-BSGL", "merged-BSGL"});
+
+    const auto refusal = [&](const Words& more) {
+        return error_message(ExitCode::usage, [&] { run(arguments + more); });
+    };
+    CHECK_THAT(refusal({"--threshold=12"}), Mentions("one value for each toplist"));
+    CHECK_THAT(refusal({"--threshold=12,1", "--nCand1=5"}), Mentions("either"));
+    CHECK_THAT(refusal({"--threshold=6,9", "--gammaRefine=5001"}), Mentions("--threshold") && Mentions("Noise alone"));
+    CHECK_THAT(refusal({"--threshold=30,-2", "--gammaRefine=5001"}), Mentions("Noise alone") && Mentions("at -2"));
+}
+
 TEST_CASE_METHOD(SmallSearch, "Merged shards of coherent are the whole search, byte for byte") {
     const Words arguments =
         coherent +

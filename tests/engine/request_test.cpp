@@ -22,7 +22,7 @@ std::string bytes_of(CandidateLists lists) {
 /// A search with a chunk for each of many sky positions, and two sweeps for each chunk.
 class SkySearch {
 public:
-    explicit SkySearch(int refinement) : scene_(300, 3, 3e4) {
+    explicit SkySearch(int refinement, int band_bins = 0) : scene_(300, 3, 3e4) {
         scene_.write();
         SearchSettings settings = scene_.refined_settings();
         settings.grid.refinement[0] = refinement;
@@ -30,6 +30,7 @@ public:
         settings.statistics.lists = {Statistic::two_f, Statistic::count};
         settings.statistics.count_threshold = 5.2;
         settings.statistics.candidates = 10;
+        settings.method.toplist_band = band_bins * settings.grid.spins[0].step;
         problem_.emplace(settings, CatalogOptions{.interruption_point = [] {}});
         const Slice& slice = plan().slices()[0];
         const std::shared_ptr<const SftData> data = problem_->loader().load(slice, 1, [] {});
@@ -43,10 +44,12 @@ public:
     const Plan& plan() const { return problem_->plan(); }
 
     void require_same_together_and_alone() const {
-        Toplists toplists(plan().ranking());
-        for (const Job& job : jobs) toplists.offer(engine->search(job).lists);
+        BandToplists toplists(plan().ranking());
+        for (const Job& job : jobs)
+            toplists.offer(engine->search(job).lists,
+                           [&](std::uint64_t index) { return plan().chunking().band_of(index); });
         const CandidateLists alone = toplists.take_members();
-        REQUIRE(alone[1].size() == 10);
+        REQUIRE(alone[1].size() == 10 * plan().toplist_bands());
         engine->search_all(jobs);
         REQUIRE((bytes_of(engine->take_result().lists) == bytes_of(alone)));
     }
@@ -77,6 +80,13 @@ TEST_CASE("a job that floods the deferred survivors loses nothing, and nor do it
         for (CwArrival& arrival : arrivals) arrival.a = arrival.b = 0;
         return arrivals;
     }());
+    search.require_same_together_and_alone();
+}
+
+TEST_CASE("deferred jobs keep the toplists of their own bands") {
+    SkySearch search(3, 37);
+    search.jobs.resize(20);
+    REQUIRE(search.jobs[0].bands.size() > 10);
     search.require_same_together_and_alone();
 }
 

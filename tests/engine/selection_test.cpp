@@ -3,6 +3,7 @@
 #include "engine/scene.hpp"
 
 #include <cmath>
+#include <map>
 #include <numbers>
 
 namespace cwsearch::testing {
@@ -65,7 +66,7 @@ TEST_CASE("each toplist is the head of the full list, by statistics of the summe
     }
 }
 
-/// Enough cells and fine points for the screens to climb to large blocks.
+/// Enough cells and fine points for the screens to climb to large bundles.
 SearchSettings deep_settings(const Scene& scene) {
     SearchSettings settings = scene.refined_settings();
     settings.grid.spins[0].band *= 5;
@@ -95,6 +96,88 @@ TEST_CASE("screens change no candidate, in noise and beside a line or a loud sig
         REQUIRE(screened.lists.back().size() == 30);
         CHECK((screened.bytes() == search(settings, {.backend = backend_under_test(), .exhaustive = true}).bytes()));
     }
+}
+
+/// The highest `count` of each band, in order of template.
+std::vector<Candidate> heads_of_bands(const Found& all, int list, std::uint64_t band_bins, std::size_t count) {
+    std::map<std::uint64_t, std::vector<Candidate>> bands;
+    for (const Candidate& candidate : all.lists[list])
+        bands[candidate.index % all.grid.spins[0].count / band_bins].push_back(candidate);
+    std::vector<Candidate> heads;
+    for (auto& [band, members] : bands) {
+        std::ranges::sort(members, std::greater(), [&](const Candidate& one) {
+            return std::tuple(all.ranking.rank(all.ranking.kinds[list], one).statistic, one.sum[0], one.count,
+                              ~one.index);
+        });
+        members.resize(std::min(count, members.size()));
+        heads.insert(heads.end(), members.begin(), members.end());
+    }
+    std::ranges::sort(heads, {}, &Candidate::index);
+    return heads;
+}
+
+TEST_CASE("each band keeps the head of its part of the full list, with the same bits") {
+    Scene scene(300, 4, 6e4);
+    scene.write_with_line(30);
+    SearchSettings settings =
+        line_robust(scene.refined_settings(), {Statistic::two_f, Statistic::count, Statistic::btsgltl}, 18);
+    settings.statistics.count_threshold = 5.2;
+    SECTION("by resampling") { settings.grid.spins[0].band *= 5; }
+    SECTION("by the direct method") {
+        settings.grid.spins[0].band /= 60;
+        settings.grid.refinement = {1, 1};
+        settings.grid.spins[1].band = 0;
+    }
+    const Found all = search(settings);
+    REQUIRE(all.tiling.direct == !all.grid.is_refined());
+    settings.statistics.candidates = 2;
+    for (const int band_bins : {1, 5, 333}) {
+        INFO(band_bins << " frequencies in a band");
+        settings.method.toplist_band = band_bins * settings.grid.spins[0].step;
+        const Found banded = search(settings, {.backend = backend_under_test(), .threads = 2});
+        CHECK(banded.chunks == all.chunks);
+        Found expected;
+        for (int list = 0; list < 3; ++list) expected.lists.push_back(heads_of_bands(all, list, band_bins, 2));
+        CHECK((banded.bytes() == expected.bytes()));
+    }
+}
+
+TEST_CASE("screens change no candidate of any band, beside a line in one") {
+    Scene scene(300, 6, 6e4);
+    scene.write_with_line(100);
+    SearchSettings settings =
+        line_robust(deep_settings(scene), {Statistic::two_f, Statistic::bsgltl, Statistic::btsgltl}, 30);
+    settings.method.toplist_band = 100 * settings.grid.spins[0].step;
+    const Found screened = search(settings);
+    REQUIRE(screened.lists[2].size() == 30 * parts_of(screened.grid.spins[0].count, 100));
+    CHECK((screened.bytes() == search(settings, {.backend = backend_under_test(), .exhaustive = true}).bytes()));
+}
+
+TEST_CASE("a threshold keeps just the templates that reach it") {
+    Scene scene(300, 4, 6e4);
+    scene.write_with_line(3);
+    SearchSettings settings =
+        line_robust(scene.refined_settings(),
+                    {Statistic::two_f, GENERATE(Statistic::bsgl, Statistic::bsgltl), Statistic::btsgltl}, 18);
+    settings.statistics.log_correction = true;
+    Found expected = search(settings);
+    for (int list = 0; list < 3; ++list) {
+        const Statistic kind = settings.statistics.lists[list];
+        const auto reported = [&](const Candidate& one) {
+            return kind == Statistic::two_f ? one.sum[0] / 4.0
+                                            : defined_statistic(kind, one, 4, 18, 0.01, true) / std::numbers::ln10;
+        };
+        std::vector<double> values;
+        std::ranges::transform(expected.lists[list], std::back_inserter(values), reported);
+        std::ranges::sort(values, std::greater());
+        // Midway across a gap that rounding cannot bridge
+        const auto gap =
+            std::adjacent_find(values.begin() + 100, values.end(), [](double a, double b) { return a - b > 1e-3; });
+        const double threshold = settings.statistics.thresholds.emplace_back((gap[0] + gap[1]) / 2);
+        std::erase_if(expected.lists[list], [&](const Candidate& one) { return reported(one) < threshold; });
+    }
+    settings.statistics.candidates = 1;
+    CHECK((search(settings).bytes() == expected.bytes()));
 }
 
 TEST_CASE("threads and the memory budget change no candidate") {

@@ -3,6 +3,8 @@
 #include "data/simulate/timestamps.hpp"
 #include "plan/grid_chunking.hpp"
 #include "plan/job_builder.hpp"
+#include "plan/list_chunking.hpp"
+#include "plan/noise_share.hpp"
 #include "support/testing.hpp"
 
 #include <random>
@@ -108,6 +110,9 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
                 for (const CwSpectrum& spectrum : job.spectra)
                     tasks += blocks_of(geometry, spectrum).second - blocks_of(geometry, spectrum).first;
                 CHECK(tasks <= shape.tasks);
+                CHECK(std::ssize(job.thresholds) <= shape.toplist_bands);
+                CHECK(job.bands.first + job.fine.band_of_bin(int(point.bin - chunk.first.bin)) ==
+                      chunking.band_of(probe));
                 CHECK(job.nodes() <= shape.nodes);
                 for (const CwSpectrum& spectrum : job.spectra) {
                     const int block = blocks_of(geometry, spectrum).second - 1;
@@ -134,6 +139,103 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
         }
         CHECK(templates == grid.templates());
         CHECK(holders == 1);
+    }
+}
+
+std::uint64_t hash_of(const TemplateBank& bank) {
+    Fingerprint print;
+    bank.hash(print);
+    return print.value();
+}
+
+void check_template(const Plan& plan, std::uint64_t index) {
+    const TemplateBank& bank = plan.bank();
+    const Template point = bank.at(index);
+    CHECK(std::ranges::count(bank.finder()(bank.reported(index)), index) == 1);
+    const TemplateBox box = bank.box_from(index);
+    REQUIRE((box.first <= index && index < box.end()));
+    CHECK(box.frequency.at(double(index - box.first)) == point.spins[0]);
+    CHECK(box.corner.spins[1] == point.spins[1]);
+    CHECK(bank.same_location(box.first, index));
+    const SpinBox& spins = plan.slices()[plan.slice_of_template(index)].spins;
+    CHECK((spins.least[0] <= point.spins[0] && point.spins[0] <= spins.most[0]));
+    CHECK(bank.box_from(bank.index_bound()).first == bank.index_bound());
+    std::uint64_t in_bands = 0;
+    for (std::size_t band = 0; band < plan.toplist_bands(); ++band)
+        in_bands += *plan.chunking().templates_in_band(band);
+    CHECK(in_bands == bank.templates());
+}
+
+TEST_CASE("grids and lists find their templates again, and hash them") {
+    for (unsigned seed = 0; seed < 40; ++seed) {
+        INFO("seed " << seed);
+        Dice dice(seed);
+        const Plan plan = random_plan(dice);
+        Grid grid = dynamic_cast<const Grid&>(plan.bank());
+        std::vector<Template> templates;
+        for (int count = 0; count < 20; ++count) {
+            const auto index = static_cast<std::uint64_t>(dice.between(0, 1) * grid.size());
+            check_template(plan, index);
+            CHECK(plan.chunking().band_of(index) == plan.outline().bands.of(grid.at(index).spins[0]));
+            templates.push_back(grid.at(index));
+        }
+        grid.fine = {1, 1};
+        const auto place = static_cast<std::uint64_t>(dice.between(0, 1) * grid.size());
+        for (const bool orbits_fastest : {false, true})
+            CHECK(grid.place_of(grid.index_at(place, orbits_fastest), orbits_fastest) == place);
+        const std::uint64_t before = hash_of(grid);
+        grid.sky.back().delta += 1e-6;
+        CHECK(hash_of(grid) != before);
+
+        const Grid times(grid.time, grid.time);
+        const Plan listed(plan.observation(), ListedBank(templates, times), plan.settings());
+        std::vector<int> holders(templates.size());
+        for (const Slice& slice : listed.slices())
+            for (std::uint64_t chunk = slice.first_chunk; chunk < slice.first_chunk + slice.chunks; ++chunk)
+                for (const std::uint64_t index : listed.chunking().templates_of(slice, chunk)) {
+                    ++holders[index];
+                    CHECK(listed.chunking().chunk_of(index) == chunk);
+                    check_template(listed, index);
+                }
+        CHECK(holders == std::vector<int>(templates.size(), 1));
+        templates.back().spins[1] *= 2;
+        CHECK(hash_of(ListedBank(templates, times)) != hash_of(listed.bank()));
+    }
+}
+
+TEST_CASE("the share of noise above a threshold is within a factor of two of a simulation's") {
+    const int detectors = GENERATE(2, 3);
+    const double scale = GENERATE(0.0, 20.0);
+    constexpr int segments = 5, draws = 20'000, passing = 100;
+    Ranking ranking{.channels = 1 + detectors};
+    set_line_priors(ranking.statistics, scale, std::vector<double>(detectors, 0.1), segments);
+    std::mt19937 random(detectors);
+    std::normal_distribution<float> normal;
+    std::vector<Candidate> candidates(draws);
+    for (Candidate& candidate : candidates)
+        for (int segment = 0; segment < segments; ++segment) {
+            std::array<float, CW_MAX_CHANNELS> two_f{};
+            for (int amplitude = 0; amplitude < 4; ++amplitude) {
+                float joint = 0;
+                for (int channel = 1; channel <= detectors; ++channel) {
+                    const float own = normal(random);
+                    two_f[channel] += own * own;
+                    joint += own;
+                }
+                two_f[0] += joint * joint / float(detectors);
+            }
+            for (int channel = 0; channel <= detectors; ++channel) {
+                candidate.sum[channel] += two_f[channel];
+                candidate.loudest[channel] = std::max(candidate.loudest[channel], two_f[channel]);
+            }
+        }
+    for (const int kind : {CW_BY_TWO_F, CW_BY_BSGL, CW_BY_BSGLTL, CW_BY_BTSGLTL}) {
+        CAPTURE(detectors, scale, kind);
+        const auto statistic = [&](const Candidate& one) { return ranking.rank(kind, one).statistic; };
+        std::ranges::nth_element(candidates, candidates.begin() + passing, std::greater(), statistic);
+        ranking.kinds[0] = kind;
+        ranking.least_statistics[0] = statistic(candidates[passing]);
+        CHECK_THAT(std::log2(noise_share(ranking, 0, segments) * draws / passing), WithinAbs(0, 1));
     }
 }
 

@@ -54,4 +54,9 @@ void set_line_priors(CwStatistics& statistics, double transition_scale, std::spa
 /// Statistics are held as 2 ln(odds), and files hold log10(odds).
 inline constexpr double log10_per_statistic = 0.21714724095162591;
 
+/// Turns a list's statistic into what users give and files hold: a mean 2F, a number count or log10(odds).
+inline double reported_per_statistic(int kind, std::size_t segments) {
+    return kind == CW_BY_TWO_F ? 1 / static_cast<double>(segments) : kind == CW_BY_COUNT ? 1 : log10_per_statistic;
+}
+
 }  // namespace cwsearch

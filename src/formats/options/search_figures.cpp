@@ -29,10 +29,15 @@ double most_candidates(const Plan& plan, Share share) {
                  1.0);
     if (plan.settings().summary.every_value) return templates;
     // A list of all above a threshold is taken to hold twice what noise gives, and the signals' templates.
-    const double listed = static_cast<double>(ranking.capacity) == most_listed
-                              ? std::min(2 * templates * share_above(ranking.least_sum) + 1e5, most_listed)
-                              : static_cast<double>(ranking.capacity) * static_cast<double>(bands);
-    return std::min(listed, templates) * ranking.lists;
+    double candidates = 0;
+    for (int list = 0; list < ranking.lists; ++list) {
+        const double listed =
+            static_cast<double>(ranking.capacity) == most_listed
+                ? std::min(2 * plan.noise_candidates(list) * templates / plan.bank().size() + 1e5, most_listed)
+                : static_cast<double>(ranking.capacity) * static_cast<double>(bands);
+        candidates += std::min(listed, templates);
+    }
+    return candidates;
 }
 
 double host_bytes(const Plan& plan, Share share, unsigned threads, const PlanningMemory& planning) {

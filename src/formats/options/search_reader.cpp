@@ -70,6 +70,9 @@ Usage search_usage() {
                 {"Statistics",
                  {
                      {"nCand1", "N", "Candidates in each toplist", "10", 'n'},
+                     {"threshold", "X,...",
+                      "In place of --nCand1, keep all candidates that reach this mean 2F, or log10 of a line-robust "
+                      "statistic. One value for each toplist"},
                      {"SortToplist", "N",
                       "What they rank by: 0 2F, 1 number count, 2 BSGL, 3 2F and BSGL, 4 BSGLtL, 5 BtSGLtL, 6 BSGL, "
                       "BSGLtL and "
@@ -169,6 +172,10 @@ StatisticSettings read_statistics(const Options& options) {
                                                       {Statistic::two_f, Statistic::bsgltl, Statistic::btsgltl}};
     StatisticSettings statistics{by_mode[options.integer("SortToplist", 0, 7)]};
     statistics.candidates = options.integer("nCand1", 1, most_int32);
+    if (options.given("threshold")) {
+        if (options.given("nCand1")) options.reject("threshold", "Give either that or --nCand1.");
+        statistics.thresholds = options.reals("threshold");
+    }
     if (!options.flag("semiCohToplist")) statistics.least_two_f = 1e30;
     statistics.per_detector = options.flag("getMaxFperSeg");
     if (const double least = options.real("peakThrF"); !statistics.per_detector || least < 0)

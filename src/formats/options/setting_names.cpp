@@ -32,6 +32,7 @@ std::map<std::string, std::string> options_by_setting() {
         {"statistics.lists", "SortToplist RankingStatistic"},
         {"statistics.candidate_share", "FracCandidatesToKeep"},
         {"statistics.count_threshold", "peakThrF"},
+        {"statistics.thresholds", "threshold"},
         {"statistics.per_detector", "getMaxFperSeg"},
         {"statistics.line_robust", "computeBSGL"},
         {"statistics.transition_scale", "Fstar0sc Fstar0"},

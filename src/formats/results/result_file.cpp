@@ -54,7 +54,7 @@ std::string plan_header(const Invocation& invocation, const Plan& plan, std::uin
         line("least log10BSGL", least * log10_per_statistic);
     for (int list = 0; list < plan.ranking().lists; ++list) {
         const int kind = plan.ranking().kinds[list];
-        const double scale = kind == CW_BY_TWO_F ? 1.0 / plan.shape().segments : log10_per_statistic;
+        const double scale = reported_per_statistic(kind, observation.segments.size());
         if (const float least = plan.ranking().least_statistics[list]; least > -infinity)
             line(fmt::format("threshold on {}", statistic_name(kind)), static_cast<float>(least * scale));
     }
