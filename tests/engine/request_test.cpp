@@ -16,7 +16,7 @@ std::unique_ptr<Engine> engine_under_test(const Shape& shape) {
 
 std::string bytes_of(CandidateLists lists) {
     for (std::vector<Candidate>& list : lists) std::ranges::sort(list, {}, &Candidate::index);
-    return Found{.lists = lists}.bytes();
+    return Found{.grid = Grid(), .lists = lists}.bytes();
 }
 
 /// A search with a chunk for each of many sky positions, and two sweeps for each chunk.

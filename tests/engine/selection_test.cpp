@@ -149,7 +149,7 @@ TEST_CASE("screens change no candidate of any band, beside a line in one") {
         line_robust(deep_settings(scene), {Statistic::two_f, Statistic::bsgltl, Statistic::btsgltl}, 30);
     settings.method.toplist_band = 100 * settings.grid.spins[0].step;
     const Found screened = search(settings);
-    REQUIRE(screened.lists[2].size() == 30 * parts_of(screened.grid.spins[0].count, 100));
+    REQUIRE(std::ssize(screened.lists[2]) == 30 * parts_of(screened.grid.spins[0].count, 100));
     CHECK((screened.bytes() == search(settings, {.backend = backend_under_test(), .exhaustive = true}).bytes()));
 }
 
