@@ -22,7 +22,8 @@ public:
     LineRobustNoise(int detectors, const float* priors) : detectors_(detectors), priors_(priors) {}
 
     /// The least S that exceeds each detector's odds of a line by `threshold`, in one draw.
-    double least_sum(double threshold, int segments) {
+    /// `extra()` draws a further term of a detector's odds.
+    template <class Extra> double least_sum(double threshold, int segments, const Extra& extra) {
         const double rest = chi_squared(segments * (detectors_ - 1)) / detectors_;
         std::array<double, CW_MAX_DETECTORS> normals{};
         double mean = 0;
@@ -32,25 +33,17 @@ public:
         double least = 0;
         for (int detector = 0; detector < detectors_; ++detector) {
             const double slope = (normals[detector] - mean) / std::sqrt(detectors_);
-            const double square = slope * slope + share * (threshold + priors_[detector] + rest);
+            const double square = slope * slope + share * (threshold + priors_[detector] + rest + extra());
             if (square > 0) least = std::max(least, (slope + std::sqrt(square)) / share);
         }
         return least * least;
     }
 
-    /// The greatest odds of a line in so many segments, in one draw.
-    double line_odds(int segments) {
-        double greatest = -infinity;
-        for (int detector = 0; detector < detectors_; ++detector)
-            greatest = std::max(greatest, chi_squared(segments) + priors_[detector]);
-        return greatest;
-    }
-
-private:
     double chi_squared(int segments) {
         return segments == 0 ? 0 : std::chi_squared_distribution(4.0 * segments)(random_);
     }
 
+private:
     int detectors_;
     const float* priors_;
     std::mt19937_64 random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the estimate must repeat
@@ -71,13 +64,15 @@ double noise_share(const Ranking& ranking, int list, int segments) {
     double total = 0;
     for (int draw = 0; draw < draws; ++draw) {
         if (kind != CW_BY_BTSGLTL) {
-            total += share_of_sums_above(std::max(threshold + odds.noise_odds, noise.least_sum(threshold, segments)),
-                                         segments);
+            total += share_of_sums_above(
+                std::max(threshold + odds.noise_odds, noise.least_sum(threshold, segments, [] { return 0.0; })),
+                segments);
             continue;
         }
         // Any one segment may be the loudest. The others then give the odds of a lasting line.
-        const double rival = std::max<double>(odds.noise_odds, noise.line_odds(segments - 1));
-        const double least = std::max(threshold + rival - odds.transient_odds, noise.least_sum(threshold, 1));
+        const auto lasting = [&] { return std::max(noise.chi_squared(segments - 1) - odds.transient_odds, 0.0); };
+        const double least =
+            std::max(threshold + odds.noise_odds - odds.transient_odds, noise.least_sum(threshold, 1, lasting));
         total += std::min(segments * share_of_sums_above(least, 1), 1.0);
     }
     return total / draws;
