@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Search pure Gaussian noise many times, and count how often `report` calls it significant.
 
-docs/report.md gives the method and the results.
+docs/user/report.md gives the method and the results.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time LALPulsar's programs beside cwsearch on one core, and print the ratios.
 
-LALPulsar's programs must be on PATH. docs/benchmarks.md gives the method.
+LALPulsar's programs must be on PATH. docs/developer/benchmarks.md gives the method.
 """
 
 import argparse

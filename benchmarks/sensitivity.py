@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Search seeded injections near threshold with cwsearch and HierarchSearchGCT, and count detections.
 
-LALPulsar's programs must be on PATH. docs/sensitivity.md gives the method.
+LALPulsar's programs must be on PATH. docs/user/sensitivity.md gives the method.
 """
 
 import argparse

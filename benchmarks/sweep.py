@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time cwsearch over many kinds of small job, to find where it is slow.
 
-Only --peer needs LALPulsar, whose programs must then be on PATH. docs/benchmarks.md gives the method.
+Only --peer needs LALPulsar, whose programs must then be on PATH. docs/developer/benchmarks.md gives the method.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure each of cwsearch's speed and memory targets that this machine allows, and print it beside the figure.
 
-docs/benchmarks.md gives the method.
+docs/developer/benchmarks.md gives the method.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-// A search as a folder of jobs, one for each shard, that a batch system can take. docs/clusters.md describes it.
+// A search as a folder of jobs, one for each shard, that a batch system can take. docs/user/clusters.md describes it.
 #pragma once
 
 #include "run/problem.hpp"

@@ -1,4 +1,4 @@
-// A result file of cwsearch, HierarchSearchGCT or ComputeFstatistic_v2. docs/results.md describes the format.
+// A result file of cwsearch, HierarchSearchGCT or ComputeFstatistic_v2. docs/user/results.md describes the format.
 #pragma once
 
 #include "cwsearch/source.hpp"

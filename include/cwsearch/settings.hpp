@@ -91,7 +91,7 @@ struct MethodSettings {
     double sft_mismatch = 0.05;
 };
 
-/// What a toplist can rank by. docs/search.md defines them.
+/// What a toplist can rank by. docs/user/search.md defines them.
 enum class Statistic : std::uint8_t { two_f, count, bsgl, bsgltl, btsgltl };
 
 struct StatisticSettings {

@@ -1,4 +1,4 @@
-// Simulated SFTs, of Gaussian noise and signals. docs/simulate.md describes the method.
+// Simulated SFTs, of Gaussian noise and signals. docs/user/simulate.md describes the method.
 #pragma once
 
 #include "cwsearch/error.hpp"

@@ -1,4 +1,4 @@
-// The sky positions of a search. docs/sky-grids.md describes the kinds of grid.
+// The sky positions of a search. docs/user/sky-grids.md describes the kinds of grid.
 #pragma once
 
 #include "cwsearch/source.hpp"

@@ -1,4 +1,4 @@
-// Groups the candidates that one signal or disturbance would cause. docs/report.md gives the rule.
+// Groups the candidates that one signal or disturbance would cause. docs/user/report.md gives the rule.
 #pragma once
 
 #include "analysis/candidate_table.hpp"

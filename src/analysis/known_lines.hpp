@@ -1,4 +1,4 @@
-// Lists of instrumental lines, in the forms that docs/report.md describes.
+// Lists of instrumental lines, in the forms that docs/user/report.md describes.
 #pragma once
 
 #include "analysis/run_facts.hpp"

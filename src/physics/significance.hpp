@@ -1,4 +1,4 @@
-// How often Gaussian noise gives a mean 2F this loud. docs/report.md explains the model.
+// How often Gaussian noise gives a mean 2F this loud. docs/user/report.md explains the model.
 #pragma once
 
 #include "physics/segment_sharing.hpp"

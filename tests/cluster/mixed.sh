@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # An Arm build under qemu-user, beside this machine's: its shard merges, its checkpoint resumes, and compare accepts all.
-# Usage: mixed.sh CWSEARCH ARM_CWSEARCH SYSROOT. docs/install.md says how to build for Arm.
+# Usage: mixed.sh CWSEARCH ARM_CWSEARCH SYSROOT. docs/user/install.md says how to build for Arm.
 # shellcheck source-path=SCRIPTDIR source=common.sh
 source "$(dirname "$0")/common.sh"
 arm=(qemu-aarch64 -L "$(realpath "${3:?name the sysroot}")" "$(realpath "$2")")

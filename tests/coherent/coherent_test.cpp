@@ -101,7 +101,7 @@ TEST_CASE("statistics and the loudest candidate are ComputeFstatistic_v2's") {
     const auto ours = assignments_in(lab.read("best"));
     const auto theirs = assignments_in(lab.read("loudest.txt"));
     REQUIRE(ours.size() == theirs.size());
-    // LALPulsar's errors are wrong, as docs/coherent.md explains. The next test checks ours.
+    // LALPulsar's errors are wrong, as docs/user/coherent.md explains. The next test checks ours.
     for (const auto& [name, value] : theirs) {
         CAPTURE(name);
         if (!name.starts_with('d')) CHECK(std::abs(ours.at(name) - value) <= 0.01 * std::abs(value));
@@ -253,8 +253,8 @@ TEST_CASE("--printFstat1 writes HierarchSearchGCT's rows, and the timing files g
     CHECK(NumberTable(lab / "details", "timing", 7, 7, "").rows() == 4);
 }
 
-TEST_CASE("docs/options.md gives the status of every option") {
-    const std::string page = read_file(CWSEARCH_SOURCE_DIR "/docs/options.md", "page");
+TEST_CASE("docs/user/options.md gives the status of every option") {
+    const std::string page = read_file(CWSEARCH_SOURCE_DIR "/docs/user/options.md", "page");
     for (const Verb& verb : {search_verb(), coherent_verb(), simulate_verb()}) {
         const std::size_t first = page.find("## `" + verb.usage.verb + "`");
         REQUIRE(first != std::string::npos);

@@ -1,4 +1,4 @@
-// The sky positions of a search. docs/sky-grids.md describes the kinds.
+// The sky positions of a search. docs/user/sky-grids.md describes the kinds.
 #pragma once
 
 #include "bank/sky/metric.hpp"

@@ -102,7 +102,7 @@ SftBlock parse_sft_block(std::span<const std::byte> bytes, std::string_view file
     if (!detector)
         fail(ExitCode::input,
              "the SFT file '{}' holds the unknown detector '{}' at byte {}. Use SFTs of the detectors that "
-             "docs/timing.md lists.",
+             "docs/user/timing.md lists.",
              file, printable(name), offset);
 
     block.version = int(stored.version);

@@ -1,4 +1,4 @@
-// LALPulsar's timing files. docs/options.md says how cwsearch's stages fill their columns.
+// LALPulsar's timing files. docs/user/options.md says how cwsearch's stages fill their columns.
 #pragma once
 
 #include "run/search.hpp"

@@ -6,7 +6,7 @@
 
 namespace cwsearch {
 
-/// The lines of a result's header that false-alarm probabilities need. docs/results.md describes them.
+/// The lines of a result's header that false-alarm probabilities need. docs/user/results.md describes them.
 std::string noise_header(const Plan& plan);
 
 }  // namespace cwsearch

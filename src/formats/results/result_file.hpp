@@ -9,7 +9,7 @@
 
 namespace cwsearch {
 
-/// Described in docs/results.md.
+/// Described in docs/user/results.md.
 inline constexpr int result_format_version = 1;
 
 /// How a search was started.

@@ -7,7 +7,7 @@
 
 namespace cwsearch {
 
-/// The limits that docs/results.md states. A header's own claims of size are never used to allocate.
+/// The limits that docs/user/results.md states. A header's own claims of size are never used to allocate.
 inline constexpr std::uint64_t most_result_bytes = std::uint64_t{4} << 30;
 inline constexpr std::size_t most_result_values = std::size_t{1} << 28;
 inline constexpr std::size_t most_result_header_bytes = std::size_t{4} << 20;

@@ -1,5 +1,5 @@
 // A finished shard: its best rows as they will be printed, each with what ranks it. So merging needs no SFTs, plan or
-// arithmetic. docs/shard-format.md describes the file.
+// arithmetic. docs/developer/shard-format.md describes the file.
 #pragma once
 
 #include "cwsearch/result.hpp"
