@@ -100,9 +100,9 @@ typedef struct {
 } CwSelectArguments;
 
 typedef struct {
-    int detectors, segments, sfts;
+    int detectors, segments;
     int first_segment;
-    int templates, parts;
+    int first_template, templates, parts;
     int first_resident_sft;
     int bins_per_sft;
     int half_width;

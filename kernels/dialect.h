@@ -24,6 +24,7 @@ typedef float2 CwComplex;
 #define CW_UNROLL_8 _Pragma("unroll 8")
 #define CW_SQRT(x) sqrt(x)
 #define CW_AS_FLOAT(bits) as_float(bits)
+#define CW_AS_INT(x) as_int(x)
 
 #elif defined(__CUDACC__)
 
@@ -50,6 +51,7 @@ typedef float2 CwComplex;
 #define CW_UNROLL_8 _Pragma("unroll 8")
 #define CW_SQRT(x) sqrtf(x)
 #define CW_AS_FLOAT(bits) __int_as_float(bits)
+#define CW_AS_INT(x) __float_as_int(x)
 
 #else
 
@@ -71,6 +73,8 @@ struct CwComplex {
 #define CW_UNROLL_8
 #define CW_SQRT(x) std::sqrt(x)
 #define CW_AS_FLOAT(bits) std::bit_cast<float>(bits)
+#define CW_AS_INT(x) std::bit_cast<int>(x)
+#define CW_HAS_DOUBLE
 
 #endif
 

@@ -1,6 +1,25 @@
 // 2F of single templates, by the Dirichlet kernel (Williams and Schutz, gr-qc/9912029).
 #include "kernels/arguments.h"
+#include "kernels/barycentre.h"
 #include "kernels/dirichlet.h"
+
+CW_FORMULA CwArrival cw_arrival(CwDetectorState state, CwSky sky, CW_GLOBAL const CwOrbit* source_orbit, float weight) {
+    CwReception reception = cw_receive(state, sky);
+    if (source_orbit->exists != 0) {
+        const CwOrbit orbit = *source_orbit;
+        const CwWide mean_anomaly = cw_mean_anomaly(orbit, reception.time);
+        CwAnomaly root = cw_kepler_step(orbit, mean_anomaly, cw_first_anomaly(orbit, mean_anomaly));
+        for (int steps = 1; steps < CW_MOST_KEPLER_STEPS && root.solved == 0; ++steps)
+            root = cw_kepler_step(orbit, mean_anomaly, root.u);
+        reception = cw_cross_orbit(reception, orbit, mean_anomaly, root);
+    }
+    CwArrival arrival;
+    arrival.time = reception.time * 8;
+    arrival.rate = reception.rate * 8;
+    arrival.a = reception.a * weight;
+    arrival.b = reception.b * weight;
+    return arrival;
+}
 
 /// The sum of `value` over the lanes that are `stride` apart, in the first of them.
 CW_FORMULA CwComplex cw_sum_parts(CW_LOCAL_POINTER CwComplex* scratch, CwComplex value, int stride) {
@@ -14,21 +33,22 @@ CW_FORMULA CwComplex cw_sum_parts(CW_LOCAL_POINTER CwComplex* scratch, CwComplex
 
 /// `parts` lanes share the SFTs of a template in one segment. Writes two_f[template][segment][channel].
 CW_KERNEL void cw_direct(CwDirectArguments arguments, CW_GLOBAL const CwTemplate* CW_RESTRICT templates,
-                         CW_GLOBAL const CwArrival* CW_RESTRICT all_arrivals,
-                         CW_GLOBAL const int* CW_RESTRICT first_sfts, CW_GLOBAL const int* CW_RESTRICT first_bins,
-                         CW_GLOBAL const CwComplex* CW_RESTRICT sfts, CW_GLOBAL const CwVariance* CW_RESTRICT variances,
-                         CW_GLOBAL float* CW_RESTRICT all_two_f) {
+                         CW_GLOBAL const CwLocation* CW_RESTRICT locations,
+                         CW_GLOBAL const CwDetectorState* CW_RESTRICT states,
+                         CW_GLOBAL const float* CW_RESTRICT weights, CW_GLOBAL const int* CW_RESTRICT first_sfts,
+                         CW_GLOBAL const int* CW_RESTRICT first_bins, CW_GLOBAL const CwComplex* CW_RESTRICT sfts,
+                         CW_GLOBAL const CwVariance* CW_RESTRICT variances, CW_GLOBAL float* CW_RESTRICT all_two_f) {
     CW_LOCAL CwComplex scratch[CW_GROUP_SIZE];
     const int per_group = CW_GROUP_SIZE / arguments.parts;
     const int tiles = (arguments.templates + per_group - 1) / per_group;
-    const int wanted = CW_GROUP % tiles * per_group + CW_LANE % per_group;
-    const int index = cw_min_int(wanted, arguments.templates - 1);
+    const int wanted = arguments.first_template + CW_GROUP % tiles * per_group + CW_LANE % per_group;
+    const int index = cw_min_int(wanted, arguments.first_template + arguments.templates - 1);
     const int part = CW_LANE / per_group;
     const bool writes = part == 0 && index == wanted;
     const int segment = arguments.first_segment + CW_GROUP / tiles;
     const CwTemplate point = templates[index];
     const int channels = 1 + arguments.detectors;
-    CW_GLOBAL const CwArrival* arrivals = all_arrivals + (CwInt64)point.location * arguments.sfts;
+    const CwSky sky = locations[point.location].sky;
     CW_GLOBAL float* two_f = all_two_f + (index * arguments.segments + segment) * channels;
 
     CwComplex fa = cw_complex(0.0f, 0.0f);
@@ -40,7 +60,7 @@ CW_KERNEL void cw_direct(CwDirectArguments arguments, CW_GLOBAL const CwTemplate
         CwComplex b = a;
         CwAntenna own = cw_antenna(0.0f, 0.0f, 0.0f);
         for (int sft = range[0] + part; sft < range[1] && index == wanted; sft += arguments.parts) {
-            const CwArrival arrival = arrivals[sft];
+            const CwArrival arrival = cw_arrival(states[sft], sky, &locations[point.location].orbit, weights[sft]);
             const CwDirichlet term = cw_dirichlet(point, arrival);
             const CwInt64 place =
                 (CwInt64)(sft - arguments.first_resident_sft) * arguments.bins_per_sft + (term.bin - first_bins[sft]);

@@ -16,19 +16,29 @@ typedef struct {
     int chirp_width;  ///< The bins on each side that need the correction: 0, or a multiple of 8
 } CwDirichlet;
 
+/// Added to a frequency in fixed point before it is rounded to a bin. Without barycentring, round numbers lie just
+/// between two bins, where back ends would round differently.
+#define CW_BIN_NUDGE 4096
+
+/// `phase` is the signal's in the middle of the SFT.
+CW_FORMULA CwDirichlet cw_dirichlet_at(int bin, float offset, float phase, float chirp) {
+    CwDirichlet term;
+    term.bin = bin;
+    // At an offset of 0 the sum has a pole, and the factor a zero.
+    term.offset = cw_max(offset, -offset) < 0x1p-32f ? 0x1p-32f : offset;
+    term.chirp = chirp;
+    const float size = cw_max(chirp, -chirp);
+    term.chirp_width = size < CW_LEAST_CHIRP ? 0 : ((int)(2.0f * size) + 12) & ~7;
+    // Distant bins see only the SFT's edges, where u^2 is 1/4. Without a correction its mean, 1/12, serves best.
+    term.phase = phase + 0.5f * (float)(bin & 1) + chirp * (size < CW_LEAST_CHIRP ? 0.083333333f : 0.25f);
+    return term;
+}
+
 CW_FORMULA CwDirichlet cw_dirichlet(CwTemplate point, CwArrival arrival) {
     const CwInt64 frequency = cw_frequency(point, arrival);
-    CwDirichlet term;
-    term.bin = cw_nearest_bin(frequency);
-    // The lowest bit keeps the offset from 0, where the sum has a pole and the factor a zero.
-    term.offset = (float)(int)(frequency - ((CwInt64)term.bin << CW_BIN_BITS) + 1 - (frequency & 1)) * 0x1p-32f;
-    term.chirp = cw_chirp(point, arrival);
-    const float size = cw_max(term.chirp, -term.chirp);
-    term.chirp_width = size < CW_LEAST_CHIRP ? 0 : ((int)(2.0f * size) + 12) / 8 * 8;
-    // Distant bins see only the SFT's edges, where u^2 is 1/4. Without a correction its mean, 1/12, serves best.
-    term.phase = cw_phase(point, arrival) + 0.5f * (float)(term.bin & 1) +
-                 term.chirp * (size < CW_LEAST_CHIRP ? 0.083333333f : 0.25f);
-    return term;
+    const int bin = cw_nearest_bin(frequency + CW_BIN_NUDGE);
+    const float offset = (float)(int)((frequency - ((CwInt64)bin << CW_BIN_BITS)) >> 1) * 0x1p-31f;
+    return cw_dirichlet_at(bin, offset, cw_phase(point, arrival), cw_chirp(point, arrival));
 }
 
 /// exp(-2 pi i phase) sin(pi offset) / pi

@@ -48,7 +48,7 @@ typedef struct {
     CwInt64 phase[4];      ///< From the first power on
     CwInt64 frequency[4];  ///< From the constant on
     float chirp[3];        ///< f1dot T_sft^2 / 2 [cycles], from the constant on
-    int location;          ///< Which run of arrivals applies
+    int location;          ///< Among those of a direct job
 } CwTemplate;
 
 /// Where one SFT falls on its segment's grid of emission times. u runs from -1/2 to 1/2 across the SFT.

@@ -1,6 +1,7 @@
 #include "backend/device_layout.hpp"
 
 #include "backend/screen.hpp"
+#include "kernels/barycentre.h"
 
 #include <algorithm>
 #include <numeric>
@@ -66,7 +67,9 @@ void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& 
     }
     const std::uint64_t channels = 1 + geometry.detectors;
     bytes[templates] = sizeof(CwTemplate) * shape.direct_templates;
-    bytes[arrivals] = sizeof(CwArrival) * shape.direct_locations * shape.sfts;
+    bytes[locations] = sizeof(CwLocation) * shape.direct_templates;
+    bytes[states] = sizeof(CwDetectorState) * shape.sfts;
+    bytes[weights] = sizeof(float) * shape.sfts;
     bytes[first_sfts] = sizeof(int) * (segment_count * geometry.detectors + 1);
     bytes[direct_results] = sizeof(float) * shape.direct_templates * segment_count * channels;
 }

@@ -40,7 +40,9 @@ struct DeviceLayout {
         survivors,
         // The direct method, whose buffers take the place of those above
         templates,
-        arrivals,
+        locations,
+        states,
+        weights,
         first_sfts,
         direct_results,
         buffers,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/direct_job.hpp"
 #include "backend/job.hpp"
 
 #include <functional>

@@ -1,6 +1,7 @@
 // The work that a back end is given: plain numbers in single precision or fixed point, prepared by the plan.
 #pragma once
 
+#include "backend/sft_data.hpp"
 #include "backend/toplist/band_toplists.hpp"
 #include "backend/toplist/two_f_summary.hpp"
 #include "kernels/shifts.h"
@@ -32,37 +33,9 @@ struct Shape {
     int blocks_per_transform = 0;
 
     int direct_templates = 0;
-    int direct_locations = 0;
 
     /// Of the largest SftData, without gains.
     std::uint64_t data_bytes() const { return (sizeof(CwComplex) + sizeof(CwVariance)) * sfts * bins_per_sft; }
-};
-
-/// How much of some SFTs' data was dead.
-struct DeadData {
-    std::uint64_t sfts = 0;  ///< As a whole
-    std::uint64_t bins = 0;  ///< Among those that signals cross
-    std::uint64_t crossed_bins = 0;
-};
-
-/// SFT bins, whitened and weighted, in order of segment, detector and time. A bin's noise weight is its variance
-/// times the square of its SFT's weight.
-struct SftData {
-    int bins_per_sft = 0;
-    std::vector<int> first_sfts;  ///< Of each segment's detectors, then the end
-    std::vector<int> first_bins;  ///< Of each SFT
-    std::vector<float> weights;   ///< Of each SFT: below 2, and 0 if it is dead
-    std::vector<CwComplex> bins;
-    /// For each bin, that of the SFT's filter in Gaussian noise, for a signal in that bin.
-    std::vector<CwVariance> variances;
-    /// If kept: what a signal's unwindowed amplitude in each bin was multiplied by.
-    std::vector<float> gains;
-    std::uint64_t fingerprint = 0;  ///< Of just the bins that were read
-    DeadData dead;
-
-    template <class Archive> void fields(Archive& archive) {
-        archive(bins_per_sft, first_sfts, first_bins, bins, variances);
-    }
 };
 
 /// Nearby cells of one sky position and orbit, over one sub-band, by resampling.
@@ -141,16 +114,6 @@ struct JobResult {
     TwoFSummary summary;
 
     template <class Archive> void fields(Archive& archive) { archive(lists, rows, summary); }
-};
-
-/// Single templates, by the direct method. The result is 2F by template, segment and channel, for 1 + detectors
-/// channels.
-struct DirectJob {
-    int half_width = 0;  ///< Bins on each side of the signal; a multiple of 8
-    std::vector<CwTemplate> templates;
-    std::vector<CwArrival> arrivals;  ///< By location and SFT
-
-    template <class Archive> void fields(Archive& archive) { archive(half_width, templates, arrivals); }
 };
 
 /// The blocks [first, end) of its segment that a spectrum draws on.

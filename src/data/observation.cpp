@@ -62,6 +62,7 @@ Observation observe(const SftCatalog& catalog, const SegmentSettings& settings, 
                  ++sft)
                 observation.states[sft] = *state++;
     });
+    observation.table = std::make_shared<const StateTable>(observation.states, observation.span.middle());
     return observation;
 }
 

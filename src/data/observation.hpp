@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/segments.hpp"
-#include "physics/barycentre.hpp"
+#include "physics/state_table.hpp"
 
 namespace cwsearch {
 
@@ -18,6 +18,8 @@ struct Observation {
     std::vector<std::size_t> entries;   ///< Of each SFT, in the catalog
     std::vector<DetectorState> states;  ///< At each SFT's midpoint
     std::vector<Motion> earth;          ///< At each segment's midpoint
+    /// `states` again, with times from the middle of the data.
+    std::shared_ptr<const StateTable> table;
 
     int sfts() const { return first_sfts.back(); }
     int first_sft(std::size_t segment, std::size_t detector = 0) const {

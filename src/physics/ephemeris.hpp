@@ -31,6 +31,9 @@ public:
     Motion earth(GpsTime time) const;
     Motion sun(GpsTime time) const;
 
+    /// Only copies of one object are equal.
+    bool operator==(const Ephemeris&) const = default;
+
     class Path;
 
 private:

@@ -1,7 +1,9 @@
 #include "plan/amplitude.hpp"
 
-#include "kernels/dirichlet.h"
+#include "backend/cpu/cpu_direct.hpp"
+#include "kernels/fstat.h"
 
+#include <cmath>
 #include <numbers>
 
 namespace cwsearch {
@@ -12,26 +14,24 @@ MatchedFilters matched_filters(const Plan& plan, const std::shared_ptr<const Sft
     auto& [aa, bb, ab] = filters.antenna;
     double mean_weight = 0;
     double signal = 0;  // What aa + bb would be with each variance replaced by the filter of a signal of amplitude 1
-    for (std::size_t sft = 0; sft < job.arrivals.size(); ++sft) {
+    const std::vector<Atom> atoms = direct_atoms(*data, job, 0);
+    for (std::size_t sft = 0; sft < atoms.size(); ++sft) {
         const double weight = data->weights[sft];
         if (weight == 0) continue;
-        const CwDirichlet term = cw_dirichlet(job.templates[0], job.arrivals[sft]);
-        const std::size_t place = sft * data->bins_per_sft + (term.bin - data->first_bins[sft]);
-        const CwComplex sum = cw_filter(term, &data->bins[place], job.half_width);
-        const double variance = cw_filter_variance(term, &data->variances[place]);
-        const double a = job.arrivals[sft].a, b = job.arrivals[sft].b;
-        filters.fa += a * std::complex<double>(sum.x, sum.y);
-        filters.fb += b * std::complex<double>(sum.x, sum.y);
-        filters.antenna = {aa + a * a * variance, bb + b * b * variance, ab + a * b * variance};
-        mean_weight += weight * weight * variance / static_cast<double>(job.arrivals.size());
+        const Atom& atom = atoms[sft];
+        filters.fa += std::complex<double>(atom.fa.x, atom.fa.y);
+        filters.fb += std::complex<double>(atom.fb.x, atom.fb.y);
+        filters.antenna = {aa + atom.antenna.aa, bb + atom.antenna.bb, ab + atom.antenna.ab};
+        mean_weight += weight * weight * atom.variance / static_cast<double>(atoms.size());
 
+        const std::int64_t nearest = std::llround(atom.bin);
         double gains = 0, shares = 0;
-        for (int bin = -job.half_width; bin < job.half_width; ++bin) {
-            const double share = 1 / std::pow(double{term.offset} - bin, 2);
-            gains += share * data->gains[place + bin];
+        for (std::int64_t bin = nearest - job.half_width; bin < nearest + job.half_width; ++bin) {
+            const double share = 1 / (std::pow(atom.bin - static_cast<double>(bin), 2) + 1e-20);
+            gains += share * data->gains[sft * data->bins_per_sft + (bin - data->first_bins[sft])];
             shares += share;
         }
-        signal += (a * a + b * b) / weight * gains / shares;
+        signal += (atom.antenna.aa + atom.antenna.bb) / atom.variance / weight * gains / shares;
     }
     const double seconds = plan.observation().sft_seconds;
     filters.time_over_noise = seconds * seconds / 2 * mean_weight * std::pow(signal / (aa + bb), 2);

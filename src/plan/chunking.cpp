@@ -41,9 +41,7 @@ void Outline::add(Slice slice) {
 std::int64_t Outline::direct_chunk_size(double templates) const {
     // Many small chunks share a short search between the cores.
     const double most = method.shape.direct_templates;
-    const double share = std::clamp(templates / 32, std::ceil(most / 64), most);
-    return static_cast<std::int64_t>(
-        std::min(share, std::max(templates / locations, 1.0) * method.shape.direct_locations));
+    return static_cast<std::int64_t>(std::clamp(templates / 32, std::ceil(most / 320), most));
 }
 
 std::vector<std::uint64_t> Chunking::templates_of(const Slice& /*slice*/, std::uint64_t /*chunk*/) const {

@@ -1,6 +1,7 @@
 // From chunks and templates to jobs. All that needs double precision happens here, on the host.
 #pragma once
 
+#include "backend/direct_job.hpp"
 #include "plan/plan.hpp"
 
 namespace cwsearch {
@@ -35,15 +36,15 @@ public:
     Job resampling_job(const Tiling& tiling, const Template& source, std::span<const std::size_t> segments,
                        const std::function<SegmentRows(std::size_t segment)>& rows_of);
     /// A job for as many of the first templates as the plan's shape allows. Their spins are at the bank's time.
-    DirectJob direct_job(std::span<const Template> templates, int half_width);
+    DirectJob direct_job(std::span<const Template> templates, int half_width) const;
 
     const Location& location(const SkyPosition& sky, const Orbit& orbit);
 
 private:
-    /// The unit of CwArrival's time [s]. Every emission time lies within half of it from the middle of the data.
-    double time_unit() const { return 1.01 * (plan_.observation().span.seconds() + 2 * plan_.motion().delay); }
-    /// `spins` are at the middle of the data.
-    CwTemplate in_fixed_point(const Spins& spins) const;
+    double time_unit() const { return time_unit_for(plan_.observation().span.seconds(), plan_.motion().delay); }
+    CwTemplate in_fixed_point(const Spins& spins) const {
+        return cwsearch::in_fixed_point(spins, time_unit(), plan_.observation().sft_seconds);
+    }
     CwSegment resampled_segment(const Tiling& tiling, std::size_t index, SegmentRows rows,
                                 std::vector<std::vector<CwSpectrum>>& spectra, int place) const;
 

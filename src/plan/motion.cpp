@@ -38,6 +38,20 @@ MotionLimits motion_limits(const Grid& grid, const Observation& observation) {
     return limits;
 }
 
+/// Taking time as linear within an SFT of length T loses (pi f acceleration T^2)^2 / 180 of 2F at the most
+/// (Leaci and Prix, PRD 91, 102003, appendix C).
+void require_short_sfts(double sft_seconds, double frequency, double orbit_acceleration, double mismatch) {
+    constexpr double earth_spin_acceleration = 1.131302e-10;  // [1/s]
+    const double acceleration = std::max(earth_spin_acceleration, orbit_acceleration);
+    const double longest = std::sqrt(6 * std::sqrt(5 * mismatch) / (std::numbers::pi * frequency * acceleration));
+    if (sft_seconds > longest)
+        fail(ExitCode::input,
+             "SFTs of {:g} s are too long for {:.6g} Hz{}: the signal would wander out of its bin. Use SFTs of {:.0f} "
+             "s or less.",
+             sft_seconds, frequency, orbit_acceleration > earth_spin_acceleration ? " and this orbit" : "",
+             std::floor(longest));
+}
+
 double steepest_spin_down(const SpinBox& spins, const Observation& observation, GpsTime time,
                           const MotionLimits& limits) {
     double steepest = 0;

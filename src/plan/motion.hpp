@@ -24,6 +24,9 @@ struct MotionLimits {
 
 MotionLimits motion_limits(const Grid& grid, const Observation& observation);
 
+/// Fails if taking time as linear within an SFT may lose more than `mismatch` of 2F.
+void require_short_sfts(double sft_seconds, double frequency, double orbit_acceleration, double mismatch);
+
 /// The greatest |f1dot| over the observation, of spins that hold at `time`.
 double steepest_spin_down(const SpinBox& spins, const Observation& observation, GpsTime time,
                           const MotionLimits& limits);

@@ -4,7 +4,6 @@
 #include "support/fail.hpp"
 
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 namespace cwsearch {
@@ -12,23 +11,8 @@ namespace cwsearch {
 namespace {
 
 constexpr double most_templates = 9e18;
-constexpr double most_slice_bytes = 16e9;
 /// It keeps phases within the range of the direct method's fixed point.
 constexpr double most_cycles = 2e12;
-
-/// Taking time as linear within an SFT of length T loses (pi f acceleration T^2)^2 / 180 of 2F at the most
-/// (Leaci and Prix, PRD 91, 102003, appendix C).
-void require_short_sfts(double sft_seconds, double frequency, double orbit_acceleration, double mismatch) {
-    constexpr double earth_spin_acceleration = 1.131302e-10;  // [1/s]
-    const double acceleration = std::max(earth_spin_acceleration, orbit_acceleration);
-    const double longest = std::sqrt(6 * std::sqrt(5 * mismatch) / (std::numbers::pi * frequency * acceleration));
-    if (sft_seconds > longest)
-        fail(ExitCode::input,
-             "SFTs of {:g} s are too long for {:.6g} Hz{}: the signal would wander out of its bin. Use SFTs of {:.0f} "
-             "s or less.",
-             sft_seconds, frequency, orbit_acceleration > earth_spin_acceleration ? " and this orbit" : "",
-             std::floor(longest));
-}
 
 }  // namespace
 
@@ -49,8 +33,6 @@ void Plan::complete() {
     const double templates = method_.direct ? bank().size() : std::max<double>(most_recalculated(), limits.segments);
     if (!method_.direct)
         limits.direct_templates = static_cast<int>(std::min<double>(limits.direct_templates, templates));
-    limits.direct_locations =
-        static_cast<int>(std::min<double>(limits.direct_locations, std::min(outline().locations, templates)));
 
     const double seconds = observation_.sft_seconds;
     for (const Slice& slice : slices()) {
@@ -68,11 +50,11 @@ void Plan::complete() {
                 lowest, highest);
         const int bins = bins_of(slice).bins_per_sft;
         method_.shape.bins_per_sft = std::max(method_.shape.bins_per_sft, bins);
-        if (8.0 * bins * observation_.sfts() > most_slice_bytes)
+        if (8.0 * bins * observation_.sfts() > most_band_bytes)
             fail(ExitCode::usage,
                  "the templates at one frequency spread over {:.3g} Hz of each SFT, which needs more than {:.0f} GB of "
                  "memory. Split the range of spin-downs over several searches.",
-                 bins / seconds, most_slice_bytes / 1e9);
+                 bins / seconds, most_band_bytes / 1e9);
         require_short_sfts(seconds, spins.most[0], motion().acceleration, settings_.sft_mismatch);
     }
 }

@@ -6,6 +6,8 @@
 
 namespace cwsearch {
 
+inline constexpr double most_band_bytes = 16e9;
+
 /// The SFT bins of a slice.
 struct SliceBins {
     /// For each SFT, the bins that signals cross.

@@ -280,8 +280,7 @@ Method direct_method(const Observation& observation, bool per_detector, int leas
     for (int segment = 0; segment < shape.segments; ++segment)
         shape.sfts_in_a_segment =
             std::max(shape.sfts_in_a_segment, observation.first_sft(segment + 1) - observation.first_sft(segment));
-    shape.direct_templates = std::clamp(20'000'000 / shape.sfts, 1, std::min(1 << 16, (1 << 20) / shape.segments));
-    shape.direct_locations = std::clamp((1 << 19) / shape.sfts, 1, shape.direct_templates);
+    shape.direct_templates = std::clamp(100'000'000 / shape.sfts, 1, std::min(1 << 16, (1 << 20) / shape.segments));
     direct.seconds = direct_seconds(templates, shape.sfts, direct.guard);
     return direct;
 }

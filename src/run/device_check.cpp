@@ -12,8 +12,6 @@ namespace cwsearch {
 
 namespace {
 
-[[noreturn]] void wrong(const std::string& what) { throw DeviceFailure("wrong results: " + what); }
-
 CandidateLists in_order(CandidateLists lists) {
     for (std::vector<Candidate>& list : lists) std::ranges::sort(list, {}, &Candidate::index);
     return lists;
@@ -43,45 +41,18 @@ bool has_repeats(const std::vector<Candidate>& list) {
 
 DeviceCheck::DeviceCheck(const Plan& plan, std::shared_ptr<const SftData> data, Engine& cpu, std::uint64_t seed)
     : plan_(plan), data_(std::move(data)), cpu_(cpu), builder_(plan, data_), random_(seed),
-      amplitudes_(plan.observation().segments.size(), -1) {}
-
-float DeviceCheck::root_error(std::size_t segment) {
-    float& amplitude = amplitudes_[segment];
-    if (amplitude < 0) {
-        double power = 0;
-        for (int sft = plan_.observation().first_sft(segment); sft < plan_.observation().first_sft(segment + 1);
-             ++sft) {
-            float greatest = 0;
-            for (const CwComplex bin :
-                 std::span(data_->bins).subspan(std::size_t(sft) * data_->bins_per_sft, data_->bins_per_sft))
-                greatest = std::max(greatest, bin.x * bin.x + bin.y * bin.y);
-            power += 2 * greatest;
-        }
-        amplitude = static_cast<float>(std::sqrt(power));
-    }
-    return 2e-4F * amplitude;
-}
-
-bool DeviceCheck::agree(std::size_t segment, float device, float cpu) {
-    const float error = std::abs(std::sqrt(device) - std::sqrt(cpu));
-    const float usual = 0.02F + 1e-3F * std::sqrt(cpu);
-    return error <= usual || error <= usual + root_error(segment);
-}
-
-void DeviceCheck::require_agreement(std::size_t segment, float device, float cpu) {
-    if (!agree(segment, device, cpu)) wrong(fmt::format("it gave 2F = {:.5g} where the CPU gives {:.5g}", device, cpu));
-}
+      direct_(plan.shape(), data_, ~seed) {}
 
 void DeviceCheck::check_form(const Plan& plan, std::vector<std::uint64_t> chunks, const JobResult& result) {
     std::ranges::sort(chunks);
-    if (std::ssize(result.lists) != plan.ranking().lists) wrong("toplists are missing");
+    if (std::ssize(result.lists) != plan.ranking().lists) fail_as_wrong("toplists are missing");
     for (const std::vector<Candidate>& list : result.lists) {
         for (const Candidate& candidate : list)
             if (!plan.bank().holds(candidate.index) ||
                 !std::ranges::binary_search(chunks, plan.chunking().chunk_of(candidate.index)) ||
                 !has_possible_sums(candidate, plan.shape().segments))
-                wrong("it gave an impossible candidate");
-        if (has_repeats(list)) wrong("it gave a candidate twice");
+                fail_as_wrong("it gave an impossible candidate");
+        if (has_repeats(list)) fail_as_wrong("it gave a candidate twice");
     }
 }
 
@@ -109,7 +80,7 @@ void DeviceCheck::check_sample(Engine& device, const Sample& sample) {
     const auto& [job, segments, expected] = sample;
     JobResult found = device.search(job);
     const CwGeometry& geometry = plan_.shape().geometry;
-    if (found.rows.size() != expected.size()) wrong("rows of 2F are missing");
+    if (found.rows.size() != expected.size()) fail_as_wrong("rows of 2F are missing");
     for (const CwSpectrum& spectrum : job.spectra)
         for (int channel = 0; channel < geometry.channels; ++channel) {
             const std::size_t row = (spectrum.cell * geometry.channels + channel) * segments.size() + spectrum.segment;
@@ -117,7 +88,7 @@ void DeviceCheck::check_sample(Engine& device, const Sample& sample) {
                  bin += geometry.interleave)
                 if (const std::size_t place = row * geometry.row_stride + bin;
                     !(std::abs(found.rows[place] - expected[place]) <= 1e-3F * expected[place]))
-                    require_agreement(segments[spectrum.segment], found.rows[place], expected[place]);
+                    direct_.require_agreement(segments[spectrum.segment], found.rows[place], expected[place]);
         }
 
     // From the same 2F, both select the very same candidates.
@@ -126,7 +97,7 @@ void DeviceCheck::check_sample(Engine& device, const Sample& sample) {
         return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
     };
     if (!std::ranges::equal(in_order(selected), in_order(found.lists), same_list))
-        wrong("it selected other candidates than the CPU");
+        fail_as_wrong("it selected other candidates than the CPU");
 }
 
 /// The direct method is cheap, and differs from resampling by about 0.3 sqrt(2F).
@@ -165,26 +136,7 @@ void DeviceCheck::check_candidate(const Candidate& candidate) {
     if (plausible(candidate)) return;
     const Candidate expected = resampled(candidate.index);
     for (int channel = 0; channel < plan_.ranking().channels; ++channel)
-        require_agreement(expected.loudest_segment[channel], candidate.sum[channel], expected.sum[channel]);
-}
-
-void DeviceCheck::check_direct(const DirectJob& job, std::span<const float> two_f) {
-    const Shape& shape = plan_.shape();
-    const std::size_t channels = 1 + shape.geometry.detectors;
-    const std::size_t row = shape.segments * channels;
-    if (!std::ranges::all_of(two_f, [](float value) { return value >= 0 && value < infinity; }))
-        wrong("it gave an impossible 2F");
-    // The last value is computed last, and so shows a fault that began in mid-job.
-    std::vector<std::size_t> places{two_f.size() - 1,
-                                    std::size_t(std::ranges::find(two_f, std::ranges::max(two_f)) - two_f.begin())};
-    constexpr int random_places = 6;
-    for (int count = 0; count < random_places; ++count) places.push_back(below(std::ssize(two_f)));
-    for (const std::size_t place : places) {
-        const auto segment = static_cast<int>(place % row / channels);
-        const auto expected = direct_two_f(shape, *data_, job, place / row, segment);
-        for (std::size_t channel = 0; channel < channels; ++channel)
-            require_agreement(segment, two_f[place - place % channels + channel], expected[channel]);
-    }
+        direct_.require_agreement(expected.loudest_segment[channel], candidate.sum[channel], expected.sum[channel]);
 }
 
 }  // namespace cwsearch

@@ -3,6 +3,7 @@
 
 #include "backend/engine.hpp"
 #include "plan/job_builder.hpp"
+#include "run/direct_check.hpp"
 
 #include <random>
 
@@ -29,16 +30,13 @@ public:
     /// Recomputes a candidate that the device found.
     void check_candidate(const Candidate& candidate);
     /// Recomputes a few of a direct job's values.
-    void check_direct(const DirectJob& job, std::span<const float> two_f);
+    void check_direct(const DirectJob& job, std::span<const float> two_f) { direct_.check(job, two_f); }
 
     /// A template, as the CPU's search finds it.
     Candidate resampled(std::uint64_t index);
-    /// What rounding may add to the root of a 2F. It is in proportion to the strongest thing nearby, such as a line.
-    float root_error(std::size_t segment);
+    float root_error(std::size_t segment) { return direct_.root_error(segment); }
 
 private:
-    bool agree(std::size_t segment, float device, float cpu);
-    void require_agreement(std::size_t segment, float device, float cpu);
     std::int64_t below(std::int64_t end) { return random_below(random_, end); }
     bool plausible(const Candidate& candidate);
 
@@ -47,8 +45,7 @@ private:
     Engine& cpu_;
     JobBuilder builder_;
     std::mt19937_64 random_;
-    /// Of each segment, found on first use: the greatest root of 2F that one bin of each SFT could give.
-    std::vector<float> amplitudes_;
+    DirectCheck direct_;
 };
 
 }  // namespace cwsearch

@@ -3,46 +3,17 @@
 #include "backend/cpu/cpu_engine.hpp"
 #include "support/fail.hpp"
 #include "support/parallel.hpp"
-#include "support/text.hpp"
 
 #include <algorithm>
 #include <future>
 
 namespace cwsearch {
 
-namespace {
-
-/// About how long a GPU's driver and FFT library take to start.
-constexpr double gpu_start_seconds = 1;
-constexpr int most_shrinks = 2;
-
-/// BOINC's name for an OpenCL vendor.
-std::string scheduler_vendor(const std::string& vendor) {
-    const std::string lower = lower_case(vendor);
-    const auto has = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
-    if (has("amd") || has("advanced micro devices")) return "ATI";
-    return has("nvidia") ? "NVIDIA" : has("intel") ? "intel_gpu" : vendor;
-}
-
-}  // namespace
-
-DevicePool::DevicePool(Workplace& workplace, Supervisor& supervisor, RunSettings settings,
-                       std::optional<Assignment> assignment, double seconds)
-    : workplace_(workplace), supervisor_(supervisor), settings_(std::move(settings)),
-      assignment_(std::move(assignment)) {
-    const Backend start = settings_.backend;
-    const bool named = !settings_.devices.empty() || settings_.all_devices;
-    const bool assigned = assignment_ && !assignment_->gpu_vendor.empty();
-    if (start == Backend::automatic ? assigned || named || seconds / settings_.threads > gpu_start_seconds
-                                    : start != Backend::cpu)
-        chain_ = {Backend::cuda, Backend::opencl};
-    if (start == Backend::opencl || (assigned && assignment_->gpu_vendor != "NVIDIA"))
-        std::erase(chain_, Backend::cuda);
-    if (assignment_) {
-        if (!assigned) chain_.clear();
-        settings_.devices.clear();
-        settings_.all_devices = false;
-    }
+DevicePool::DevicePool(Workplace& workplace, Supervisor& supervisor, const RunSettings& settings,
+                       std::optional<Assignment> assignment, double seconds, DriverPool* drivers)
+    : workplace_(workplace), supervisor_(supervisor),
+      chain_(settings, std::move(assignment), seconds / settings.threads), settings_(chain_.settings()),
+      drivers_(drivers != nullptr ? *drivers : own_drivers_) {
     try {
         start_workers();
     } catch (...) {
@@ -53,11 +24,10 @@ DevicePool::DevicePool(Workplace& workplace, Supervisor& supervisor, RunSettings
 }
 
 void DevicePool::start_workers() {
-    if (chain_.empty()) {
+    if (!chain_.has_gpus()) {
         start_cpu();
         return;
     }
-    if (settings_.devices.empty()) settings_.devices = {0};
     gpus_ = static_cast<int>(settings_.devices.size());
     for (const int number : settings_.devices) spawn([this, number] { run_gpu({number}); });
 }
@@ -124,39 +94,8 @@ void DevicePool::start_cpu() {
     all_started.set_value();
 }
 
-int DevicePool::choose(const Slot& slot, Backend backend, const std::vector<DeviceInfo>& devices) const {
-    const auto gpus = std::ranges::count_if(devices, &DeviceInfo::is_gpu);
-    const auto usable = std::max<std::int64_t>(gpus > 0 ? gpus : std::ssize(devices), 1);
-    const std::int64_t wanted = slot.number + settings_.local_rank % usable;
-    const auto suits = [&](const DeviceInfo& device) {
-        const auto number = static_cast<int>(&device - devices.data());
-        if (assignment_ && backend == Backend::cuda) return number == assignment_->cuda_device;
-        if (slot.card && !slot.card->bus_address.empty() && !device.bus_address.empty())
-            return device.bus_address == slot.card->bus_address;
-        if (assignment_)
-            return device.is_gpu && scheduler_vendor(device.vendor) == assignment_->gpu_vendor &&
-                   device.platform_position == assignment_->opencl_device;
-        // Our own CPU code is faster than OpenCL on the CPU, so that is used only on request.
-        return number == wanted && (device.is_gpu || settings_.backend == Backend::opencl);
-    };
-    const auto found = std::ranges::find_if(devices, suits);
-    if (found != devices.end()) return static_cast<int>(found - devices.begin());
-    if (assignment_) throw DeviceFailure("the assigned GPU was not found");
-    if (slot.number == 0) throw DeviceFailure("no GPU was found", DeviceFailure::Kind::absent);
-    throw DeviceFailure(fmt::format("there is no GPU {}; 'cwsearch devices' lists them", slot.number));
-}
-
-void DevicePool::attempt(Slot& slot, Backend backend, std::string& label) {
-    const CancelCheck check_cancel = [this] {
-        if (finishing_) throw Stopped();
-        workplace_.check_cancel();
-    };
-    RemoteEngine engine(backend, settings_.device_timeout, check_cancel,
-                        [&](const std::string& line) { supervisor_.log(label + ": " + line); });
-    const std::vector<DeviceInfo> devices = engine.devices();
-    const int number = choose(slot, backend, devices);
-    slot.card = devices[number];
-    label = device_label(backend, number, *slot.card);
+void DevicePool::work_on(const DeviceChain::Slot& slot, const DeviceChain::Attempt& attempt) {
+    const std::vector<DeviceInfo>& devices = attempt.devices;
     if (settings_.all_devices && !widened_.exchange(true))
         for (int other = 1; other < std::ssize(devices) && devices[other].is_gpu == slot.card->is_gpu; ++other) {
             ++gpus_;
@@ -164,45 +103,33 @@ void DevicePool::attempt(Slot& slot, Backend backend, std::string& label) {
         }
     bool opened = false;
     const auto open = [&] {
-        engine.open(number, settings_.device_options, workplace_.plan.shape(), {settings_.memory_budget, slot.shrinks});
+        attempt.open(workplace_.plan.shape());
         opened = true;
-        supervisor_.log(fmt::format("Searching on {}.", label));
+        supervisor_.log(fmt::format("Searching on {}.", attempt.label));
     };
     try {
-        work(workplace_, engine, false, open, [&] { workplace_.ledger.note("device: " + label); });
+        work(workplace_, attempt.engine, false, open, [&] { workplace_.ledger.note("device: " + attempt.label); });
     } catch (const DeviceFailure&) {
-        if (opened) report(backend, label, engine.usage());
+        if (opened) report(attempt.backend, attempt.label, attempt.engine.usage());
         throw;
     }
-    report(backend, label, engine.usage());
+    report(attempt.backend, attempt.label, attempt.engine.usage());
 }
 
-void DevicePool::run_gpu(Slot slot) {
-    std::string cause;
-    while (slot.link < chain_.size()) {
-        const Backend backend = chain_[slot.link];
-        std::string label(name_of(backend));
-        try {
-            return attempt(slot, backend, label);
-        } catch (const DeviceFailure& failure) {
-            const bool shrink = failure.kind() == DeviceFailure::Kind::out_of_memory && slot.shrinks < most_shrinks;
-            slot.shrinks = shrink ? slot.shrinks + 1 : 0;
-            slot.link += shrink ? 0 : 1;
-            // Under `auto`, a machine simply may have no GPU.
-            const bool absent = !slot.card && failure.kind() == DeviceFailure::Kind::absent;
-            if (absent && settings_.backend == Backend::automatic && !assignment_ && slot.number == 0) continue;
-
-            const std::string what = fmt::format("{} failed: {}", label, printable(failure.what()));
-            if (!settings_.fallback) throw DeviceError(label, printable(failure.what()));
-            const std::string step = shrink                      ? "Trying smaller batches"
-                                     : slot.link < chain_.size() ? fmt::format("Trying {}", name_of(chain_[slot.link]))
-                                                                 : "Giving up this device";
-            supervisor_.log(fmt::format("{}. {}.", what, step));
-            workplace_.ledger.note(fmt::format("fallback: {}. {}.", what, step));
-            if (cause.empty()) cause = what;
-        }
-    }
-    leave(cause);
+void DevicePool::run_gpu(DeviceChain::Slot slot) {
+    const auto check_cancel = [this] {
+        if (finishing_) throw Stopped();
+        workplace_.check_cancel();
+    };
+    const auto log = [this](const std::string& line) { supervisor_.log(line); };
+    const auto on_fallback = [this](const std::string& line) {
+        supervisor_.log(line);
+        workplace_.ledger.note("fallback: " + line);
+    };
+    const std::optional<std::string> failure =
+        chain_.run(slot, drivers_, {check_cancel, log, on_fallback},
+                   [&](const DeviceChain::Attempt& attempt) { work_on(slot, attempt); });
+    if (failure) leave(*failure);
 }
 
 void DevicePool::leave(const std::string& cause) {

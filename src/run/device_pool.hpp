@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cwsearch/error.hpp"
+#include "run/device_chain.hpp"
 #include "run/settings.hpp"
 #include "run/supervisor.hpp"
 #include "run/worker.hpp"
@@ -17,26 +17,12 @@ struct DeviceReport {
     EngineUsage usage;
 };
 
-/// A device failed, and the settings allow no fallback.
-class DeviceError : public Error {
-public:
-    DeviceError(const std::string& label, const std::string& cause)
-        : Error(ExitCode::device, label + " failed: " + cause + ". Drop --no-fallback to go on with another back end."),
-          cause_(cause) {}
-    const char* cause() const noexcept { return cause_.what(); }
-
-private:
-    std::runtime_error cause_;  ///< Unlike a string, it is copied without throwing
-};
-
-/// The workers of a search. Each GPU goes down the chain of smaller batches, CUDA and OpenCL as it fails. When no GPU
-/// is left, the CPU's threads take over.
+/// The workers of a search. Each GPU goes down its chain as it fails. When no GPU is left, the CPU's threads take over.
 class DevicePool {
 public:
-    /// `seconds` is the work that is left, for one core. A search that would end before a GPU starts does not wait for
-    /// one.
-    DevicePool(Workplace& workplace, Supervisor& supervisor, RunSettings settings, std::optional<Assignment> assignment,
-               double seconds);
+    /// `seconds` is the work that is left, for one core. Without `drivers`, the drivers end with this object.
+    DevicePool(Workplace& workplace, Supervisor& supervisor, const RunSettings& settings,
+               std::optional<Assignment> assignment, double seconds, DriverPool* drivers = nullptr);
     DevicePool(const DevicePool&) = delete;
     DevicePool& operator=(const DevicePool&) = delete;
     ~DevicePool() { finish(); }
@@ -50,28 +36,20 @@ public:
     std::vector<DeviceReport> finish();
 
 private:
-    /// One GPU's way down the chain.
-    struct Slot {
-        int number = 0;
-        std::size_t link = 0;
-        int shrinks = 0;
-        std::optional<DeviceInfo> card;  ///< Once it is known
-    };
-
     void spawn(std::function<void()> body);
     void start_workers();
     void start_cpu();
-    void run_gpu(Slot slot);
-    void attempt(Slot& slot, Backend backend, std::string& label);
-    int choose(const Slot& slot, Backend backend, const std::vector<DeviceInfo>& devices) const;
+    void run_gpu(DeviceChain::Slot slot);
+    void work_on(const DeviceChain::Slot& slot, const DeviceChain::Attempt& attempt);
     void leave(const std::string& cause);
     void report(Backend backend, const std::string& name, const EngineUsage& usage);
 
     Workplace& workplace_;
     Supervisor& supervisor_;
-    RunSettings settings_;
-    std::optional<Assignment> assignment_;
-    std::vector<Backend> chain_;
+    const DeviceChain chain_;
+    const RunSettings& settings_;
+    DriverPool own_drivers_;
+    DriverPool& drivers_;
     std::atomic<bool> finishing_ = false;
     std::atomic<bool> widened_ = false;
     std::mutex mutex_;

@@ -1,6 +1,5 @@
 #include "run/problem.hpp"
 
-#include "data/simulate/injector.hpp"
 #include "plan/grid_chunking.hpp"
 #include "plan/list_chunking.hpp"
 #include "plan/noise_share.hpp"
@@ -109,11 +108,7 @@ void require_room_for_results(const StatisticSettings& statistics, const Plan& p
 /// It takes the observation.
 template <class Bank> Plan plan_of(Bank bank, Observation& observation, const SearchSettings& settings) {
     PlanSettings plan{settings.method, ranking_of(settings.statistics, observation, bank)};
-    std::vector<double>& assumed = plan.noise.assumed;
-    if (assumed.size() == 1) assumed.resize(observation.detectors.size(), double{assumed[0]});
-    if (!assumed.empty() && assumed.size() != observation.detectors.size())
-        fail(ExitCode::usage, "--assumeSqrtSX has {} values. Give one, or one for each of {}.", assumed.size(),
-             observation.detector_list());
+    assume_for_each_detector(plan.noise, observation);
     Plan made(std::move(observation), std::move(bank), std::move(plan));
     require_room_for_results(settings.statistics, made);
     return made;
@@ -128,15 +123,6 @@ Plan make_plan(const SearchSettings& settings, const SftCatalog& catalog, const 
     if (!settings.templates.empty()) grid.time = grid.reference_time;
     if (!settings.templates.empty()) return plan_of(ListedBank(settings.templates, grid), observation, settings);
     return plan_of(with_sky(std::move(grid), settings, observation, check_cancel), observation, settings);
-}
-
-SignalAdder signal_adder(const SearchSettings& settings, const Ephemeris& ephemeris, double sft_seconds) {
-    if (settings.injections.empty()) return {};
-    return [injector = Injector(settings.injections, ephemeris, sft_seconds)](
-               const SftEntry& sft, const SimulatedWindow& window, std::int64_t first_bin,
-               std::span<std::complex<float>> bins) {
-        injector.add_windowed(sft.detector, sft.start, window, first_bin, bins);
-    };
 }
 
 /// Numbers that come from a mathematical library are narrowed, since its last bits differ between machines.
@@ -185,7 +171,7 @@ void set_line_robust(Ranking& ranking, const StatisticSettings& settings, const 
 Problem::Problem(const SearchSettings& settings, const CatalogOptions& reading, Share share)
     : catalog_(open_catalog(settings, reading, share)), ephemeris_(settings.earth_file, settings.sun_file),
       plan_(make_plan(settings, *catalog_, ephemeris_, reading.threads, reading.interruption_point)),
-      loader_(*catalog_, plan_, signal_adder(settings, ephemeris_, catalog_->sft_seconds()), share),
+      loader_(*catalog_, plan_, signal_adder(settings.injections, ephemeris_, catalog_->sft_seconds()), share),
       fingerprint_(fingerprint_of(settings, plan_)) {
     if (share.count > 1 && !settings.sfts && settings.files.verify_crc) catalog_->verify(loader_.wanted(), reading);
 }

@@ -131,18 +131,10 @@ void Search::search_and_recalculate(Ledger& ledger) {
             std::clamp<std::size_t>(templates.size() / (4 * pool.workers()), 1, shape.direct_templates);
         // The slice that is still loaded comes first.
         std::map<std::size_t, Phase, std::greater<>> phases;
-        std::map<std::size_t, int> locations;
         for (const std::uint64_t index : templates) {
             const std::size_t slice = plan().slice_of_template(index);
             std::vector<std::vector<std::uint64_t>>& items = phases[slice].recalculations;
-            const bool new_location = items.empty() || !plan().bank().same_location(items.back().back(), index);
-            if (items.empty() || items.back().size() == per_item ||
-                (new_location && locations[slice] == shape.direct_locations)) {
-                items.emplace_back();
-                locations[slice] = 1;
-            } else if (new_location) {
-                ++locations[slice];
-            }
+            if (items.empty() || items.back().size() == per_item) items.emplace_back();
             items.back().push_back(index);
         }
         for (auto& [slice, phase] : phases) {

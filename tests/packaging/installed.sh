@@ -10,7 +10,7 @@ mkdir "$prefix" "$scratch/demo"
 tar -xf "$scratch"/packed/*.tar.gz -C "$prefix" --strip-components=1
 cd "$scratch/demo"
 
-ldd "$prefix/bin/cwsearch" | grep "libfftw3f.* => $prefix/"
+ldd "$prefix/bin/cwsearch" | grep "liberfa.* => $prefix/"
 narrow=(--Freq=150.031 --FreqBand=0.001 --f1dot=-4e-10 --f1dotBand=2e-10 --nCand1=10)
 finds_the_pulsar "$prefix/share/cwsearch/demo" "$prefix/bin/cwsearch" "${narrow[@]}"
 

@@ -38,6 +38,7 @@ Observation random_observation(Dice& dice) {
     observation.first_sfts.push_back(static_cast<int>(midpoints.size()));
     observation.span = {observation.segments.front().start, observation.segments.back().end};
     observation.states = detector_states(Ephemeris(), Detector::H1, midpoints);
+    observation.table = std::make_shared<const StateTable>(observation.states, observation.span.middle());
     return observation;
 }
 

@@ -39,13 +39,8 @@ public:
     std::vector<float> evaluate(const DirectJob& job) override {
         const std::size_t channels = 1 + geometry_.detectors;
         std::vector<float> two_f(job.templates.size() * shape_.segments * channels);
-        // Segment by segment, so that its SFTs stay in the cache from one template to the next.
-        share(shape_.segments, [&](std::size_t segment, Member&) {
-            for (std::size_t index = 0; index < job.templates.size(); ++index) {
-                check_cancel_();
-                std::copy_n(direct_two_f(shape_, *data_, job, index, static_cast<int>(segment)).begin(), channels,
-                            &two_f[(index * shape_.segments + segment) * channels]);
-            }
+        share(direct_tasks(shape_, job), [&](std::size_t task, Member&) {
+            run_direct_task(shape_, *data_, job, task, two_f, check_cancel_);
             return EngineUsage::direct;
         });
         return two_f;
@@ -166,24 +161,6 @@ private:
 
 std::unique_ptr<Engine> make_cpu_engine(const Shape& shape, CancelCheck check_cancel, unsigned threads) {
     return std::make_unique<cpu::CpuEngine>(shape, std::move(check_cancel), threads);
-}
-
-std::array<float, CW_MAX_CHANNELS> direct_two_f(const Shape& shape, const SftData& data, const DirectJob& job,
-                                                std::size_t index, int segment) {
-    const int detectors = shape.geometry.detectors;
-    const CwTemplate& point = job.templates[index];
-    const int* first_sfts = &data.first_sfts[segment * detectors];
-    std::array<float, CW_MAX_CHANNELS> two_f{};
-    cpu::Filters all{};
-    for (int detector = 0; detector < detectors; ++detector) {
-        const int first = first_sfts[detector], end = first_sfts[detector + 1];
-        const auto [fa, fb, antenna] = cpu::direct_filters(
-            point, &job.arrivals[std::size_t(point.location) * shape.sfts], data, first, end, job.half_width);
-        two_f[1 + detector] = cw_two_f_of(cw_response(antenna, first < end), fa, fb);
-        all = {cw_add_scaled(all.fa, 1, fa), cw_add_scaled(all.fb, 1, fb), cw_add_antenna(all.antenna, antenna)};
-    }
-    two_f[0] = cw_two_f_of(cw_response(all.antenna, true), all.fa, all.fb);
-    return two_f;
 }
 
 std::uint64_t cpu_engine_bytes(const Shape& shape, unsigned threads) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/cpu/cpu_direct.hpp"
 #include "backend/engine.hpp"
 
 namespace cwsearch {
@@ -10,10 +11,6 @@ std::unique_ptr<Engine> make_cpu_engine(const Shape& shape, CancelCheck check_ca
 /// The threads of each engine. A thread is fastest alone, so they form teams only to keep their memory modest,
 /// or if there are few chunks for each.
 std::vector<unsigned> cpu_teams(const Shape& shape, unsigned threads, std::uint64_t chunks);
-
-/// Each channel's 2F for one of a job's templates in one segment.
-std::array<float, CW_MAX_CHANNELS> direct_two_f(const Shape& shape, const SftData& data, const DirectJob& job,
-                                                std::size_t index, int segment);
 
 /// Host memory of one such engine, beside the data.
 std::uint64_t cpu_engine_bytes(const Shape& shape, unsigned threads);

@@ -22,7 +22,7 @@ private:
     int length_;
     int inputs_;
     AlignedVector<CwComplex> memory_;
-    std::unique_ptr<fftwf_plan_s, void (*)(fftwf_plan_s*)> plan_;
+    std::shared_ptr<fftwf_plan_s> plan_;
 };
 
 }  // namespace cwsearch::cpu

@@ -1,6 +1,6 @@
 #include "backend/cpu/loops.hpp"
 
-#include "kernels/dirichlet.h"
+#include "kernels/fstat.h"
 
 #include <algorithm>
 #include <bit>
@@ -177,118 +177,6 @@ void copy_strided(const float* from, std::ptrdiff_t from_stride, int count, floa
     for (; index < count; ++index) to[index * to_stride] = from[index * from_stride];
 }
 
-/// What a chirp adds to an SFT's filter, as in cw_filter. `bins` points at the term's bin.
-CwComplex chirp_correction(CwDirichlet term, const CwComplex* bins, int half_width) {
-    if (term.chirp_width > half_width) {
-        const CwComplex whole = cw_filter(term, bins, half_width);
-        term.chirp_width = 0;
-        return cw_add_scaled(whole, -1, cw_filter(term, bins, half_width));
-    }
-    constexpr int width = 16;
-    float total_re = 0, total_im = 0;
-    for (int first = 0; first < 2 * term.chirp_width; first += width) {
-        HWY_ALIGN float u[width], z_re[width], z_im[width], re[width] = {}, im[width] = {};
-        for (int lane = 0; lane < width; ++lane) {
-            u[lane] = cw_chirp_time(term, first + lane);
-            const CwComplex z = cw_bin_step(u[lane]);
-            z_re[lane] = z.x;
-            z_im[lane] = z.y;
-        }
-        for (int bin = term.chirp_width - 1; bin >= -term.chirp_width; --bin) {
-#pragma omp simd
-            for (int lane = 0; lane < width; ++lane) {
-                const CwComplex turned = cw_times({re[lane], im[lane]}, {z_re[lane], z_im[lane]});
-                re[lane] = turned.x + bins[bin].x;
-                im[lane] = turned.y + bins[bin].y;
-            }
-        }
-#pragma omp simd reduction(+ : total_re, total_im)
-        for (int lane = 0; lane < width; ++lane) {
-            const CwComplex value = cw_times({re[lane], im[lane]}, cw_chirp_factor(term, u[lane]));
-            total_re += value.x;
-            total_im += value.y;
-        }
-    }
-    return {total_re, total_im};
-}
-
-Filters direct_filters(const CwTemplate& point, const CwArrival* arrivals, const SftData& data, int first_sft,
-                       int end_sft, int half_width) {
-    Filters filters{};
-    constexpr int run = 32;
-    // Even lanes hold real parts, and odd lanes imaginary parts.
-    constexpr int period = std::max(lanes, 2);
-    const Floats tag;
-    HWY_ALIGN float lane_bins[period];
-    for (int lane = 0; lane < period; ++lane) lane_bins[lane] = static_cast<float>((lane >> 1) - half_width);
-    // Sums of the Dirichlet sums times the real and imaginary parts of a's factor, then of b's.
-    HWY_ALIGN float totals[4][period] = {};
-
-    for (int first = first_sft; first < end_sft; first += run) {
-        const int count = std::min(run, end_sft - first);
-        const float* bins[run];
-        HWY_ALIGN float offsets[run] = {}, phases[run] = {}, factor_re[run], factor_im[run];
-        for (int index = 0; index < count; ++index) {
-            const int sft = first + index;
-            const CwDirichlet term = cw_dirichlet(point, arrivals[sft]);
-            const std::size_t place = std::size_t(sft) * data.bins_per_sft + term.bin - data.first_bins[sft];
-            bins[index] = &data.bins[place - half_width].x;
-            const CwArrival& arrival = arrivals[sft];
-            filters.antenna =
-                cw_add_sft(filters.antenna, arrival.a, arrival.b, cw_filter_variance(term, &data.variances[place]));
-            if (term.chirp_width > 0) {
-                const CwComplex correction = chirp_correction(term, &data.bins[place], half_width);
-                filters.fa = cw_add_scaled(filters.fa, arrival.a, correction);
-                filters.fb = cw_add_scaled(filters.fb, arrival.b, correction);
-            }
-            for (int line = 0; line < 5; ++line) __builtin_prefetch(bins[index] + 16 * line);
-            offsets[index] = term.offset;
-            phases[index] = term.phase;
-        }
-        for (int index = 0; index < run; ++index) {
-            const CwComplex factor = cw_dirichlet_factor(offsets[index], phases[index]);
-            factor_re[index] = factor.x;
-            factor_im[index] = factor.y;
-        }
-        for (int part = 0; part < period; part += lanes) {
-            Vector sums[4];
-            for (int sum = 0; sum < 4; ++sum) sums[sum] = hn::Load(tag, totals[sum] + part);
-            for (int index = 0; index < count; ++index) {
-                const Vector offset = hn::Set(tag, offsets[index]);
-                const Vector step = hn::Set(tag, period / 2.0F);
-                Vector bin = hn::Load(tag, lane_bins + part);
-                Vector sum = hn::Zero(tag);
-                // x / p + y / q = (x q + y p) / (p q) halves the divisions.
-                for (int value = part; value < 4 * half_width; value += 2 * period) {
-                    const Vector p = hn::Sub(offset, bin);
-                    bin = hn::Add(bin, step);
-                    const Vector q = hn::Sub(offset, bin);
-                    bin = hn::Add(bin, step);
-                    const Vector y = hn::LoadU(tag, bins[index] + value + period);
-                    const Vector top = hn::MulAdd(hn::LoadU(tag, bins[index] + value), q, hn::Mul(y, p));
-                    sum = hn::Add(sum, hn::Div(top, hn::Mul(p, q)));
-                }
-                const Vector re = hn::Mul(sum, hn::Set(tag, factor_re[index]));
-                const Vector im = hn::Mul(sum, hn::Set(tag, factor_im[index]));
-                const Vector a = hn::Set(tag, arrivals[first + index].a);
-                const Vector b = hn::Set(tag, arrivals[first + index].b);
-                sums[0] = hn::MulAdd(re, a, sums[0]);
-                sums[1] = hn::MulAdd(im, a, sums[1]);
-                sums[2] = hn::MulAdd(re, b, sums[2]);
-                sums[3] = hn::MulAdd(im, b, sums[3]);
-            }
-            for (int sum = 0; sum < 4; ++sum) hn::Store(sums[sum], tag, totals[sum] + part);
-        }
-    }
-    for (int which = 0; which < 2; ++which)
-        for (int lane = 0; lane < period; lane += 2) {
-            CwComplex& filter = which == 0 ? filters.fa : filters.fb;
-            filter.x += totals[2 * which][lane] - totals[2 * which + 1][lane + 1];
-            filter.y += totals[2 * which][lane + 1] + totals[2 * which + 1][lane];
-        }
-    return filters;
-}
-
 }  // namespace cwsearch::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -300,7 +188,6 @@ HWY_EXPORT(fill_residual);
 HWY_EXPORT(multiply);
 HWY_EXPORT(fill_two_f);
 HWY_EXPORT(copy_strided);
-HWY_EXPORT(direct_filters);
 HWY_EXPORT(add_to_nodes);
 
 void add_samples(const CwSpan& span, const CwComplex* bins, int bins_used, CwComplex* a, CwComplex* b) {
@@ -326,11 +213,6 @@ void fill_two_f(const CwGeometry& geometry, const CwResponse* responses, const C
 
 void copy_strided(const float* from, std::ptrdiff_t from_stride, int count, float* to, std::ptrdiff_t to_stride) {
     HWY_DYNAMIC_DISPATCH(copy_strided)(from, from_stride, count, to, to_stride);
-}
-
-Filters direct_filters(const CwTemplate& point, const CwArrival* arrivals, const SftData& data, int first_sft,
-                       int end_sft, int half_width) {
-    return HWY_DYNAMIC_DISPATCH(direct_filters)(point, arrivals, data, first_sft, end_sft, half_width);
 }
 
 }  // namespace cwsearch::cpu

@@ -27,15 +27,6 @@ void fill_two_f(const CwGeometry& geometry, const CwResponse* responses, const C
 /// The values between those written are read and written back, so no other thread may own them.
 void copy_strided(const float* from, std::ptrdiff_t from_stride, int count, float* to, std::ptrdiff_t to_stride);
 
-struct Filters {
-    CwComplex fa, fb;
-    CwAntenna antenna;
-};
-
-/// Of one template, from the SFTs [first_sft, end_sft).
-Filters direct_filters(const CwTemplate& point, const CwArrival* arrivals, const SftData& data, int first_sft,
-                       int end_sft, int half_width);
-
 /// A run of bins of one cell, for one sweep.
 struct Tile {
     const Job& job;

@@ -53,12 +53,19 @@ public:
     template <class Values> void read(Values&& values) {
         device_.read(*memory_, std::as_writable_bytes(std::span(values)));
     }
+    /// Notes that the buffer is to hold `source`, in some unit. Returns false if it does already.
+    bool takes(const std::shared_ptr<const void>& source, double unit = 1) {
+        const bool same_unit = std::exchange(unit_, unit) == unit;
+        return std::exchange(source_, source).lock() != source || !same_unit;
+    }
     DeviceMemory& memory() { return *memory_; }
 
 private:
     Device& device_;
     MemoryBudget::Lease lease_;  // First, so that a failed allocation returns its bytes.
     std::unique_ptr<DeviceMemory> memory_;
+    std::weak_ptr<const void> source_;
+    double unit_ = 1;
 };
 
 }  // namespace cwsearch

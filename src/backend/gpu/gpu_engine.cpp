@@ -1,9 +1,8 @@
 #include "backend/gpu/gpu_engine.hpp"
 
+#include "backend/gpu/gpu_direct.hpp"
 #include "backend/gpu/gpu_selector.hpp"
 #include "backend/result_builder.hpp"
-
-#include <bit>
 
 namespace cwsearch {
 
@@ -13,9 +12,8 @@ class GpuEngine final : public Engine {
     using enum DeviceLayout::Buffer;
 
 public:
-    GpuEngine(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory, CancelCheck check_cancel)
-        : workspace_(std::move(device), shape, memory, std::move(check_cancel)), shape_(workspace_.shape()),
-          geometry_(shape_.geometry), selector_(workspace_) {}
+    explicit GpuEngine(Workspace& workspace)
+        : workspace_(workspace), shape_(workspace_.shape()), geometry_(shape_.geometry), selector_(workspace_) {}
 
     void load(std::shared_ptr<const SftData> data) override { workspace_.set_data(std::move(data)); }
 
@@ -36,41 +34,7 @@ public:
 
     JobResult take_result() override { return result_.take(); }
 
-    std::vector<float> evaluate(const DirectJob& job) override {
-        workspace_.use_direct_method();
-        workspace_.time_stages_apart(true);
-        uploaded_arrivals_.reset();
-        const SftData& data = workspace_.data();
-        workspace_[templates].write(job.templates);
-        workspace_[arrivals].write(job.arrivals);
-        workspace_[first_sfts].write(data.first_sfts);
-        const auto sfts_of = [&](int segment) {
-            return std::pair(data.first_sfts[segment * geometry_.detectors],
-                             data.first_sfts[(segment + 1) * geometry_.detectors]);
-        };
-        const int count = static_cast<int>(job.templates.size());
-        // With few segments, a lane for each template would leave most of a large card idle.
-        constexpr int most_parts = 16;
-        const int parts = std::max(most_parts / static_cast<int>(std::bit_floor(unsigned(shape_.segments))), 1);
-        const int tiles = (count * parts + workspace_.group_size() - 1) / workspace_.group_size();
-        for_resident_segments(0, shape_.segments, sfts_of, [&](int first, int end, int first_resident) {
-            while (first < end) {
-                const int run = std::clamp(static_cast<int>(direct_lanes_per_launch_ / count), 1, end - first);
-                workspace_.begin(EngineUsage::direct);
-                workspace_.launch(Kernel::direct, std::size_t(tiles) * run,
-                                  CwDirectArguments{geometry_.detectors, shape_.segments, shape_.sfts, first, count,
-                                                    parts, first_resident, data.bins_per_sft, job.half_width},
-                                  templates, arrivals, first_sfts, first_bins, sfts, variances, direct_results);
-                constexpr double seconds_per_direct_launch = 0.03;
-                const double seconds = workspace_.finish();
-                direct_lanes_per_launch_ = double(count) * run * seconds_per_direct_launch / (seconds + 1e-4);
-                first += run;
-            }
-        });
-        std::vector<float> two_f(job.templates.size() * shape_.segments * (1 + geometry_.detectors));
-        workspace_[direct_results].read(two_f);
-        return two_f;
-    }
+    std::vector<float> evaluate(const DirectJob& job) override { return direct_.evaluate(job); }
 
     EngineUsage usage() override { return workspace_.usage(); }
 
@@ -137,7 +101,7 @@ private:
         }
         if (first_tasks_.back() > shape_.tasks || job.nodes() > shape_.nodes)
             throw std::logic_error("a job is larger than its plan allows");
-        if (std::exchange(uploaded_arrivals_, job.arrivals) != job.arrivals) workspace_[location].write(*job.arrivals);
+        if (workspace_[location].takes(job.arrivals)) workspace_[location].write(*job.arrivals);
 
         const CwJobPlaces& places = workspace_.layout().places;
         job_bytes_.resize(workspace_.layout().bytes[segments]);
@@ -161,16 +125,6 @@ private:
                           segments, location, first_bins, spans, block_segments, shifts, tasks);
     }
 
-    /// Calls `action(first, end, first resident SFT)` for runs of segments whose SFTs are on the device together.
-    template <class Sfts, class Action> void for_resident_segments(int first, int end, Sfts sfts_of, Action action) {
-        while (first < end) {
-            const auto [lowest, limit] = workspace_.make_resident(sfts_of(first).first, sfts_of(first).second);
-            int next = first + 1;
-            while (next < end && sfts_of(next).first >= lowest && sfts_of(next).second <= limit) ++next;
-            action(std::exchange(first, next), next, lowest);
-        }
-    }
-
     void make_series(const Job& job, int first_segment, int end_segment) {
         const auto sfts_of = [&](int index) {
             const CwSegment& segment = job.segments[index];
@@ -179,12 +133,13 @@ private:
         const std::size_t tiles = (geometry_.long_length + workspace_.group_size() - 1) / workspace_.group_size();
         const int node_groups =
             std::ranges::max(job.segments, {}, &CwSegment::nodes).nodes / workspace_.group_size() + 1;
-        for_resident_segments(first_segment, end_segment, sfts_of, [&](int first, int end, int first_resident) {
-            workspace_.launch(Kernel::resample, (node_groups + tiles * geometry_.streams) * (end - first),
-                              CwResampleArguments{geometry_, first, end - first, node_groups, first_segment,
-                                                  first_resident, workspace_.data().bins_per_sft},
-                              segments, spans, sfts, variances, long_batch, responses);
-        });
+        workspace_.for_resident_segments(
+            first_segment, end_segment, sfts_of, [&](int first, int end, int first_resident) {
+                workspace_.launch(Kernel::resample, (node_groups + tiles * geometry_.streams) * (end - first),
+                                  CwResampleArguments{geometry_, first, end - first, node_groups, first_segment,
+                                                      first_resident, workspace_.data().bins_per_sft},
+                                  segments, spans, sfts, variances, long_batch, responses);
+            });
         workspace_.transform_long((end_segment - first_segment - 1) / shape_.segments_per_transform + 1);
         const CwSegment& last = job.segments[end_segment - 1];
         const int blocks = last.first_block + last.blocks - job.segments[first_segment].first_block;
@@ -216,11 +171,11 @@ private:
         }
     }
 
-    Workspace workspace_;
+    Workspace& workspace_;
     const Shape& shape_;
     const CwGeometry& geometry_;
     GpuSelector selector_;
-    std::shared_ptr<const std::vector<CwArrival>> uploaded_arrivals_;
+    GpuDirect direct_{workspace_};
     std::vector<int> first_tasks_;  ///< Of each spectrum, then the end
     std::vector<std::byte> job_bytes_;
     std::vector<float> host_rows_;
@@ -229,14 +184,10 @@ private:
     int long_width_ = 1;
     int short_width_ = 1;
     double batches_done_ = 0;  ///< Of those that make rows
-    double direct_lanes_per_launch_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> make_gpu_engine(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory,
-                                        CancelCheck check_cancel) {
-    return std::make_unique<GpuEngine>(std::move(device), shape, memory, std::move(check_cancel));
-}
+std::unique_ptr<Engine> make_gpu_engine(Workspace& workspace) { return std::make_unique<GpuEngine>(workspace); }
 
 }  // namespace cwsearch

@@ -1,12 +1,10 @@
 #pragma once
 
-#include "backend/device_layout.hpp"
-#include "backend/gpu/device.hpp"
+#include "backend/gpu/workspace.hpp"
 
 namespace cwsearch {
 
-/// The engine of both CUDA and OpenCL.
-std::unique_ptr<Engine> make_gpu_engine(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory,
-                                        CancelCheck check_cancel);
+/// The engine of both CUDA and OpenCL. Engines may use a workspace one after another.
+std::unique_ptr<Engine> make_gpu_engine(Workspace& workspace);
 
 }  // namespace cwsearch

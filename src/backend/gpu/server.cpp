@@ -6,6 +6,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <optional>
 
 namespace cwsearch {
 
@@ -46,7 +48,8 @@ private:
         send_message(channel_, {}, Message::answer, usage, value);
     }
 
-    void open() {
+    /// Keeps the device, and its buffers, FFT plans and data, as far as they suit. Returns whether the data stay.
+    bool open() {
         int device = 0;
         DeviceOptions options;
         Shape shape;
@@ -59,7 +62,30 @@ private:
             since_heartbeat_.lap();
             send_message(channel_, {}, Message::heartbeat);
         };
-        engine_ = make_gpu_engine(driver_->open(device, options, log), shape, memory, check_cancel);
+        engine_.reset();
+        const auto device_choice = std::pair(device, options.fft_library);
+        const bool same_device = device_ && device_choice == device_choice_;
+        const bool same_workspace = same_device && std::memcmp(&shape, &workspace_->shape(), sizeof shape) == 0 &&
+                                    memory.budget == memory_.budget && memory.shrinks == memory_.shrinks;
+        if (!same_workspace) workspace_.reset();
+        if (!same_device) {
+            device_.reset();
+            device_ = driver_->open(device, options, log);
+        }
+        if (!same_workspace) workspace_.emplace(*device_, shape, memory, check_cancel);
+        device_choice_ = device_choice;
+        memory_ = memory;
+        workspace_->restart_clock();
+        engine_ = make_gpu_engine(*workspace_);
+        return same_workspace;
+    }
+
+    DirectJob receive_direct_job() {
+        auto job = receive<DirectJob>();
+        if (auto table = receive<StateTable>(); table.size > 0)
+            states_ = std::make_shared<StateTable>(std::move(table));
+        job.states = states_;
+        return job;
     }
 
     std::vector<Job> receive_jobs() {
@@ -77,10 +103,10 @@ private:
         switch (request) {
         case Message::devices:
             if (receive<std::string>() != protocol_stamp()) throw DeviceFailure("the back end is from another version");
-            return answer(driver_->devices());
+            if (devices_.empty()) devices_ = driver_->devices();
+            return answer(devices_);
         case Message::open:
-            open();
-            return answer(true);
+            return answer(open());
         case Message::load:
             engine_->load(nullptr);
             engine_->load(std::make_shared<SftData>(receive<SftData>()));
@@ -91,7 +117,7 @@ private:
         case Message::take_result:
             return answer(engine_->take_result());
         case Message::evaluate:
-            return answer(engine_->evaluate(receive<DirectJob>()));
+            return answer(engine_->evaluate(receive_direct_job()));
         case Message::measure:
             return answer(take_readings(*driver_, receive<Probe>()));
         default:
@@ -101,8 +127,14 @@ private:
 
     Channel& channel_;
     std::unique_ptr<Driver> driver_;
+    std::vector<DeviceInfo> devices_;
+    std::unique_ptr<Device> device_;
+    std::pair<int, std::string> device_choice_;
+    std::optional<Workspace> workspace_;
+    MemoryRequest memory_;
     std::unique_ptr<Engine> engine_;
     std::shared_ptr<const std::vector<CwArrival>> arrivals_;  ///< They stand until others come
+    std::shared_ptr<const StateTable> states_;                ///< Likewise
     Stopwatch since_heartbeat_;
     Stopwatch since_reading_;
     std::uint64_t peak_host_bytes_ = 0;

@@ -24,6 +24,7 @@ public:
     void stop() { device_.stamp(); }
     Reading read();
     const Seconds& seconds() const { return seconds_; }
+    void restart() { seconds_ = {}; }
 
 private:
     static constexpr EngineUsage::Stage together = EngineUsage::stages;

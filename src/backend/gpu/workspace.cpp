@@ -13,8 +13,8 @@ double mebibytes(std::uint64_t bytes) { return std::ceil(static_cast<double>(byt
 
 }  // namespace
 
-Workspace::Workspace(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory, CancelCheck check_cancel)
-    : device_(std::move(device)), shape_(shape), check_cancel_(std::move(check_cancel)) {
+Workspace::Workspace(Device& device, const Shape& shape, MemoryRequest memory, CancelCheck check_cancel)
+    : device_(&device), shape_(shape), check_cancel_(std::move(check_cancel)) {
     const CwGeometry& geometry = shape.geometry;
     const std::uint64_t budget = memory.budget;
     DeviceLimits limits{budget, device_->largest_allocation()};

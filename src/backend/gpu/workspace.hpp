@@ -9,12 +9,12 @@
 
 namespace cwsearch {
 
-/// A device with the buffers and FFT plans of one search.
+/// A device with the buffers and FFT plans of one Shape.
 class Workspace {
 public:
     using Buffer = DeviceLayout::Buffer;
 
-    Workspace(std::unique_ptr<Device> device, const Shape& shape, MemoryRequest memory, CancelCheck check_cancel);
+    Workspace(Device& device, const Shape& shape, MemoryRequest memory, CancelCheck check_cancel);
 
     const Shape& shape() const { return shape_; }
     const DeviceLayout& layout() const { return layout_; }
@@ -26,10 +26,21 @@ public:
     void use_direct_method() { hold(Buffer::templates, Buffer::buffers); }
 
     void set_data(std::shared_ptr<const SftData> data);
+    const std::shared_ptr<const SftData>& shared_data() const { return data_; }
     const SftData& data() const { return *data_; }
     /// Puts the SFTs [first, end), of at most one segment, on the device with as many others as fit.
     /// Returns the range that is there.
     std::pair<int, int> make_resident(int first, int end);
+
+    /// Calls `action(first, end, first resident SFT)` for runs of segments whose SFTs are on the device together.
+    template <class Sfts, class Action> void for_resident_segments(int first, int end, Sfts sfts_of, Action action) {
+        while (first < end) {
+            const auto [lowest, limit] = make_resident(sfts_of(first).first, sfts_of(first).second);
+            int next = first + 1;
+            while (next < end && sfts_of(next).first >= lowest && sfts_of(next).second <= limit) ++next;
+            action(std::exchange(first, next), next, lowest);
+        }
+    }
 
     template <class Arguments, class... Buffers>
     void launch(Kernel kernel, std::size_t groups, const Arguments& arguments, Buffers... buffers) {
@@ -57,14 +68,16 @@ public:
     CwOutcome take_outcome();
     /// Calls `finish` if so much work is queued that the host would otherwise lose touch.
     void pace();
+    /// Its seconds count from the last `restart_clock`.
     EngineUsage usage() const { return {clock_.seconds(), budget_->peak()}; }
+    void restart_clock() { clock_.restart(); }
 
 private:
     void plan_ffts();
     void hold(Buffer first, Buffer end);
     DeviceMemory& memory_of(Buffer buffer) { return (*this)[buffer].memory(); }
 
-    std::unique_ptr<Device> device_;
+    Device* device_;
     Shape shape_;
     CancelCheck check_cancel_;
     DeviceLayout layout_;

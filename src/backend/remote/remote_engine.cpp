@@ -1,11 +1,13 @@
 #include "backend/remote/remote_engine.hpp"
 
 #include "platform/environment.hpp"
+#include "support/parallel.hpp"
 #include "support/text.hpp"
 
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <future>
 
 namespace cwsearch {
 
@@ -31,11 +33,26 @@ std::string device_label(Backend backend, int number, const DeviceInfo& device) 
 
 RemoteEngine::RemoteEngine(Backend backend, double timeout, CancelCheck check_cancel, Log log)
     : timeout_(timeout), check_cancel_(std::move(check_cancel)), log_(std::move(log)) {
+    std::packaged_task<void()> start([this, backend] { child_.emplace(backend_program(backend)); });
+    std::future<void> started = start.get_future();
+    keeper_ = start_thread([task = std::make_shared<decltype(start)>(std::move(start))](const std::stop_token& stop) {
+        (*task)();
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        std::condition_variable_any().wait(lock, stop, [] { return false; });
+    });
     try {
-        child_.emplace(backend_program(backend));
+        started.get();
     } catch (const ChannelBroken& broken) {
         throw DeviceFailure(broken.what());
     }
+}
+
+void RemoteEngine::attach(double timeout, CancelCheck check_cancel, Log log) {
+    timeout_ = timeout;
+    check_cancel_ = std::move(check_cancel);
+    log_ = std::move(log);
+    overlapped_ = nullptr;
 }
 
 template <class Answer, class... Values> Answer RemoteEngine::ask(Message kind, const Values&... values) {
@@ -81,12 +98,15 @@ std::vector<DeviceInfo> RemoteEngine::devices() {
 }
 
 void RemoteEngine::open(int device, const DeviceOptions& options, const Shape& shape, MemoryRequest memory) {
-    ask<bool>(Message::open, device, options, shape, memory);
+    const bool keeps_data = ask<bool>(Message::open, device, options, shape, memory);
+    if (!keeps_data) sent_data_.reset();
 }
 
 ProbeReadings RemoteEngine::measure(const Probe& probe) { return ask<ProbeReadings>(Message::measure, probe); }
 
-void RemoteEngine::load(std::shared_ptr<const SftData> data) { ask<bool>(Message::load, *data); }
+void RemoteEngine::load(std::shared_ptr<const SftData> data) {
+    if (std::exchange(sent_data_, data).lock() != data) ask<bool>(Message::load, *data);
+}
 
 void RemoteEngine::search_all(std::span<const Job> jobs) {
     std::vector<std::span<const CwArrival>> new_arrivals(jobs.size());
@@ -99,7 +119,9 @@ void RemoteEngine::search_all(std::span<const Job> jobs) {
 JobResult RemoteEngine::take_result() { return ask<JobResult>(Message::take_result); }
 
 std::vector<float> RemoteEngine::evaluate(const DirectJob& job) {
-    return ask<std::vector<float>>(Message::evaluate, job);
+    const StateTable none;
+    const bool has_states = std::exchange(sent_states_, job.states).lock() == job.states;
+    return ask<std::vector<float>>(Message::evaluate, job, has_states ? none : *job.states);
 }
 
 }  // namespace cwsearch

@@ -4,6 +4,7 @@
 #include "cwsearch/run_settings.hpp"
 
 #include <optional>
+#include <thread>
 
 namespace cwsearch {
 
@@ -11,7 +12,7 @@ namespace cwsearch {
 std::string device_label(Backend backend, int number, const DeviceInfo& device);
 
 /// A GPU engine in a child process, the program cwsearch-cuda or cwsearch-opencl. A driver that fails, crashes or
-/// hangs there becomes a DeviceFailure here. The thread that makes it must outlive it.
+/// hangs there becomes a DeviceFailure here.
 class RemoteEngine final : public Engine {
 public:
     using Log = std::function<void(const std::string&)>;
@@ -19,7 +20,11 @@ public:
     /// `timeout` is the most seconds that the driver may stay silent.
     RemoteEngine(Backend backend, double timeout, CancelCheck check_cancel, Log log);
 
+    /// Hands the process to another user, with the arguments of the constructor.
+    void attach(double timeout, CancelCheck check_cancel, Log log);
+
     std::vector<DeviceInfo> devices();
+    /// Starts afresh, and may be called again for another Shape.
     void open(int device, const DeviceOptions& options, const Shape& shape, MemoryRequest memory);
     /// It needs no `open`.
     ProbeReadings measure(const Probe& probe);
@@ -37,9 +42,12 @@ private:
     double timeout_;
     CancelCheck check_cancel_;
     Log log_;
+    std::jthread keeper_;  ///< The child lives no longer than the thread that made it
     std::optional<ChildProcess> child_;
     EngineUsage usage_;
     std::shared_ptr<const std::vector<CwArrival>> sent_arrivals_;
+    std::weak_ptr<const StateTable> sent_states_;
+    std::weak_ptr<const SftData> sent_data_;
     std::function<void()> overlapped_;
 };
 

@@ -77,6 +77,12 @@ public:
     std::string describe(std::size_t entry) const;
     /// Checks the CRCs of only those pieces that hold any of `bins`.
     void verify(BinRange bins, const CatalogOptions& options) const;
+    /// A number that only this catalog and its copies have.
+    std::uint64_t identity() const { return identity_; }
+    /// Whether no file was written to or replaced since it was listed.
+    bool is_untouched() const;
+    /// Fails as a Reader would if a file no longer holds what is listed.
+    void require_unchanged() const;
 
     /// Keeps a few files open. Use one reader a thread, and read an entry's neighbours next.
     class Reader {
@@ -98,6 +104,9 @@ private:
     void add(const SftHeader& header, const SftPiece& piece);
     std::string describe(const SftEntry& entry, const SftPiece& piece) const;
 
+    static std::uint64_t new_identity();
+
+    std::uint64_t identity_ = new_identity();
     std::vector<std::filesystem::path> files_;
     std::vector<std::shared_ptr<const SftFileContents>> contents_;  ///< Of each file
     BinSource source_;                                              ///< If set, there are no files

@@ -2,6 +2,7 @@
 #include "support/fail.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 
 namespace cwsearch {
@@ -18,6 +19,21 @@ bool all_finite(std::span<const std::complex<float>> bins) {
 }
 
 }  // namespace
+
+std::uint64_t SftCatalog::new_identity() {
+    static std::atomic<std::uint64_t> catalogs = 0;
+    return ++catalogs;
+}
+
+bool SftCatalog::is_untouched() const {
+    for (std::size_t file = 0; file < files_.size(); ++file)
+        if (!contents_[file]->is_untouched(SftFile(files_[file]))) return false;
+    return true;
+}
+
+void SftCatalog::require_unchanged() const {
+    for (std::size_t file = 0; file < files_.size(); ++file) contents_[file]->read(SftFile(files_[file]), 0, {});
+}
 
 SftCatalog::Reader::Reader(const SftCatalog& catalog) : catalog_(catalog) {}
 

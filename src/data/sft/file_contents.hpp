@@ -27,6 +27,7 @@ public:
     /// Fills `bytes` as the listed file would, or fails with exit code 3. A file that was only touched, or replaced by
     /// a copy of itself, is checked once in full and then read as before.
     void read(const SftFile& file, std::uint64_t offset, std::span<std::byte> bytes) const;
+    bool is_untouched(const SftFile& file) const { return file.stamp() == listed_; }
 
 private:
     /// Fails unless the file, which has this stamp, holds the listed SFTs. Returns false if it had to be read to tell.
