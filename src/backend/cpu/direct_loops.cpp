@@ -143,7 +143,7 @@ Filters direct_filters(const DirectJob& job, const Spins& spins, const Reception
         bins[index] = &data.bins[place - half_width].x;
         terms.variance[index] = cw_variance(data.variances[place]);
     }
-    std::fill_n(bins + count, prefetched_sfts, bins[0]);
+    std::fill_n(bins + count, prefetched_sfts, &data.bins[0].x);
     if (atoms != nullptr) std::fill_n(atoms, count, Atom{});
     for (int index = 0; has_chirps && index < count; ++index) {
         if (terms.chirp_width[index] == 0) continue;
