@@ -13,6 +13,9 @@ namespace cwsearch {
 
 namespace {
 
+/// Whether an SFT's header can hold it.
+bool is_sft_time(GpsTime time) { return time >= GpsTime{} && time < GpsTime::from_seconds(std::int64_t{1} << 31); }
+
 /// Gives the number of bins in each SFT.
 std::size_t checked_width(const SftArray& array, double sft_seconds) {
     require_valid_sft_length(array.sft_seconds);

@@ -48,7 +48,7 @@ void require_valid_toplists(const StatisticSettings& statistics) {
                     "That ranking needs `statistics.line_robust`.");
     require_setting(most_demanding < Statistic::bsgltl || statistics.per_detector, "statistics.lists",
                     "That ranking needs `statistics.per_detector`.");
-    require_setting(statistics.candidates > 0 || statistics.candidate_share > 0 || statistics.all_above,
+    require_setting(statistics.candidates > 0 || statistics.candidate_share != 0 || statistics.all_above,
                     "statistics.candidates", "Give 1 or more.");
     require_setting(is_within(statistics.candidate_share, 0, 1), "statistics.candidate_share",
                     "Give a share above 0 and at most 1.");

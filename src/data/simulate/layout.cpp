@@ -96,9 +96,8 @@ void require_valid_noise(const Simulation& simulation) {
         require_setting(site.sqrt_sx == 0 || (site.sqrt_sx >= 1e-34 && site.sqrt_sx <= 1e20), "detectors.sqrt_sx",
                         "write 0, or levels from 1e-34 to 1e20, which an SFT can hold.");
         if (site.starts.empty()) fail(ExitCode::usage, "{} has no SFT to simulate.", name_of(site.detector));
-        require_setting(std::ranges::adjacent_find(site.starts, std::greater_equal()) == site.starts.end() &&
-                            is_sft_time(site.starts.front()) && is_sft_time(site.starts.back()),
-                        "detectors.starts", "give rising GPS times, from 0 to below 2^31 s.");
+        require_setting(std::ranges::adjacent_find(site.starts, std::greater_equal()) == site.starts.end(),
+                        "detectors.starts", "give rising GPS times.");
     }
 }
 

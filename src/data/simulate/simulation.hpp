@@ -6,10 +6,6 @@
 
 namespace cwsearch {
 
-/// Whether an SFT's header can hold it.
-inline bool is_sft_time(GpsTime time) {
-    return time >= GpsTime{} && time < GpsTime::from_seconds(std::int64_t{1} << 31);
-}
 void require_valid_sft_length(double sft_seconds);
 /// Of the SFTs' length, the detectors, their times and their noise.
 void require_valid_noise(const Simulation& simulation);

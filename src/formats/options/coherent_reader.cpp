@@ -201,11 +201,11 @@ SearchSettings read_coherent_settings(const Options& options, Host& host) {
 }
 
 SearchCommand coherent_command(const Options& options, Host& host, Toplist toplist) {
+    if (!options.given("injectSqrtSX") && !options.given("IFOs")) options.require("DataFiles");
     SearchCommand command{"coherent"};
     CoherentRows rows;
     std::tie(command.settings, rows) =
         coherent_settings(options, host, toplist == Toplist::in_memory || options.given("outputFstat"));
-    if (!command.settings.sfts) options.require("DataFiles");
     command.toplists.emplace_back([rows](Search& search, const Snapshot& snapshot) {
         return coherent_table(search.plan(), snapshot, rows, search.report().threads);
     });
