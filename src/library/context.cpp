@@ -2,9 +2,9 @@
 
 #include "formats/options/search_reader.hpp"
 #include "formats/results/coherent_table.hpp"
-#include "formats/results/value_table.hpp"
 #include "library/table_result.hpp"
 #include "platform/process_id.hpp"
+#include "run/evaluator.hpp"
 #include "run/search.hpp"
 #include "support/fail.hpp"
 #include "support/file_guard.hpp"
@@ -31,6 +31,18 @@ public:
 
 private:
     std::atomic<bool>& busy_;
+};
+
+/// All that an Evaluator is made from. Resources gives the same catalog and observation while their files stay.
+struct EvaluatorKey {
+    std::shared_ptr<const SftCatalog> catalog;
+    std::shared_ptr<const Observation> observation;
+    std::vector<Injection> injections;
+    NoiseSettings noise;
+    int half_width = 0;
+    double sft_mismatch = 0;
+
+    bool operator==(const EvaluatorKey&) const = default;
 };
 
 /// `values` are by template, segment and channel.
@@ -62,16 +74,41 @@ Evaluation summed(std::span<const float> values, const Observation& observation,
 }  // namespace
 
 struct Context::Parts {
+    Parts(RunSettings settings, std::uint64_t kept_bytes) : run(std::move(settings)), resources(kept_bytes) {}
+
+    Evaluator& evaluator_for(const SearchSettings& settings, unsigned threads, Host& host) {
+        const auto resolve = [&](const std::filesystem::path& name) { return host.resolve(name); };
+        const MethodSettings& method = settings.method;
+        const auto catalog = open_catalog(settings, {.threads = threads, .resolve = resolve}, resources);
+        const Ephemeris ephemeris = resources.ephemeris(settings.earth_file, settings.sun_file);
+        EvaluatorKey wanted{catalog,
+                            resources.observation(*catalog, settings.segments, ephemeris, settings.precision, threads),
+                            settings.injections,
+                            method.noise,
+                            direct_half_width(method.least_terms),
+                            method.sft_mismatch};
+        if (!evaluator || wanted != key) {
+            evaluator.emplace(EvaluationSettings{catalog, settings.earth_file, settings.sun_file, settings.precision,
+                                                 settings.injections, settings.segments, method.noise,
+                                                 wanted.half_width, method.sft_mismatch},
+                              resources, threads);
+            key = std::move(wanted);
+        }
+        return *evaluator;
+    }
+
     RunSettings run;
+    Resources resources;
+    EvaluatorKey key;
+    std::optional<Evaluator> evaluator;
     std::atomic<bool> busy = false;
     std::int64_t maker = process_id();
 };
 
-Context::Context(RunSettings run, std::uint64_t /*kept_bytes*/) {
+Context::Context(RunSettings run, std::uint64_t kept_bytes) {
     require_valid(run);
     if (run.threads == 0) run.threads = available_cores();
-    parts_ = std::make_unique<Parts>();
-    parts_->run = std::move(run);
+    parts_ = std::make_unique<Parts>(std::move(run), kept_bytes);
 }
 
 Context::~Context() {
@@ -82,7 +119,7 @@ Context::~Context() {
 std::vector<Result> Context::search(const SearchSettings& settings, Host& host) {
     const ContextTurn turn(parts_->busy, parts_->maker);
     const FileGuard guard;
-    Search search(settings, parts_->run, host);
+    Search search(settings, parts_->run, host, &parts_->resources);
     if (!parts_->run.checkpoint.empty()) require_outputs({parts_->run.checkpoint});
     const Plan& plan = search.plan();
     const unsigned threads = search.report().threads;
@@ -106,31 +143,15 @@ Evaluation Context::evaluate(const SearchSettings& settings, std::span<const Tem
     const ContextTurn turn(parts_->busy, parts_->maker);
     require_valid_data(settings);
     require_valid(templates);
-    if (templates.empty()) return {};
-    SearchSettings listed = settings;
-    listed.coherent =
-        settings.segments.list.empty() && settings.segments.spans.empty() && settings.segments.seconds == 0;
-    listed.grid = {.reference_time = reference_time, .refinement = {1, 1}};
-    listed.templates = {templates.begin(), templates.end()};
-    listed.statistics = {.candidates = 1, .per_detector = true};
-    listed.method.summary = {.every_value = true};
-    listed.method.least_recalc_terms = 0;
-    listed.method.toplist_band = 0;
-    RunSettings run = parts_->run;
-    run.checkpoint.clear();
-    run.share = {};
-    Search search(listed, run, host);
-    const Observation& observation = search.plan().observation();
-    std::vector<float> values;
-    search.run([&](const Snapshot& snapshot) {
-        const ValueTable table(search.plan(), snapshot.summary);
-        for (std::size_t index = 0; index < templates.size(); ++index)
-            std::copy_n(table[index], observation.segments.size() * (1 + observation.detectors.size()),
-                        std::back_inserter(values));
-    });
+    Evaluator& evaluator = parts_->evaluator_for(settings, parts_->run.threads, host);
+    const Observation& observation = evaluator.observation();
+    if (const double count = double(templates.size()) * double(evaluator.segments() * evaluator.channels());
+        count > most_kept_values)
+        fail(ExitCode::usage, "that makes {:.3g} values of 2F, and the limit is {:.0e}. Give fewer templates at once.",
+             count, most_kept_values);
     Ranking ranking;
     if (settings.statistics.line_robust) set_line_robust(ranking, settings.statistics, observation);
-    return summed(values, observation, ranking, breakdown);
+    return summed(evaluator.two_f(templates, reference_time, parts_->run, host), observation, ranking, breakdown);
 }
 
 }  // namespace cwsearch

@@ -14,15 +14,6 @@ namespace {
 /// Raise it whenever a change gives a plan's chunks other templates or other numbers, so that no checkpoint mixes them.
 constexpr int arithmetic_version = 2;
 
-/// A shard leaves the checksums until it knows its band.
-std::shared_ptr<const SftCatalog> open_catalog(const SearchSettings& settings, CatalogOptions options, Share share) {
-    if (settings.sfts) return settings.sfts->catalog();
-    options.min_start = settings.files.min_start;
-    options.max_start = settings.files.max_start;
-    options.verify_crc = settings.files.verify_crc && share.count == 1;
-    return std::make_shared<const SftCatalog>(settings.files.patterns, options);
-}
-
 Grid with_sky(Grid grid, const SearchSettings& settings, const Observation& observation,
               const CancelCheck& check_cancel) {
     SkyMetricInput metric;
@@ -114,9 +105,7 @@ template <class Bank> Plan plan_of(Bank bank, Observation& observation, const Se
     return made;
 }
 
-Plan make_plan(const SearchSettings& settings, const SftCatalog& catalog, const Ephemeris& ephemeris, unsigned threads,
-               const CancelCheck& check_cancel) {
-    Observation observation = observe(catalog, settings.segments, ephemeris, settings.precision, threads);
+Plan make_plan(const SearchSettings& settings, Observation observation, const CancelCheck& check_cancel) {
     Grid grid =
         settings.coherent ? coherent_grid(settings.grid, observation) : semicoherent_grid(settings.grid, observation);
     // A list's spins hold at the reference time.
@@ -150,6 +139,16 @@ std::uint64_t fingerprint_of(const SearchSettings& settings, const Plan& plan) {
 
 }  // namespace
 
+std::shared_ptr<const SftCatalog> open_catalog(const SearchSettings& settings, CatalogOptions reading,
+                                               Resources& resources, Share share) {
+    if (settings.sfts) return settings.sfts->catalog();
+    require_setting(!settings.files.patterns.empty(), "files.patterns", "Name the SFTs.");
+    reading.min_start = settings.files.min_start;
+    reading.max_start = settings.files.max_start;
+    reading.verify_crc = settings.files.verify_crc && share.count == 1;
+    return resources.catalog(settings.files.patterns, reading);
+}
+
 void set_line_robust(Ranking& ranking, const StatisticSettings& settings, const Observation& observation) {
     const std::size_t detectors = observation.detectors.size();
     if (detectors < 2)
@@ -168,9 +167,13 @@ void set_line_robust(Ranking& ranking, const StatisticSettings& settings, const 
     ranking.log_correction = settings.log_correction;
 }
 
-Problem::Problem(const SearchSettings& settings, const CatalogOptions& reading, Share share)
-    : catalog_(open_catalog(settings, reading, share)), ephemeris_(settings.earth_file, settings.sun_file),
-      plan_(make_plan(settings, *catalog_, ephemeris_, reading.threads, reading.interruption_point)),
+Problem::Problem(const SearchSettings& settings, const CatalogOptions& reading, Resources& resources, Share share)
+    : catalog_(open_catalog(settings, reading, resources, share)),
+      ephemeris_(resources.ephemeris(settings.earth_file, settings.sun_file)),
+      plan_(make_plan(
+          settings,
+          *resources.observation(*catalog_, settings.segments, ephemeris_, settings.precision, reading.threads),
+          reading.interruption_point)),
       loader_(*catalog_, plan_, signal_adder(settings.injections, ephemeris_, catalog_->sft_seconds()), share),
       fingerprint_(fingerprint_of(settings, plan_)) {
     if (share.count > 1 && !settings.sfts && settings.files.verify_crc) catalog_->verify(loader_.wanted(), reading);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/loader.hpp"
+#include "run/resources.hpp"
 #include "run/settings.hpp"
 
 namespace cwsearch {
@@ -9,7 +9,10 @@ namespace cwsearch {
 class Problem {
 public:
     /// `reading` gives the threads, the resolver and the interruption point. The SFTs need cover only `share`.
-    Problem(const SearchSettings& settings, const CatalogOptions& reading, Share share = {});
+    Problem(const SearchSettings& settings, const CatalogOptions& reading, Resources& resources, Share share = {});
+    /// One that shares nothing with others.
+    Problem(const SearchSettings& settings, const CatalogOptions& reading)
+        : Problem(settings, reading, *std::make_unique<Resources>(0)) {}
     Problem(const Problem&) = delete;
     Problem& operator=(const Problem&) = delete;
 
@@ -29,5 +32,9 @@ private:
 
 /// Gives a ranking the constants of BSGL. Fails if they do not suit the detectors.
 void set_line_robust(Ranking& ranking, const StatisticSettings& settings, const Observation& observation);
+
+/// A shard leaves the checksums until it knows its band.
+std::shared_ptr<const SftCatalog> open_catalog(const SearchSettings& settings, CatalogOptions reading,
+                                               Resources& resources, Share share = {});
 
 }  // namespace cwsearch

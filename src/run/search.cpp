@@ -14,21 +14,23 @@ namespace {
 
 }  // namespace
 
-Search::Search(std::shared_ptr<const Problem> problem, RunSettings run, Host& host)
-    : run_(std::move(run)), host_(host), assignment_(host.assignment()), supervisor_(host),
-      check_cancel_([this] { supervisor_.check_cancel(); }), problem_(std::move(problem)) {
+Search::Search(std::shared_ptr<const Problem> problem, RunSettings run, Host& host, Resources* resources)
+    : run_(std::move(run)), resources_(resources != nullptr ? *resources : own_resources_), host_(host),
+      assignment_(host.assignment()), supervisor_(host), check_cancel_([this] { supervisor_.check_cancel(); }),
+      problem_(std::move(problem)) {
     if (assignment_) run_.threads = std::max(assignment_->threads, 1U);
     if (run_.threads == 0) run_.threads = available_cores();
     report_.threads = run_.threads;
 }
 
-Search::Search(const SearchSettings& settings, RunSettings run, Host& host) : Search(nullptr, std::move(run), host) {
+Search::Search(const SearchSettings& settings, RunSettings run, Host& host, Resources* resources)
+    : Search(nullptr, std::move(run), host, resources) {
     require_valid(settings);
     const CatalogOptions reading{.threads = run_.threads,
                                  .resolve = [&](const std::filesystem::path& name) { return host.resolve(name); },
                                  .interruption_point = check_cancel_};
     try {
-        supervisor_.run([&] { problem_ = std::make_shared<const Problem>(settings, reading, run_.share); });
+        supervisor_.run([&] { problem_ = std::make_shared<const Problem>(settings, reading, resources_, run_.share); });
     } catch (const Stopped&) {
         stopped_early();
     }
@@ -41,7 +43,7 @@ std::shared_ptr<const SftData> Search::data_of(std::size_t slice) {
     if (!loaded_ || loaded_slice_ != slice) {
         const Stopwatch clock;
         loaded_.reset();
-        loaded_ = problem_->loader().load(plan().slices()[slice], run_.threads, check_cancel_);
+        loaded_ = resources_.load(problem_->loader(), plan().slices()[slice], run_.threads, check_cancel_);
         loaded_slice_ = slice;
         dead_data_[slice] = loaded_->dead;
         report_.load_seconds += clock.seconds();
@@ -113,7 +115,8 @@ void Search::search_and_recalculate(Ledger& ledger) {
     WorkQueue queue(ledger);
     Workplace workplace{plan(), ledger, queue, check_cancel_, run_.exhaustive};
     // Devices start while the data load.
-    DevicePool pool(workplace, supervisor_, run_, assignment_, seconds_left);
+    DevicePool pool(workplace, supervisor_, run_, assignment_, seconds_left,
+                    &resources_ == &own_resources_ ? nullptr : &resources_.drivers());
 
     for (const Slice& slice : plan().slices()) {
         Phase phase{&slice, nullptr, std::max(first, slice.first_chunk),

@@ -30,10 +30,10 @@ struct RunReport {
 /// it.
 class Search {
 public:
-    /// Opens the SFTs and makes the plan.
-    Search(const SearchSettings& settings, RunSettings run, Host& host);
+    /// Opens the SFTs and makes the plan. `resources`, if any, must outlive it.
+    Search(const SearchSettings& settings, RunSettings run, Host& host, Resources* resources = nullptr);
     /// Another run of a problem that was planned for this share, or for all.
-    Search(std::shared_ptr<const Problem> problem, RunSettings run, Host& host);
+    Search(std::shared_ptr<const Problem> problem, RunSettings run, Host& host, Resources* resources = nullptr);
 
     const Problem& problem() const { return *problem_; }
     const std::shared_ptr<const Problem>& shared_problem() const { return problem_; }
@@ -63,6 +63,8 @@ private:
     void tick(Ledger& ledger);
 
     RunSettings run_;
+    Resources own_resources_{0};
+    Resources& resources_;
     Host& host_;
     std::optional<Assignment> assignment_;
     Supervisor supervisor_;
