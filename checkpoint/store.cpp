@@ -15,7 +15,7 @@ constexpr std::string_view lock_suffix = ".lock";
 const std::filesystem::path& writable_file(const std::filesystem::path& path) {
     require_writable(path);
     if (is_stream(path))
-        fail(ExitCode::output, "the checkpoint '{}' is not an ordinary file. Give another --fnameChkPoint.",
+        fail(ExitCode::output, "the checkpoint '{}' is not an ordinary file. Give another `checkpoint`.",
              path.string());
     return path;
 }

@@ -75,7 +75,7 @@ RunFacts semicoherent_facts(const Result& result, const RunFacts& given) {
     if (!length) length = result.option("T");
     RunFacts facts{.reference_time = time_in(abbreviable_option(result, "refTime")),
                    .segment_seconds = duration_in(length)};
-    // --nStacksMax is only a limit, so it counts where the rows show that it was reached.
+    // HierarchSearchGCT's most segments are only a limit, so it counts where the rows show that it was reached.
     std::optional<std::string> limit = abbreviable_option(result, "nStacksMax");
     if (!limit && all_options_known) limit = "1";
     if (const auto most = number_within(limit, 1, most_report_segments); length && most == segments_seen(result))
@@ -118,7 +118,7 @@ RunFacts facts_of(const Result& result, RunFacts given) {
     if (given.start && given.end) {
         if (*given.end <= *given.start)
             fail(ExitCode::input,
-                 "the data would end at GPS {}, which is not after their start at {}. Check --start and --end.",
+                 "the data would end at GPS {}, which is not after their start at {}. Check `start` and `end`.",
                  to_string(*given.end), to_string(*given.start));
         if (!given.segment_seconds && given.segments)
             given.segment_seconds = (*given.end - *given.start) / double(*given.segments);

@@ -17,10 +17,20 @@ std::int64_t checked_count(double count, std::string_view name) {
     return static_cast<std::int64_t>(count);
 }
 
+/// The setting that holds a parameter's range.
+std::string range_setting(std::string_view name) {
+    const auto& spins = GridSettings::spin_names;
+    const auto& orbit = OrbitBox<Range>::names;
+    if (const auto* const spin = std::ranges::find(spins, name); spin != std::end(spins))
+        return fmt::format("grid.spins[{}]", spin - spins);
+    return fmt::format("grid.orbit.of[{}]", std::ranges::find(orbit, name) - orbit);
+}
+
 void require_step(double band, double step, std::string_view name) {
-    if (band < 0) fail(ExitCode::usage, "--{0}Band is negative. Give the lower end as --{0}.", name);
+    if (band < 0) fail(ExitCode::usage, "`{0}.band` is negative. Give the lower end as `{0}`.", range_setting(name));
     if (band > 0 && !(step > 0))
-        fail(ExitCode::usage, "the search has a band in {0}, so it needs a step. Give --d{0} above 0.", name);
+        fail(ExitCode::usage, "the search has a band in {}, so it needs a step. Give `{}.step` above 0.", name,
+             range_setting(name));
 }
 
 Axis floored_axis(const Range& range, std::string_view name, double nudge) {
@@ -46,16 +56,19 @@ OrbitBox<Axis> orbit_axes(const OrbitBox<Range>& ranges, Axis (*lay_axis)(const 
     const Range& asked = ranges.of[Box::eccentricity];
     if (Axis& axis = axes.of[Box::eccentricity]; axis.count > 1 && axis.last() >= 1 && asked.first + asked.band < 1)
         axis.step = asked.band / static_cast<double>(axis.count - 1);
-    if (axes.of[Box::asini].first < 0) fail(ExitCode::usage, "--orbitasini is negative. Give it in light seconds.");
+    if (axes.of[Box::asini].first < 0)
+        fail(ExitCode::usage, "`grid.orbit.of[0]` is negative. Give it in light seconds.");
     if (axes.of[Box::asini].last() == 0) {
         for (std::size_t index = 1; index < Box::parameters; ++index)
             if (axes.of[index].count > 1)
-                fail(ExitCode::usage, "--{}Band needs an orbit. Give --orbitasini above 0.", Box::names[index]);
+                fail(ExitCode::usage, "`grid.orbit.of[{}].band` needs an orbit. Give `grid.orbit.of[0]` above 0.",
+                     index);
         return {};
     }
-    if (!(axes.of[Box::period].first > 0)) fail(ExitCode::usage, "an orbit needs --orbitPeriod, in seconds, above 0.");
+    if (!(axes.of[Box::period].first > 0))
+        fail(ExitCode::usage, "an orbit needs `grid.orbit.of[1]`, in seconds, above 0.");
     if (axes.of[Box::eccentricity].first < 0 || axes.of[Box::eccentricity].last() >= 1)
-        fail(ExitCode::usage, "--orbitEcc and its band must lie from 0 to below 1.");
+        fail(ExitCode::usage, "`grid.orbit.of[4]` and its band must lie from 0 to below 1.");
     return axes;
 }
 
@@ -109,7 +122,8 @@ Grid semicoherent_grid(const GridSettings& settings, const Observation& observat
     box = box.extrapolated(grid.time - grid.reference_time);
     const auto band = [&](std::size_t order) { return box.most[order] - box.least[order]; };
 
-    // A range in one spin-down at --refTime spreads the lower ones at the midpoint. Those without a step stay single.
+    // A range in one spin-down at the reference time spreads the lower ones at the midpoint. Those without a step stay
+    // single.
     if (asked[0].step > 0)
         grid.spins[0] = {0, asked[0].step, checked_count(std::max(1.0, std::ceil(band(0) / asked[0].step)), names[0])};
     else
@@ -121,7 +135,8 @@ Grid semicoherent_grid(const GridSettings& settings, const Observation& observat
     for (std::size_t order = 0; order < asked.size(); ++order) grid.spins[order].first = box.least[order];
 
     if (asked[3].band > 0 && (settings.refinement[0] != 1 || settings.refinement[1] != 1))
-        fail(ExitCode::usage, "a band in f3dot cannot be refined. Give --gammaRefine=1 and --gamma2Refine=1.");
+        fail(ExitCode::usage,
+             "a band in f3dot cannot be refined. Give `grid.refinement[0]`=1 and `grid.refinement[1]`=1.");
     std::array<double, 2> refinement = natural_refinement(observation);
     for (std::size_t axis = 0; axis < 2; ++axis) {
         if (const auto given = settings.refinement[axis])
@@ -130,7 +145,8 @@ Grid semicoherent_grid(const GridSettings& settings, const Observation& observat
             grid.fine[axis] = checked_count(std::ceil(refinement[axis]), "fine spin-down") | 1;
     }
     if (grid.is_refined() && asked[0].step <= 0)
-        fail(ExitCode::usage, "a refined grid sums neighbouring frequencies, so it needs --dFreq above 0.");
+        fail(ExitCode::usage,
+             "a refined grid sums neighbouring frequencies, so it needs `grid.spins[0].step` above 0.");
     return grid;
 }
 

@@ -67,7 +67,7 @@ void require_body(const TableScanner& scanner, const Vector3& position, Body bod
     if (body == Body::earth ? is_earth : is_sun) return;
     if (is_earth || is_sun) {
         scanner.reject(fmt::format("this is the path of the {}", is_earth ? "Earth" : "Sun"),
-                       "check that --ephemEarth and --ephemSun are not swapped");
+                       "check that `earth_file` and `sun_file` are not swapped");
     }
     scanner.reject(fmt::format("the body cannot be {:g} light seconds from the barycentre", distance));
 }

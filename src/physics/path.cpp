@@ -57,7 +57,7 @@ Motion Ephemeris::Path::at(GpsTime time) const {
     if (!(elapsed >= 0 && elapsed < static_cast<double>(layout_.pieces))) {
         fail(ExitCode::input,
              "GPS time {:.0f} lies outside {}, which covers {:.0f} to {:.0f}; check the time, or give tables that "
-             "cover it with --ephemEarth and --ephemSun",
+             "cover it with `earth_file` and `sun_file`",
              time.seconds(), name_, layout_.start, layout_.end());
     }
     const auto piece = static_cast<std::size_t>(elapsed);

@@ -27,9 +27,8 @@ constexpr double least_overlap = 1e-6;
 
 SignalAdder signal_adder(const std::vector<Injection>& injections, const Ephemeris& ephemeris, double sft_seconds) {
     if (injections.empty()) return {};
-    return [injector = Injector(injections, ephemeris, sft_seconds)](const SftEntry& sft, const SimulatedWindow& window,
-                                                                     std::int64_t first_bin,
-                                                                     std::span<std::complex<float>> bins) {
+    return [injector = Injector(injections, ephemeris, sft_seconds)](
+               const SftEntry& sft, const Window& window, std::int64_t first_bin, std::span<std::complex<float>> bins) {
         injector.add_windowed(sft.detector, sft.start, window, first_bin, bins);
     };
 }
@@ -38,7 +37,7 @@ void assume_for_each_detector(NoiseSettings& noise, const Observation& observati
     std::vector<double>& assumed = noise.assumed;
     if (assumed.size() == 1) assumed.resize(observation.detectors.size(), double{assumed[0]});
     if (!assumed.empty() && assumed.size() != observation.detectors.size())
-        fail(ExitCode::usage, "--assumeSqrtSX has {} values. Give one, or one for each of {}.", assumed.size(),
+        fail(ExitCode::usage, "`method.noise.assumed` has {} values. Give one, or one for each of {}.", assumed.size(),
              observation.detector_list());
 }
 
@@ -79,7 +78,7 @@ void BandLoader::fail_for_lack(BinRange needed, std::size_t sft, BinRange held) 
 void BandLoader::require_noise(const SftData& data, const SliceBins& bins) const {
     if (data.dead.sfts == observation_.entries.size())
         fail(ExitCode::input,
-             "the SFTs hold no noise near {:.4f} Hz, so its level cannot be estimated. Give --assumeSqrtSX.",
+             "the SFTs hold no noise near {:.4f} Hz, so its level cannot be estimated. Give `method.noise.assumed`.",
              static_cast<double>(bins.crossed[0].within(held_bins(bins, 0)).first) / observation_.sft_seconds);
 }
 
@@ -93,7 +92,7 @@ void BandLoader::require_known_windows(std::int64_t bin) const {
     for (int sft = 0; sft < observation_.sfts(); ++sft) {
         const SftEntry& entry = entry_of(sft);
         if (noise_.window && entry.window != SftWindow{} && entry.window != noise_.window->recorded())
-            fail(ExitCode::usage, "{} has the window {}. Drop --SFTWindowType.",
+            fail(ExitCode::usage, "{} has the window {}. Drop `method.noise.window`.",
                  catalog_.describe(observation_.entries[sft]), to_string(entry.window));
         if (!noise_.window && entry.window == SftWindow{}) unnamed[entry.detector].push_back(observation_.entries[sft]);
         if (sft == 0 || entry_of(sft - 1).detector != entry.detector) continue;
@@ -104,7 +103,7 @@ void BandLoader::require_known_windows(std::int64_t bin) const {
         if (matters && look_tapered(catalog_, entries, bin))
             fail(ExitCode::usage,
                  "the {} SFTs were tapered, but the header of {} does not name the window, on which the result "
-                 "depends. Name it with --SFTWindowType, such as hann.",
+                 "depends. Name it with `method.noise.window`, such as hann.",
                  name_of(detector), catalog_.describe(entries.front()));
 }
 
@@ -284,7 +283,7 @@ std::shared_ptr<const SftData> BandLoader::load(const SliceBins& bins, const Raw
             too_large += std::abs(bin.x) + std::abs(bin.y) <= greatest_whitened ? 0 : 1;
         if (too_large > 0)
             fail(ExitCode::input,
-                 "{} has bins over {:g} times its noise level. Give the true level with --assumeSqrtSX.",
+                 "{} has bins over {:g} times its noise level. Give the true level with `method.noise.assumed`.",
                  catalog_.describe(observation_.entries[sft]), greatest_whitened);
     }
     weigh_sfts(findings, *data);

@@ -11,7 +11,7 @@
 namespace cwsearch {
 
 /// Adds signals to bins of an SFT, from the given bin on. Any thread may call it.
-using SignalAdder = std::function<void(const SftEntry& sft, const SimulatedWindow& window, std::int64_t first_bin,
+using SignalAdder = std::function<void(const SftEntry& sft, const Window& window, std::int64_t first_bin,
                                        std::span<std::complex<float>> bins)>;
 
 /// Empty for no injections.

@@ -25,7 +25,7 @@ ToplistBands ToplistBands::covering(double lowest, double highest, double width)
     if (width <= 0) return {};
     const double count = std::max(std::ceil((highest - lowest) / width), 1.0);
     if (!(count <= most_bands))
-        fail(ExitCode::usage, "the search has over {:.0f} bands. Raise --toplist-band, or split the search.",
+        fail(ExitCode::usage, "the search has over {:.0f} bands. Raise `method.toplist_band`, or split the search.",
              most_bands);
     return {static_cast<std::size_t>(count), lowest, width};
 }

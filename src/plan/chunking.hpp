@@ -104,7 +104,7 @@ public:
     /// For each segment, the template whose 2F this one takes there, with its spins at the bank's time.
     virtual std::vector<Template> taken_by(std::uint64_t index, const Observation& observation) const;
 
-    /// Rows for --dry-run, and lines for a result's header.
+    /// Rows for a dry run, and lines for a result's header.
     virtual Facts description() const { return {}; }
     virtual Facts header(const Observation& /*observation*/) const { return {}; }
     /// Adds what decides its jobs, beyond the bank and the outline.

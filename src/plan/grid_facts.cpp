@@ -1,8 +1,8 @@
-// What --dry-run and a result's header say of a grid.
+// What a dry run and a result's header say of a grid.
 #include "plan/grid_chunking.hpp"
 #include "support/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

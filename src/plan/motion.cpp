@@ -14,8 +14,8 @@ void MotionLimits::include(const Orbit& orbit, const Observation& observation) {
     const double speed = asini * rate * std::sqrt((1 + eccentricity) / (1 - eccentricity));
     if (!(speed < 0.1))
         fail(ExitCode::usage,
-             "an orbit reaches {:.2g} of the speed of light. Give --orbitasini in light seconds and "
-             "--orbitPeriod in seconds.",
+             "an orbit reaches {:.2g} of the speed of light. Give `grid.orbit.of[0]` in light seconds and "
+             "`grid.orbit.of[1]` in seconds.",
              speed);
     orbit_delay = std::max(orbit_delay, asini * (1 + eccentricity));
     orbit_speed = std::max(orbit_speed, speed / (1 - speed));

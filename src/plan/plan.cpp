@@ -43,11 +43,11 @@ void Plan::complete() {
         const double lowest = std::min({early.least[0], spins.least[0], late.least[0]});
         const double highest = std::max({early.most[0], spins.most[0], late.most[0]});
         if (!(lowest > 0 && highest * half_span < most_cycles && highest * seconds < 1e9))
-            fail(
-                ExitCode::usage,
-                "over the time of the data, the templates' frequencies run from {:.6g} to {:.6g} Hz. Check --Freq, the "
-                "spin-downs and --refTime.",
-                lowest, highest);
+            fail(ExitCode::usage,
+                 "over the time of the data, the templates' frequencies run from {:.6g} to {:.6g} Hz. Check "
+                 "`grid.spins[0]`, the "
+                 "spin-downs and `grid.reference_time`.",
+                 lowest, highest);
         const int bins = bins_of(slice).bins_per_sft;
         method_.shape.bins_per_sft = std::max(method_.shape.bins_per_sft, bins);
         if (8.0 * bins * observation_.sfts() > most_band_bytes)

@@ -297,8 +297,8 @@ Tiling choose_tiling(const Grid& grid, const Observation& observation, bool per_
     const double time = TilingSearch(grid, observation, usual).find(usual);
     if (direct_time == infinity && time == infinity)
         fail(ExitCode::usage,
-             "the segments are too long, or --dFreq too coarse, for the transforms of a refined grid. Use "
-             "shorter segments, or a --dFreq near 1 / (segment length).");
+             "the segments are too long, or `grid.spins[0].step` too coarse, for the transforms of a refined grid. Use "
+             "shorter segments, or a `grid.spins[0].step` near 1 / (segment length).");
     return direct_time <= time ? direct : usual;
 }
 

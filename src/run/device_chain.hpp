@@ -10,7 +10,8 @@ namespace cwsearch {
 class DeviceError : public Error {
 public:
     DeviceError(const std::string& label, const std::string& cause)
-        : Error(ExitCode::device, label + " failed: " + cause + ". Drop --no-fallback to go on with another back end."),
+        : Error(ExitCode::device,
+                label + " failed: " + cause + ". Drop `fallback` = false to go on with another back end."),
           cause_(cause) {}
     const char* cause() const noexcept { return cause_.what(); }
 

@@ -153,13 +153,13 @@ void set_line_robust(Ranking& ranking, const StatisticSettings& settings, const 
     const std::size_t detectors = observation.detectors.size();
     if (detectors < 2)
         fail(ExitCode::usage,
-             "--computeBSGL compares detectors, and the segments hold only {}. Add SFTs of another, or drop "
+             "`statistics.line_robust` compares detectors, and the segments hold only {}. Add SFTs of another, or drop "
              "the option.",
              observation.detector_list());
     std::vector<double> odds = settings.line_odds;
     if (odds.empty()) odds.assign(detectors, 1.0 / static_cast<double>(detectors));
     if (odds.size() != detectors)
-        fail(ExitCode::usage, "--oLGX has {} values. Give one for each of {}.", odds.size(),
+        fail(ExitCode::usage, "`statistics.line_odds` has {} values. Give one for each of {}.", odds.size(),
              observation.detector_list());
     set_line_priors(ranking.statistics, settings.transition_scale, odds, observation.segments.size());
     ranking.line_robust = true;

@@ -17,7 +17,7 @@ std::jthread start_thread(std::function<void(const std::stop_token&)> body) {
         });
     } catch (const std::system_error& error) {
         fail(ExitCode::internal,
-             "cannot start a thread: {}. Give fewer --threads, or raise the limits on memory and processes.",
+             "cannot start a thread: {}. Give fewer `threads`, or raise the limits on memory and processes.",
              error.code().message());
     }
 }

@@ -201,6 +201,7 @@ TEST_CASE("An error names the setting, and the same fault in options names the o
           Words{"statistics.lists", "statistics.line_robust"});
     CHECK(named([](auto& settings) { settings.injections = {pulsar(1), pulsar(NAN)}; }) == Words{"injections[1]"});
     CHECK(named([](auto& settings) { settings.method.noise.assumed = {0}; }) == Words{"method.noise.assumed"});
+    CHECK(named([](auto& settings) { settings.grid.spins[0].step = 0; }) == Words{"grid.spins[0].step"});
     CHECK(settings_named_by([] { Context({.memory_budget = 5}); }) == Words{"memory_budget"});
 
     const auto message = [&](const std::string& option) {
@@ -209,6 +210,7 @@ TEST_CASE("An error names the setting, and the same fault in options names the o
         });
     };
     CHECK(message("--tStack=10") == "--tStack=10 is shorter than one SFT of 1800 s. Raise it.");
+    CHECK(message("--FreqBand=1") == "the search has a band in Freq, so it needs a step. Give --dFreq above 0.");
     CHECK(message("--SortToplist=2") == "--SortToplist=2: That ranking needs --computeBSGL.");
     CHECK(message("--toplist-band=0") == "--toplist-band=0: Give a width in Hz above 0.");
 }

@@ -43,14 +43,14 @@ TEST_CASE("LAL's windows have their values, and keep a signal's power") {
         {"welch", 0, 0.4375000, 0.9375000},
     }));
     CAPTURE(name);
-    const SimulatedWindow window(name, parameter);
+    const Window window(name, parameter);
     CHECK_THAT(window.at(0.125), WithinAbs(second, 1e-6));
     CHECK_THAT(window.at(0.375), WithinAbs(fourth, 1e-6));
 
     const Injector injector(parse_injections(std::vector<std::string>{
                                 "{Alpha 1; Delta: 0.5 # rad; north\nFreq=100;refTime=1300000000;h0=1;cosi=1}"}),
                             Ephemeris(), 60);
-    const auto power = [&](const SimulatedWindow& applied) {
+    const auto power = [&](const Window& applied) {
         std::vector<std::complex<float>> bins(2000);
         injector.add_windowed(Detector::H1, GpsTime::from_seconds(1300000000), applied, 5000, bins);
         return std::accumulate(bins.begin(), bins.end(), 0.0,

@@ -84,18 +84,18 @@ TEST_CASE("A sky-grid file that is not in radians is refused") {
 
 TEST_CASE("Bad regions, steps and indices are refused") {
     for (const char* text : {"", "everywhere", "(1,1),(2,1)", "(1,1", "(1,1,1)", "(1,x)", "(1,1) or so"}) {
-        CHECK_THAT(error_message(ExitCode::usage, [&] { SkyRegion{text}; }), Mentions("--skyRegion"));
+        CHECK_THAT(error_message(ExitCode::usage, [&] { SkyRegion{text}; }), Mentions("`sky.region`"));
     }
     CHECK_THAT(error_message(ExitCode::usage, [] { SkyRegion{"(128.8,-45.2)"}; }), Mentions("degrees"));
     CHECK_THAT(error_message(ExitCode::usage, [] { SkyRegion({1, 1}, 0.1, 0); }), Mentions("both or neither"));
 
     const SkyGridType type = GENERATE(SkyGridType::flat, SkyGridType::isotropic);
     const SkyRegion point("(1,1)");
-    CHECK_THAT(usage_refusal({.type = type, .alpha_step = 0}), Mentions("--dAlpha"));
+    CHECK_THAT(usage_refusal({.type = type, .alpha_step = 0}), Mentions("`sky.alpha_step`"));
     CHECK_THAT(usage_refusal({.type = type, .alpha_step = 1e-5}), Mentions("limit"));
     CHECK_THAT(usage_refusal({type, SkyRegion("(1,1),(2,1),(3,1)")}), Mentions("no grid point"));
     CHECK_THAT(usage_refusal({.type = type, .region = point, .partitions = 2}), Mentions("only 1 points"));
-    CHECK_THAT(usage_refusal({.type = type, .partitions = 2, .partition_index = 2}), Mentions("--partitionIndex"));
+    CHECK_THAT(usage_refusal({.type = type, .partitions = 2, .partition_index = 2}), Mentions("`sky.partition_index`"));
     CHECK_THAT(usage_refusal({.type = type, .region = point, .point_index = 1}), Mentions("from 0 to 0"));
     CHECK_THAT(usage_refusal({SkyGridType::file}), Mentions("name the file"));
 }

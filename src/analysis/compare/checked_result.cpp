@@ -69,7 +69,7 @@ const std::filesystem::path& require_size_within(const std::filesystem::path& pa
         fail(ExitCode::rejected, "the result '{}' cannot be read as an ordinary file: {}.", path.string(),
              error.message());
     if (bytes > most_bytes)
-        fail(ExitCode::rejected, "the result '{}' has {} bytes, and --size-limit is {}.", path.string(), bytes,
+        fail(ExitCode::rejected, "the result '{}' has {} bytes, and `size_limit` is {}.", path.string(), bytes,
              most_bytes);
     return path;
 }

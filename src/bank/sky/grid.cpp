@@ -16,10 +16,10 @@ struct PointRange {
 PointRange selected_points(const SkyGridSettings& settings, std::int64_t total) {
     if (total == 0) {
         fail(ExitCode::usage,
-             "no grid point lies in the sky region; check its corners, or lower --dAlpha and --dDelta");
+             "no grid point lies in the sky region; check its corners, or lower `sky.alpha_step` and `sky.delta_step`");
     }
     if (settings.partitions > total) {
-        fail(ExitCode::usage, "--numSkyPartitions is {}, but the sky grid has only {} points; ask for fewer partitions",
+        fail(ExitCode::usage, "`sky.partitions` is {}, but the sky grid has only {} points; ask for fewer partitions",
              settings.partitions, total);
     }
     // The first partitions take one more point each, until the remainder is used up.
@@ -30,7 +30,7 @@ PointRange selected_points(const SkyGridSettings& settings, std::int64_t total) 
     const PointRange range{start_of(settings.partition_index), start_of(settings.partition_index + 1)};
     if (!settings.point_index) return range;
     if (*settings.point_index < 0 || *settings.point_index >= range.end - range.first) {
-        fail(ExitCode::usage, "--skyPointIndex is {}; give an index from 0 to {}", *settings.point_index,
+        fail(ExitCode::usage, "`sky.point_index` is {}; give an index from 0 to {}", *settings.point_index,
              range.end - range.first - 1);
     }
     return {range.first + *settings.point_index, range.first + *settings.point_index + 1};
@@ -40,7 +40,7 @@ void require_partition(const SkyGridSettings& settings) {
     if (settings.partitions < 0 || settings.partition_index < 0 ||
         settings.partition_index >= std::max<std::int64_t>(settings.partitions, 1)) {
         fail(ExitCode::usage,
-             "--partitionIndex is {} and --numSkyPartitions is {}; give an index from 0 to below the number",
+             "`sky.partition_index` is {} and `sky.partitions` is {}; give an index from 0 to below the number",
              settings.partition_index, settings.partitions);
     }
 }

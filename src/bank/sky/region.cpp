@@ -20,7 +20,7 @@ std::vector<SkyPosition> whole_sky() {
 
 std::vector<SkyPosition> parse_vertices(std::string_view text) {
     const auto reject = [&](std::string_view problem) {
-        fail(ExitCode::usage, "--skyRegion '{}' {}; give allsky, (alpha,delta), or three or more such corners",
+        fail(ExitCode::usage, "`sky.region` '{}' {}; give allsky, (alpha,delta), or three or more such corners",
              printable(text), problem);
     };
     std::vector<SkyPosition> vertices;
@@ -52,7 +52,7 @@ SkyRegion::SkyRegion(std::string_view text)
 
 SkyRegion::SkyRegion(SkyPosition corner, double alpha_band, double delta_band) {
     if ((alpha_band == 0) != (delta_band == 0)) {
-        fail(ExitCode::usage, "only one of --AlphaBand and --DeltaBand is above zero; give both or neither");
+        fail(ExitCode::usage, "only one of `alpha_band` and `delta_band` is above zero; give both or neither");
     }
     const double west = through_text(corner.alpha), east = through_text(corner.alpha + alpha_band);
     const double south = through_text(corner.delta), north = through_text(corner.delta + delta_band);

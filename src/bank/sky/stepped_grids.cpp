@@ -9,11 +9,12 @@
 namespace cwsearch {
 namespace {
 
-constexpr std::string_view stepped_remedy = "raise --dAlpha and --dDelta, or search a smaller region";
+constexpr std::string_view stepped_remedy = "raise `sky.alpha_step` and `sky.delta_step`, or search a smaller region";
 
 void require_steps(const SkyGridSettings& settings) {
     if (!(settings.alpha_step >= 1e-12 && settings.delta_step >= 1e-12)) {
-        fail(ExitCode::usage, "--dAlpha is {:g} and --dDelta is {:g}; give steps of at least 1e-12 radians",
+        fail(ExitCode::usage,
+             "`sky.alpha_step` is {:g} and `sky.delta_step` is {:g}; give steps of at least 1e-12 radians",
              settings.alpha_step, settings.delta_step);
     }
 }

@@ -12,7 +12,7 @@ constexpr int integration_steps = 512;
 
 }  // namespace
 
-WindowEffects::WindowEffects(const SimulatedWindow& shape) : window(shape) {
+WindowEffects::WindowEffects(const Window& shape) : window(shape) {
     const double ramps = 2 * window.ramp();
     double mean = 1 - ramps, mean_fourth_power = mean;
     for (int step = 0; step < integration_steps && ramps > 0; ++step) {
@@ -24,7 +24,7 @@ WindowEffects::WindowEffects(const SimulatedWindow& shape) : window(shape) {
     bin_correlation = mean_fourth_power / (window.mean_square() * window.mean_square()) - 1;
 }
 
-double sft_correlation(const SimulatedWindow& first, const SimulatedWindow& second, double lag) {
+double sft_correlation(const Window& first, const Window& second, double lag) {
     constexpr int steps = integration_steps;
     double sum = 0;
     for (int step = 0; step < steps; ++step) {

@@ -145,9 +145,8 @@ Complex ramp_loss(double ramp, std::int64_t bin) {
     return (1.0 - kept) * Complex(0, -1 / (two_pi * double(bin)));
 }
 
-void add_signal(const Injection& source, const SignalTrack& track, const Envelope& envelope,
-                const SimulatedWindow& window, double seconds, std::int64_t first_bin,
-                std::span<std::complex<float>> bins) {
+void add_signal(const Injection& source, const SignalTrack& track, const Envelope& envelope, const Window& window,
+                double seconds, std::int64_t first_bin, std::span<std::complex<float>> bins) {
     constexpr double samples_per_cycle = 128;  // Straight lines lose (2 pi / 128)^2 / 12 = 2e-4 at this rate
     constexpr double samples_per_ramp = 64;
     constexpr double samples_per_other_window = 2048;
@@ -213,7 +212,7 @@ void Injector::add(Detector detector, GpsTime start, SftWindow window, std::int6
     add_windowed(detector, start, window, first_bin, bins);
 }
 
-void Injector::add_windowed(Detector detector, GpsTime start, const SimulatedWindow& window, std::int64_t first_bin,
+void Injector::add_windowed(Detector detector, GpsTime start, const Window& window, std::int64_t first_bin,
                             std::span<std::complex<float>> bins) const {
     std::vector<DetectorState> states;
     for (const Injection& source : sources_) {

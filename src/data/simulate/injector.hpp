@@ -2,7 +2,6 @@
 
 #include "data/sft/format.hpp"
 #include "data/simulate/injection.hpp"
-#include "data/simulate/simulated_window.hpp"
 #include "physics/ephemeris.hpp"
 #include "physics/spins.hpp"
 
@@ -20,7 +19,7 @@ public:
     /// does not depend on the run that it is in. An unknown window counts as rectangular. Thread-safe.
     void add(Detector detector, GpsTime start, SftWindow window, std::int64_t first_bin,
              std::span<std::complex<float>> bins) const;
-    void add_windowed(Detector detector, GpsTime start, const SimulatedWindow& window, std::int64_t first_bin,
+    void add_windowed(Detector detector, GpsTime start, const Window& window, std::int64_t first_bin,
                       std::span<std::complex<float>> bins) const;
 
 private:

@@ -60,8 +60,8 @@ std::size_t series_length(std::size_t least) {
 
 }  // namespace
 
-NoiseSource::NoiseSource(const SftHeader& layout, const SimulatedWindow& window, std::span<const GpsTime> starts,
-                         double sqrt_sx, std::uint64_t seed)
+NoiseSource::NoiseSource(const SftHeader& layout, const Window& window, std::span<const GpsTime> starts, double sqrt_sx,
+                         std::uint64_t seed)
     : layout_(layout), rms_(sqrt_sx * std::sqrt(layout.seconds / 2)),
       key_(random_bits(random_bits(seed, 0), std::uint64_t(layout.detector))) {
     const auto overlap = [&](GpsTime earlier, GpsTime later) { return later < earlier + layout.seconds; };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/simulate/simulated_window.hpp"
+#include "data/sft/format.hpp"
 
 #include <vector>
 
@@ -12,7 +12,7 @@ class NoiseSource {
 public:
     /// `layout` gives the detector, length and bins of each SFT. `sqrt_sx` is the one-sided amplitude spectral density
     /// [1/sqrt(Hz)]. `starts` are in order.
-    NoiseSource(const SftHeader& layout, const SimulatedWindow& window, std::span<const GpsTime> starts, double sqrt_sx,
+    NoiseSource(const SftHeader& layout, const Window& window, std::span<const GpsTime> starts, double sqrt_sx,
                 std::uint64_t seed);
 
     /// `bins` start at `first_bin`, and lie within the layout's. Thread-safe.

@@ -138,8 +138,4 @@ private:
     bool wants_version_ = false;
 };
 
-/// LALPulsar's names for the spins and the orbit, in the order of the settings.
-inline constexpr const char* spin_option_names[] = {"Freq", "f1dot", "f2dot", "f3dot"};
-inline constexpr const char* orbit_option_names[] = {"orbitasini", "orbitPeriod", "orbitTp", "orbitArgp", "orbitEcc"};
-
 }  // namespace cwsearch

@@ -152,7 +152,7 @@ OptionGroup orbit_options() {
     }};
     OptionGroup group{"Binary orbits"};
     for (std::size_t index = 0; index < described.size(); ++index) {
-        const std::string name = orbit_option_names[index];
+        const std::string name = OrbitBox<Range>::names[index];
         const auto& [unit, band_unit, help] = described[index];
         group.options.insert(group.options.end(), {{name, unit, help, "0"},
                                                    {name + "Band", band_unit, "Its band", "0"},
@@ -175,15 +175,16 @@ OrbitBox<Range> read_orbit_options(const Options& options) {
     using Box = OrbitBox<Range>;
     Box box{options.time("orbitTp")};
     for (std::size_t index = 0; index < Box::parameters; ++index)
-        box.of[index] = read_band(options, orbit_option_names[index],
-                                  index == Box::periapsis_time ? 0 : options.real(orbit_option_names[index]));
+        box.of[index] = read_band(options, OrbitBox<Range>::names[index],
+                                  index == Box::periapsis_time ? 0 : options.real(OrbitBox<Range>::names[index]));
     return box;
 }
 
 std::array<Range, 4> read_spin_ranges(const Options& options) {
     std::array<Range, 4> ranges;
     for (std::size_t order = 0; order < ranges.size(); ++order)
-        ranges[order] = read_band(options, spin_option_names[order], options.real(spin_option_names[order]));
+        ranges[order] =
+            read_band(options, GridSettings::spin_names[order], options.real(GridSettings::spin_names[order]));
     return ranges;
 }
 
@@ -196,7 +197,7 @@ void read_listed_templates(const Options& options, std::string_view option,
                            std::initializer_list<const char*> conflicting, SearchSettings& settings) {
     constexpr std::string_view problem = "A template list gives every parameter but the orbit. Drop this option.";
     refuse_given(options, conflicting, problem);
-    for (const std::string spin : spin_option_names)
+    for (const std::string spin : GridSettings::spin_names)
         for (const std::string& name : {spin, spin + "Band"})
             if (options.given(name) && options.real(name) != 0) options.reject(name, problem);
     settings.grid.spins = {};

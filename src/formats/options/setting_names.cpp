@@ -1,4 +1,5 @@
 // Which option stands for each setting that an Error can name.
+#include "cwsearch/settings.hpp"
 #include "formats/options/options.hpp"
 #include "support/text.hpp"
 
@@ -46,6 +47,7 @@ std::map<std::string, std::string> options_by_setting() {
         {"threads", "threads"},
         {"memory_budget", "memory-budget"},
         {"device_timeout", "device-timeout"},
+        {"fallback", "no-fallback"},
         {"checkpoint", "fnameChkPoint"},
         {"checkpoint_interval", "checkpoint-interval"},
         {"detectors.sqrt_sx", "sqrtSX injectSqrtSX"},
@@ -56,6 +58,9 @@ std::map<std::string, std::string> options_by_setting() {
         {"window", "SFTWindowType"},
         {"window.parameter", "SFTWindowParam"},
         {"label", "outLabel"},
+        {"start", "start"},
+        {"end", "end"},
+        {"size_limit", "size-limit"},
     };
     const auto add_ranges = [&](std::string_view setting, std::span<const char* const> names) {
         for (std::size_t index = 0; const std::string name : names) {
@@ -63,8 +68,8 @@ std::map<std::string, std::string> options_by_setting() {
             options.insert({{range, name}, {range + ".band", name + "Band"}, {range + ".step", "d" + name}});
         }
     };
-    add_ranges("grid.spins", spin_option_names);
-    add_ranges("grid.orbit.of", orbit_option_names);
+    add_ranges("grid.spins", GridSettings::spin_names);
+    add_ranges("grid.orbit.of", OrbitBox<Range>::names);
     return options;
 }
 
@@ -82,12 +87,13 @@ void Options::rethrow_with_option_names(const Error& error) const {
         if (found == options.end()) continue;
         const std::vector<std::string> names = split(found->second, " ");
         const auto taken = std::ranges::find_if(names, is_taken);
-        const std::string marked = "`" + setting + "`";
+        // The option that turns the fallback off is a flag.
+        const std::string marked = setting == "fallback" ? "`fallback` = false" : "`" + setting + "`";
         if (taken != names.end() && error.code() == ExitCode::usage && message.starts_with(marked + ": ")) {
             refused = *taken;
             message.erase(0, marked.size() + 2);
-        } else {
-            message.replace(message.find(marked), marked.size(), "--" + (taken != names.end() ? *taken : names[0]));
+        } else if (const std::size_t place = message.find(marked); place != std::string::npos) {
+            message.replace(place, marked.size(), "--" + (taken != names.end() ? *taken : names[0]));
         }
     }
     if (!refused.empty()) reject(refused, message);

@@ -1,4 +1,4 @@
-#include "data/simulate/simulated_window.hpp"
+#include "data/sft/format.hpp"
 
 #include "data/simulate/transform.hpp"
 #include "support/fail.hpp"
