@@ -142,7 +142,6 @@ std::uint64_t fingerprint_of(const SearchSettings& settings, const Plan& plan) {
 std::shared_ptr<const SftCatalog> open_catalog(const SearchSettings& settings, CatalogOptions reading,
                                                Resources& resources, Share share) {
     if (settings.sfts) return settings.sfts->catalog();
-    require_setting(!settings.files.patterns.empty(), "files.patterns", "Name the SFTs.");
     reading.min_start = settings.files.min_start;
     reading.max_start = settings.files.max_start;
     reading.verify_crc = settings.files.verify_crc && share.count == 1;
