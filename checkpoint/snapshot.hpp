@@ -54,7 +54,7 @@ struct Snapshot {
     std::vector<std::string> notes;
 };
 
-/// The format is described in docs/user/checkpoints.md.
+/// The format is described in docs/developer/checkpoint-format.md.
 inline constexpr std::uint32_t checkpoint_version = 1;
 
 std::string encode(const Snapshot& snapshot);

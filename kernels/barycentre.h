@@ -1,4 +1,4 @@
-// When a wave left its source and how strongly a detector responds to it, for every back end (see docs/timing.md).
+// When a wave left its source and how strongly a detector responds to it, for every back end (see docs/user/timing.md).
 // Times and distances are in seconds on the host, and in the job's unit of time in kernels.
 #ifndef CW_BARYCENTRE_H
 #define CW_BARYCENTRE_H

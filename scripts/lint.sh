@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Checks the format of all code, and runs clang-tidy, ruff and mypy. It needs the build folder of test.sh.
+# Checks the format of all code and the links in the manual, and runs clang-tidy, ruff and mypy.
+# It needs the build folder of test.sh.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -13,6 +14,8 @@ if git grep -nE '#\s*include <(.*\.h|csignal)>|getenv\(|"/(proc|sys)/' -- src ap
     echo "Those lines call the operating system outside src/platform." >&2
     exit 1
 fi
+
+scripts/check_links.py
 
 tools=build/lint-tools
 [[ -x $tools/bin/mypy ]] || { python3 -m venv $tools && $tools/bin/pip install -q ruff mypy; }

@@ -1,4 +1,4 @@
-"""Writes version1.checkpoint from the table in docs/user/checkpoints.md, without any of cwsearch's code.
+"""Writes version1.checkpoint from docs/developer/checkpoint-format.md, without any of cwsearch's code.
 
 Every field has a value of its own, and none comes from a real plan. The stored file must never change.
 """
