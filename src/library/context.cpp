@@ -123,8 +123,9 @@ std::vector<Result> Context::search(const SearchSettings& settings, Host& host) 
     if (!parts_->run.checkpoint.empty()) require_outputs({parts_->run.checkpoint});
     const Plan& plan = search.plan();
     const unsigned threads = search.report().threads;
-    const CoherentRows rows{settings.grid.frequency_by_steps,
-                            !settings.statistics.all_above && !settings.method.summary.every_value};
+    const CoherentRows rows{.orbits_fastest = settings.grid.frequency_by_steps,
+                            .ranked = !settings.statistics.all_above && !settings.method.summary.every_value,
+                            .shared_orbit_columns = true};
     std::vector<Result> toplists;
     search.run([&](const Snapshot& snapshot) {
         const std::string header =

@@ -40,8 +40,10 @@ private:
 /// Writes rows, formatting what a box's rows share only once.
 class TemplateRows {
 public:
-    TemplateRows(const Plan& plan, bool statistics)
-        : plan_(plan), statistics_(statistics), has_orbit_columns_(plan.bank().has_own_orbits()) {}
+    TemplateRows(const Plan& plan, const CoherentRows& choice, bool statistics)
+        : plan_(plan), statistics_(statistics),
+          has_orbit_columns_(plan.bank().has_own_orbits() ||
+                             (choice.shared_orbit_columns && plan.motion().orbit_delay > 0)) {}
 
     void write(RowWriter& row, const Candidate& found) {
         if (found.index < box_.first || found.index >= box_.end()) start_box(found.index);
@@ -103,10 +105,10 @@ ResultTable table_of(const Plan& plan, const CoherentRows& choice, bool statisti
     const int kind = plan.ranking().kinds[0];
     ResultTable table{!statistics ? "" : kind == CW_BY_BSGL ? "BSGL" : "2F", {}, rows, threads};
     RowWriter headings(table.columns);
-    TemplateRows(plan, statistics).write(headings, {});
+    TemplateRows(plan, choice, statistics).write(headings, {});
     const auto candidate = std::make_shared<const CandidateInRow>(std::move(in_row));
-    set_rows(table, [&plan, statistics, candidate](std::size_t first, std::size_t end, RowWriter& writer) {
-        TemplateRows templates(plan, statistics);
+    set_rows(table, [&plan, choice, statistics, candidate](std::size_t first, std::size_t end, RowWriter& writer) {
+        TemplateRows templates(plan, choice, statistics);
         for (std::size_t row = first; row < end; ++row) templates.write(writer, (*candidate)(row));
     });
     table.key = [&plan, choice, candidate](std::size_t row) { return key_of(plan, choice, (*candidate)(row)); };

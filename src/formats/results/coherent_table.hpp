@@ -12,6 +12,8 @@ struct CoherentRows {
     bool ranked = false;
     /// Keep only templates that none of this many rows on each side exceeds. It needs a summary of every value.
     std::uint64_t neighbours = 0;
+    /// Give the orbit its columns even if all templates share it, for a header that has no options.
+    bool shared_orbit_columns = false;
 };
 
 /// What --outputFstat holds.
