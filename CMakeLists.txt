@@ -3,6 +3,7 @@ project(cwsearch VERSION 0.1.0 DESCRIPTION "A fast search for continuous gravita
 
 option(CWSEARCH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CWSEARCH_FUZZ "Build the libFuzzer targets, and instrument all code for them (needs Clang)" OFF)
+option(CWSEARCH_PYTHON "Build the Python module (needs nanobind)" OFF)
 option(CWSEARCH_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -37,4 +38,7 @@ if(CWSEARCH_TESTS)
   add_subdirectory(tests)
   add_executable(through_library benchmarks/through_library.cpp)
   target_link_libraries(through_library PRIVATE cwsearch::cwsearch cwsearch_settings)
+endif()
+if(CWSEARCH_PYTHON)
+  add_subdirectory(python)
 endif()

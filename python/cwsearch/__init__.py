@@ -1,0 +1,75 @@
+"""A fast search for continuous gravitational waves.
+
+Get `Sfts` from files, from arrays or from `simulate`. Describe a search with `SearchSettings`, and give that to a
+`Context`, which runs searches and evaluates templates.
+"""
+
+from ._core import version as __version__
+from .context import Context, Evaluation
+from .errors import DeviceError, Error, InputError, OutputError, SettingError
+from .results import Result, read_options, read_result, recorded_settings
+from .run_settings import DeviceOptions, RunSettings
+from .settings import (
+    GridSettings,
+    MethodSettings,
+    NoiseSettings,
+    OrbitBox,
+    Range,
+    SearchSettings,
+    SegmentSettings,
+    SkyGridSettings,
+    StatisticSettings,
+    SummarySettings,
+)
+from .sfts import SftArray, SftFiles, Sfts, SftWindow
+from .simulation import (
+    SimulatedDetector,
+    Simulation,
+    covering_bins,
+    regular_starts,
+    simulate,
+    simulation_onto,
+    write_simulation,
+)
+from .sources import Injection, Orbit, Transient
+
+__all__ = [
+    "Context",
+    "DeviceError",
+    "DeviceOptions",
+    "Error",
+    "Evaluation",
+    "GridSettings",
+    "Injection",
+    "InputError",
+    "MethodSettings",
+    "NoiseSettings",
+    "Orbit",
+    "OrbitBox",
+    "OutputError",
+    "Range",
+    "Result",
+    "RunSettings",
+    "SearchSettings",
+    "SegmentSettings",
+    "SettingError",
+    "SftArray",
+    "SftFiles",
+    "SftWindow",
+    "Sfts",
+    "SimulatedDetector",
+    "Simulation",
+    "SkyGridSettings",
+    "StatisticSettings",
+    "SummarySettings",
+    "Transient",
+    "__version__",
+    "covering_bins",
+    "read_options",
+    "read_result",
+    "recorded_settings",
+    "regular_starts",
+    "simulate",
+    "simulation_onto",
+    "write_simulation",
+]
