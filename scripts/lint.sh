@@ -17,17 +17,17 @@ fi
 
 scripts/check_links.py
 
-tools=build/lint-tools
-[[ -x $tools/bin/mypy ]] || { python3 -m venv $tools && $tools/bin/pip install -q ruff mypy; }
-git ls-files -z '*.py' | xargs -0 $tools/bin/ruff check --quiet --no-cache
-git ls-files -z '*.py' | xargs -0 $tools/bin/ruff format --check --quiet --no-cache
-git ls-files -z '*.py' ':!tests' | xargs -0 -r $tools/bin/mypy --strict --ignore-missing-imports --cache-dir=build/mypy
+tools=build/python
+$tools/bin/pip install -q --disable-pip-version-check ruff mypy
+git ls-files -z '*.py' '*.pyi' | xargs -0 $tools/bin/ruff check --quiet --no-cache
+git ls-files -z '*.py' '*.pyi' | xargs -0 $tools/bin/ruff format --check --quiet --no-cache
+git ls-files -z '*.py' '*.pyi' ':!tests' | xargs -0 -r $tools/bin/mypy --strict --ignore-missing-imports --cache-dir=build/mypy
 
 # The unity build's files hold many sources each, so shared headers are parsed only a few times. Largest first.
 python3 - <<'PYTHON' | xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build/ci --quiet --config-file=.clang-tidy 2> >(grep -v 'warnings\? generated' >&2)
 import json, os
 files = {entry["file"] for entry in json.load(open("build/ci/compile_commands.json"))}
-files = {name for name in files if name.endswith((".cpp", ".cxx"))}
+files = {name for name in files if name.endswith((".cpp", ".cxx")) and "/site-packages/" not in name}
 print("\n".join(sorted(files, key=lambda name: ("Unity" not in name, -os.path.getsize(name)))))
 PYTHON
 echo "Lint found nothing."

@@ -9,12 +9,12 @@ build=(
     libboinc-app-dev
 )
 test=(
-    catch2 python3
+    catch2 python3 python3-dev python3-venv
     pocl-opencl-icd oclgrind
     boinc-client iproute2
     mpich qemu-user
 )
-lint=(git clang-format clang-tidy python3-venv)
+lint=(git clang-format clang-tidy)
 
 missing=()
 for set in "$@"; do

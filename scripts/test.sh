@@ -4,6 +4,11 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 scripts/packages.sh build test
-cmake --preset ci --log-level=WARNING
+# What the Python module needs to build, and its tests to run. lint.sh uses it too.
+python=$PWD/build/python/bin/python
+[[ -x $python ]] || python3 -m venv build/python
+"$python" -m pip install -q --disable-pip-version-check 'nanobind>=3,<4' numpy pytest
+
+cmake --preset ci --log-level=WARNING -DCWSEARCH_PYTHON=ON -DPython_EXECUTABLE="$python"
 cmake --build --preset ci --parallel "$(nproc)"
 ctest --preset ci --parallel "$(nproc)" "$@"

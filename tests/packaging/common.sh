@@ -18,9 +18,9 @@ build_example() {
     cmake --build "$scratch/example" --parallel "$(nproc)"
 }
 
-# In the folder of the demo's files.
+# example_finds_the_pulsar [COMMAND...]: in the folder of the demo's files. By default it runs the C++ example.
 example_finds_the_pulsar() {
-    "$scratch/example/follow_up" 2>/dev/null | tee example.log
+    "${@:-$scratch/example/follow_up}" 2>/dev/null | tee example.log
     awk '/^Candidate/ { near = ($2 - 150.0317) ^ 2 < 2e-4 ^ 2 } END { exit !near }' example.log
     awk '/^Coherent 2F/ { found = $NF > 100 } END { exit !found }' example.log
 }

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Installs the Python package from a build folder, and runs its tests and its example there.
+# Usage: installed.sh BUILD_FOLDER PYTHON [PYTEST_OPTIONS...]
+build=${1:?name the build folder}
+python=${2:?name a Python that has NumPy and pytest}
+here=$(realpath "$(dirname "$0")")
+# shellcheck source-path=SCRIPTDIR source=../packaging/common.sh
+source "$here/../packaging/common.sh"
+export PYTHONPATH="$scratch/Ann's packages" PYTHONDONTWRITEBYTECODE=1
+cmake --install "$build" --component python --prefix "$PYTHONPATH" >/dev/null
+cd "$scratch"
+
+"$python" -m pytest -q -p no:cacheprovider "$here" "${@:3}"
+
+cp "$PYTHONPATH"/cwsearch/demo/* "$here/../../docs/example/follow_up.py" .
+"$python" -m cwsearch simulate @data.cfg
+example_finds_the_pulsar "$python" follow_up.py
