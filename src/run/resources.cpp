@@ -68,14 +68,17 @@ struct Resources::Kept {
         entries.push_front(std::move(added));
         std::array<int, most_kept.size()> counts{};
         bytes = 0;
-        entries.remove_if([&](const Entry& entry) {
-            const auto kind = static_cast<std::size_t>(entry.kind);
-            if ((entry.owner && entry.owner->expired()) || bytes + entry.bytes > most_bytes ||
-                ++counts[kind] > most_kept[kind])
-                return true;
-            bytes += entry.bytes;
-            return false;
-        });
+        // Raw bins get the room that is left, since they spare only the reading.
+        for (const bool raw : {false, true})
+            entries.remove_if([&](const Entry& entry) {
+                if ((entry.kind == KeptKind::raw_band) != raw) return false;
+                const auto kind = static_cast<std::size_t>(entry.kind);
+                if ((entry.owner && entry.owner->expired()) || bytes + entry.bytes > most_bytes ||
+                    ++counts[kind] > most_kept[kind])
+                    return true;
+                bytes += entry.bytes;
+                return false;
+            });
     }
 
     /// Null if they are too many to keep.

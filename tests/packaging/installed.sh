@@ -11,6 +11,8 @@ tar -xf "$scratch"/packed/*.tar.gz -C "$prefix" --strip-components=1
 cd "$scratch/demo"
 
 ldd "$prefix/bin/cwsearch" | grep "liberfa.* => $prefix/"
+# FFTW is a private copy.
+test "$(nm -D "$prefix"/lib*/libcwsearch.so | grep -c fftw)" = 0
 narrow=(--Freq=150.031 --FreqBand=0.001 --f1dot=-4e-10 --f1dotBand=2e-10 --nCand1=10)
 finds_the_pulsar "$prefix/share/cwsearch/demo" "$prefix/bin/cwsearch" "${narrow[@]}"
 
