@@ -125,7 +125,7 @@ CW_FORMULA CwWide cw_mean_anomaly(CwOrbit orbit, CwWide time) {
 
 /// The equation is convex up to pi, so Newton's method falls steadily to the root from any upper bound, such as this.
 CW_FORMULA CwWide cw_first_anomaly(CwOrbit orbit, CwWide mean_anomaly) {
-    const float mean = cw_narrow(mean_anomaly < 0 ? -mean_anomaly : mean_anomaly);
+    const float mean = cw_narrow(CW_ABS(mean_anomaly));
     const float by_sum = mean + cw_narrow(orbit.k), by_slope = mean / cw_narrow(CW_WIDE_ONE - orbit.k);
     const float least = by_sum < by_slope ? by_sum : by_slope;
     return cw_widen(least < 3.14159265f ? least : 3.14159265f);
@@ -153,9 +153,8 @@ CW_FORMULA CwAnomaly cw_kepler_step(CwOrbit orbit, CwWide mean_anomaly, CwWide u
     cosine = cw_wide_times(cosine, x);
 
     const CwWide slope = CW_WIDE_ONE - cw_wide_times(orbit.k, cosine);
-    const CwWide step =
-        cw_wide_over(u - cw_wide_times(orbit.k, sine) - (mean_anomaly < 0 ? -mean_anomaly : mean_anomaly), slope);
-    const float size = cw_narrow(step < 0 ? -step : step), narrow_slope = cw_narrow(slope);
+    const CwWide step = cw_wide_over(u - cw_wide_times(orbit.k, sine) - CW_ABS(mean_anomaly), slope);
+    const float size = cw_narrow(CW_ABS(step)), narrow_slope = cw_narrow(slope);
     const CwWide step_cosine = CW_WIDE_ONE - cw_wide_times(step / 2, step / 2) * 2;
     CwAnomaly next;
     next.solved = size * size * (size * narrow_slope + cw_narrow(orbit.k)) < 1e-11f * narrow_slope ? 1 : 0;
