@@ -10,6 +10,9 @@ set(CMAKE_UNITY_BUILD OFF)  # For nanobind's own sources
 nanobind_add_module(cwsearch_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN cwsearch ${sources})
 set_target_properties(cwsearch_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH $ORIGIN UNITY_BUILD ON)
 target_link_libraries(cwsearch_python PRIVATE cwsearch::cwsearch cwsearch_settings)
+# RUNPATH would hide the interpreter's own RPATH. A conda Python would then load the system's libstdc++, which may be too
+# old for packages that it imports later, such as LALSuite.
+target_link_options(cwsearch_python PRIVATE LINKER:--disable-new-dtags)
 add_dependencies(cwsearch_python cwsearch)
 
 set(in_package DESTINATION cwsearch COMPONENT python EXCLUDE_FROM_ALL)
@@ -18,8 +21,12 @@ foreach(target cwsearch_python cwsearch cwsearch-cuda cwsearch-opencl)
     install(TARGETS ${target} ${in_package})
   endif()
 endforeach()
-# A wheel holds no symbolic links, so the library goes in once, under the name by which it is loaded.
-install(PROGRAMS $<TARGET_FILE:cwsearch_library> RENAME $<TARGET_SONAME_FILE_NAME:cwsearch_library> ${in_package})
+# A wheel holds no symbolic links, so the library itself takes the name by which it is loaded.
+install(TARGETS cwsearch_library LIBRARY ${in_package} NAMELINK_SKIP)
+install(CODE [[
+  set(package "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/cwsearch")
+  file(RENAME "${package}/$<TARGET_FILE_NAME:cwsearch_library>" "${package}/$<TARGET_SONAME_FILE_NAME:cwsearch_library>")
+  ]] COMPONENT python EXCLUDE_FROM_ALL)
 install(DIRECTORY cwsearch/ ${PROJECT_SOURCE_DIR}/data/demo ${in_package} PATTERN __pycache__ EXCLUDE)
 
 if(CWSEARCH_TESTS)

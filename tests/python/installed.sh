@@ -10,6 +10,9 @@ export PYTHONPATH="$scratch/Ann's packages" PYTHONDONTWRITEBYTECODE=1
 cmake --install "$build" --component python --prefix "$PYTHONPATH" >/dev/null
 cd "$scratch"
 
+# An empty entry in a search path for libraries would mean the working folder. A RUNPATH would hide Python's RPATH.
+if readelf -d "$PYTHONPATH"/cwsearch/{_core*.so,libcwsearch.so*} | grep -E 'RUNPATH|RPATH.*(\[:|::|:])'; then exit 1; fi
+
 "$python" -m pytest -q -p no:cacheprovider "$here" "${@:3}"
 
 cp "$PYTHONPATH"/cwsearch/demo/* "$here/../../docs/example/follow_up.py" .
