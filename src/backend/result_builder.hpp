@@ -9,7 +9,7 @@ class ResultBuilder {
 public:
     /// The lists so far, with the job's thresholds.
     BandToplists& toplists_for(const Job& job);
-    /// Tallies and keeps the rows of some of the job's cells, as far as the job wants that.
+    /// Summarises and keeps the rows of some of the job's cells, as far as the job wants that.
     void add_rows(const Job& job, const CwGeometry& geometry, int first_cell, std::span<const float> rows);
     JobResult take();
 

@@ -40,7 +40,7 @@ double log_whole_gamma_tail(double a, double index, double x) {
 
 double mean_whitened_power(int median_bins) {
     if (median_bins <= 1) return 1;
-    // With independent exponential E_k, the median is sum c_k E_k, and the window's mean is the mean of E_k (Renyi).
+    // With independent exponential E_k, the median is sum c_k E_k, and the bins' mean is the mean of E_k (Renyi).
     std::vector<double> weights;
     for (int count = median_bins; count > median_bins / 2; --count) weights.push_back(1.0 / count);
     if (median_bins % 2 == 0) weights.push_back(1.0 / median_bins);

@@ -56,9 +56,9 @@ std::string read_own_file(const std::filesystem::path& path, std::string_view wh
     try {
         const File file = File::open_to_read(path);
         std::string bytes;
-        std::array<char, 65536> block{};
-        while (const std::size_t count = file.read(std::as_writable_bytes(std::span(block))))
-            bytes.append(block.data(), count);
+        std::array<char, 65536> buffer{};
+        while (const std::size_t count = file.read(std::as_writable_bytes(std::span(buffer))))
+            bytes.append(buffer.data(), count);
         return bytes;
     } catch (const std::system_error& error) {
         fail(ExitCode::input, "cannot read the {} '{}': {}. Check its name and permissions.", what, path.string(),

@@ -20,7 +20,7 @@ struct LoggingHost : Host {
     std::string text;
 };
 
-/// Half a day of noise in the working folder, which is a new one, and searches of it that span several windows.
+/// Half a day of noise in the working folder, which is a new one, and searches of it that span several slices.
 class SmallSearch {
 public:
     SmallSearch() {

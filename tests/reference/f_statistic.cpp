@@ -11,25 +11,25 @@ namespace {
 
 using std::numbers::pi;
 
-/// The mean power around each bin whose window lies inside the data.
-std::vector<double> running_mean_power(std::span<const std::complex<float>> bins, int window) {
-    if (std::ssize(bins) < window) throw std::out_of_range("the band is narrower than the running median");
+/// The mean power around each bin whose running median lies inside the data.
+std::vector<double> running_mean_power(std::span<const std::complex<float>> bins, int median_bins) {
+    if (std::ssize(bins) < median_bins) throw std::out_of_range("the band is narrower than the running median");
     // The k-th smallest of n unit exponentials has the mean 1/n + 1/(n-1) + ... + 1/(n-k+1).
     const auto expected = [&](int rank) {
         double sum = 0;
-        for (int i = 0; i <= rank; ++i) sum += 1.0 / (window - i);
+        for (int i = 0; i <= rank; ++i) sum += 1.0 / (median_bins - i);
         return sum;
     };
-    const int lower = (window - 1) / 2, upper = window / 2;
+    const int lower = (median_bins - 1) / 2, upper = median_bins / 2;
     const double bias = expected(lower) + expected(upper);
     const auto power = [&](std::size_t bin) { return std::norm(std::complex<double>(bins[bin])); };
 
     std::vector<double> sorted, means;
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
         sorted.insert(std::ranges::lower_bound(sorted, power(bin)), power(bin));
-        if (std::ssize(sorted) < window) continue;
+        if (std::ssize(sorted) < median_bins) continue;
         means.push_back((sorted[lower] + sorted[upper]) / bias);
-        sorted.erase(std::ranges::lower_bound(sorted, power(bin + 1 - window)));
+        sorted.erase(std::ranges::lower_bound(sorted, power(bin + 1 - median_bins)));
     }
     return means;
 }
@@ -80,8 +80,8 @@ void FStatistic::add(Detector detector, GpsTime start, std::int64_t first_bin,
     WhiteSft sft{detector,  start, detector_states(ephemeris_, detector, {&midpoint, 1}, precision_)[0],
                  first_bin, {},    sft_seconds_ * sft_seconds_ / (2 * mean_power)};
     for (std::ptrdiff_t bin = 0; bin < std::ssize(bins); ++bin) {
-        const auto window = std::clamp<std::ptrdiff_t>(bin - noise_.median_bins / 2, 0, std::ssize(powers) - 1);
-        sft.bins.push_back(std::complex<double>(bins[bin]) / std::sqrt(powers[window]));
+        const auto place = std::clamp<std::ptrdiff_t>(bin - noise_.median_bins / 2, 0, std::ssize(powers) - 1);
+        sft.bins.push_back(std::complex<double>(bins[bin]) / std::sqrt(powers[place]));
     }
     sfts_.push_back(std::move(sft));
 }

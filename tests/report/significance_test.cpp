@@ -51,18 +51,18 @@ std::vector<std::vector<double>> bases_of(const Patterns& patterns, const Runs& 
     return bases;
 }
 
-/// Bins of Gaussian noise, each divided by the median of a window of its own.
-std::vector<std::complex<double>> whitened_bins(int window, std::size_t count, std::mt19937_64& random) {
+/// Bins of Gaussian noise, each divided by the median of bins of its own.
+std::vector<std::complex<double>> whitened_bins(int median_bins, std::size_t count, std::mt19937_64& random) {
     std::exponential_distribution<double> power;
     std::uniform_real_distribution<double> phase(0, 2 * M_PI);
-    std::vector<double> powers(window);
+    std::vector<double> powers(median_bins);
     std::vector<std::complex<double>> bins;
     double median_sum = 0;
     while (bins.size() < count) {
         for (double& value : powers) value = power(random);
         std::ranges::sort(powers);
-        const double median = (powers[(window - 1) / 2] + powers[window / 2]) / 2;
-        median_sum += median * window;
+        const double median = (powers[(median_bins - 1) / 2] + powers[median_bins / 2]) / 2;
+        median_sum += median * median_bins;
         for (const double value : powers) bins.push_back(std::polar(std::sqrt(value / median), phase(random)));
     }
     for (std::complex<double>& bin : bins) bin *= std::sqrt(median_sum / double(bins.size()));
@@ -89,11 +89,11 @@ TEST_CASE("with a known level and no overlap, false alarms follow the chi-square
 
 TEST_CASE("a running median raises the mean power as simulated noise shows") {
     std::mt19937_64 random(3);
-    for (const int window : {1, 2, 10, 11, 50, 101}) {
-        const auto bins = whitened_bins(window, 400'000, random);
+    for (const int median_bins : {1, 2, 10, 11, 50, 101}) {
+        const auto bins = whitened_bins(median_bins, 400'000, random);
         double sum = 0;
         for (const std::complex<double> bin : bins) sum += std::norm(bin);
-        CHECK_THAT(mean_whitened_power(window), WithinRel(sum / double(bins.size()), 0.006));
+        CHECK_THAT(mean_whitened_power(median_bins), WithinRel(sum / double(bins.size()), 0.006));
     }
     CHECK_THAT(mean_whitened_power(2), WithinRel(1.0, 1e-8));
 }
@@ -121,12 +121,12 @@ TEST_CASE("the weights of overlapping segments are those of a full eigenvalue pr
     }
 }
 
-TEST_CASE("the tail holds, without much to spare, for any median window and overlap") {
+TEST_CASE("the tail holds, without much to spare, for any running median and overlap") {
     constexpr int draws = 60'000;
     constexpr int reaching = 60;
     std::mt19937_64 random(4);
-    for (const int window : {3, 6, 11, 101}) {
-        const auto bins = whitened_bins(window, 1 << 19, random);
+    for (const int median_bins : {3, 6, 11, 101}) {
+        const auto bins = whitened_bins(median_bins, 1 << 19, random);
         for (const Runs& runs : {sliding_runs(1, 2, 2), sliding_runs(1, 24, 24), sliding_runs(12, 3, 3),
                                  sliding_runs(9, 8, 4), Runs{{0, 30}, {2, 5}, {2, 20}, {15, 30}}}) {
             const Patterns patterns = daily_patterns(runs.back().second);
@@ -143,24 +143,25 @@ TEST_CASE("the tail holds, without much to spare, for any median window and over
                 }
             }
             std::ranges::nth_element(two_f, two_f.end() - reaching);
-            const NoiseDistribution distribution({std::ssize(runs), window, sharing_of(patterns, runs)});
+            const NoiseDistribution distribution({std::ssize(runs), median_bins, sharing_of(patterns, runs)});
             const double ratio = std::exp(distribution.log_tail(two_f[draws - reaching])) * draws / reaching;
-            INFO(window << " bins, " << runs.size() << " segments, " << patterns.size() << " SFTs");
+            INFO(median_bins << " bins, " << runs.size() << " segments, " << patterns.size() << " SFTs");
             CHECK((ratio > 0.65 && ratio < 6));
         }
     }
 }
 
 TEST_CASE("false alarms fall as 2F rises, over the whole range of searches") {
-    for (const int window : {0, 1, 3, 4, 21, 101, 10'000})
+    for (const int median_bins : {0, 1, 3, 4, 21, 101, 10'000})
         for (const std::int64_t segments : {1, 7, 10'000})
             for (const double sfts : {2, 500}) {
-                const NoiseDistribution distribution({segments, window, sliding_sharing(sfts, segments > 1 ? 2.5 : 1)});
+                const NoiseDistribution distribution(
+                    {segments, median_bins, sliding_sharing(sfts, segments > 1 ? 2.5 : 1)});
                 double last = 0;
                 for (int step = 0; step < 60; ++step) {
                     const double now =
                         distribution.log10_false_alarm(4 + 1e-3 * std::pow(1.5, step), {1e9, {{1e4, 0.01}}});
-                    INFO(window << " bins, " << segments << " segments of " << sfts << ", step " << step);
+                    INFO(median_bins << " bins, " << segments << " segments of " << sfts << ", step " << step);
                     REQUIRE((std::isfinite(now) && now <= last + 1e-9));
                     last = now;
                 }

@@ -75,9 +75,9 @@ std::vector<SkyPosition> sky_grid(const SkyGridSettings& settings, const SkyMetr
     };
 
     std::int64_t total = 0;
-    constexpr std::int64_t points_per_pulse = 1 << 14;
+    constexpr std::int64_t points_per_check = 1 << 14;
     lay([&](SkyPosition) {
-        if (++total % points_per_pulse == 0) check_cancel();
+        if (++total % points_per_check == 0) check_cancel();
     });
     const PointRange range = selected_points(settings, total);
     std::vector<SkyPosition> points;
@@ -85,7 +85,7 @@ std::vector<SkyPosition> sky_grid(const SkyGridSettings& settings, const SkyMetr
     std::int64_t index = 0;
     lay([&](SkyPosition point) {
         if (index >= range.first && index < range.end) points.push_back(point);
-        if (++index % points_per_pulse == 0) check_cancel();
+        if (++index % points_per_check == 0) check_cancel();
     });
     return points;
 }
