@@ -2,7 +2,7 @@
 #ifndef CW_ARGUMENTS_H
 #define CW_ARGUMENTS_H
 
-#include "kernels/types.h"
+#include "kernels/lattice.h"
 
 /// Pooled values that each lane of cw_pool makes.
 #define CW_POOL_VALUES 4
@@ -10,12 +10,17 @@
 #define CW_STRIP_LANES(group_size) ((group_size) < 32 ? (group_size) : 32)
 #define CW_STRIP_VALUES 4
 #define CW_STRIP_ROUNDS 4
+/// In cw_screen, a group's lines, and the words of four positions that each lane of a strip bounds at once.
+#define CW_SCREEN_LINES 64
+#define CW_SCREEN_WORDS 4
+#define CW_SCREEN_STRIP(lanes) (4 * CW_SCREEN_WORDS * (lanes))
 
-/// What one launch of cw_select met.
+/// What one launch of cw_select or cw_screen met.
 typedef struct {
     int survivors;
-    int first_passes;  ///< Bundles that pass the first bound
+    int first_passes;  ///< What passes the first bound: bundles of a grid, or templates of a metric bank
     int passes;        ///< Bundles that pass all bounds
+    int summed;        ///< Templates of a metric bank that pass all bounds
 } CwCounts;
 
 #define CW_MOST_LAUNCHES 128
@@ -98,6 +103,50 @@ typedef struct {
     int capacity;
     int launch;  ///< Its place in the outcome
 } CwSelectArguments;
+
+typedef struct {
+    CwInt64 first_value;  ///< Of the tile, in the rows on the device
+    CwStatistics statistics;
+    CwBound bound;
+    int channels, channel_stride, values;
+} CwRowArguments;
+
+/// As CwJobPlaces, for the tables of a metric bank.
+typedef struct {
+    int point_offsets, groups, links, places;
+} CwLatticePlaces;
+
+/// One buffer holds the rows' codes. From `first_byte` on follow each bound's bytes of the nodes and the same pooled.
+typedef struct {
+    CwLattice lattice;
+    CwBundleShape shape;
+    CwLatticePlaces places;
+    int first_byte, byte_stride;
+} CwTileArguments;
+
+typedef struct {
+    CwTileArguments tile;
+    CwNodeCoding coding;
+    int bound;
+    int pieces;  ///< Of the longest row
+} CwNodeArguments;
+
+typedef struct {
+    CwTileArguments tile;
+    CwUint64 first_index;
+    CwInt64 first_value;
+    CwStatistics statistics;
+    int channels, channel_stride;
+    int bounds, limits[CW_MAX_BOUNDS];
+    int list_count, lists[CW_MAX_LISTS];
+    int threshold_bins;  ///< So many frequencies share their thresholds
+    int bins;
+    int first_line, end_line;
+    int first_position, end_position, strips;
+    int counted_groups;  ///< One group of so many adds to the counts of passes
+    int capacity;
+    int launch;
+} CwLatticeArguments;
 
 typedef struct {
     int detectors, segments;

@@ -25,6 +25,9 @@ typedef float2 CwComplex;
 #define CW_SQRT(x) sqrt(x)
 #define CW_AS_FLOAT(bits) as_float(bits)
 #define CW_AS_INT(x) as_int(x)
+#define CW_SHIFT_PAIR(low, high, bits) ((uint)(upsample(high, low) >> ((bits)&31)))
+#define CW_ODD_BYTES(word) ((word) >> 8 & 0x00ff00ffu)
+#define CW_LEADING_ZEROS(word) ((int)clz(word))
 
 #elif defined(__CUDACC__)
 
@@ -52,6 +55,9 @@ typedef float2 CwComplex;
 #define CW_SQRT(x) sqrtf(x)
 #define CW_AS_FLOAT(bits) __int_as_float(bits)
 #define CW_AS_INT(x) __float_as_int(x)
+#define CW_SHIFT_PAIR(low, high, bits) __funnelshift_r(low, high, bits)
+#define CW_ODD_BYTES(word) __byte_perm(word, 0, 0x4341)
+#define CW_LEADING_ZEROS(word) __clz(word)
 
 #else
 

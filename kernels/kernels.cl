@@ -1,5 +1,6 @@
 // All kernels, as one translation unit.
 #include "kernels/direct.cl"
+#include "kernels/lattice.cl"
 #include "kernels/resample.cl"
 #include "kernels/select.cl"
 #include "kernels/spectra.cl"

@@ -1,9 +1,6 @@
 // From rows of 2F to the templates that may enter a toplist. The fine grid is never stored.
-#include "kernels/arguments.h"
+#include "kernels/screens.cl"
 #include "kernels/shifts.h"
-#include "kernels/statistics.h"
-
-#define CW_TILE (CW_GROUP_SIZE * CW_POOL_VALUES)
 
 /// One group a tile of one row. For each bound, writes the greatest code in the two pools that start at each bin,
 /// laid out as cw_pooled_offset says. The groups of the first cell and bound also write those offsets.
@@ -32,28 +29,9 @@ CW_KERNEL void cw_pool(CwScreenArguments screen, CW_GLOBAL const CwSegment* CW_R
             2 * segment * screen.row_stride + cw_pooled_offset(segments + segment, level, bundle / level.bundles2,
                                                                bundle % level.bundles2, screen.row_stride);
 
-    for (int bin = CW_LANE; bin < CW_TILE + pool - 1; bin += CW_GROUP_SIZE) {
-        int code = 0;
-        if (bin < length) {
-            const float two_f = from[bin];
-            float detectors = 0.0f;
-            float transient_line = screen.statistics.noise_odds;
-            // Lines only lower BtSGLtL, so they matter only where a bin is hot without them.
-            const bool warm = cw_bound_term(weights, screen.statistics, two_f, 0.0f, transient_line) == INFINITY;
-#pragma unroll
-            for (int detector = 0; detector < CW_MAX_DETECTORS; ++detector) {
-                if (detector + 1 < screen.channels && (warm || weights.detector_weight[detector] != 0.0f)) {
-                    const float own = from[(detector + 1) * channel_stride + bin];
-                    detectors += weights.detector_weight[detector] * own;
-                    transient_line =
-                        cw_max(transient_line, cw_transient_line_odds(screen.statistics.transient_line_prior[detector],
-                                                                      screen.statistics.transient_odds, own, own));
-                }
-            }
-            code = cw_bound_code(weights, cw_bound_term(weights, screen.statistics, two_f, detectors, transient_line));
-        }
-        codes[bin] = code;
-    }
+    for (int bin = CW_LANE; bin < CW_TILE + pool - 1; bin += CW_GROUP_SIZE)
+        codes[bin] =
+            bin < length ? cw_code_of(weights, screen.statistics, screen.channels, from + bin, channel_stride) : 0;
     CW_BARRIER();
     for (int bin = CW_LANE; bin < cw_min_int(CW_TILE, length); bin += CW_GROUP_SIZE) {
         int greatest = codes[bin];
@@ -65,7 +43,6 @@ CW_KERNEL void cw_pool(CwScreenArguments screen, CW_GLOBAL const CwSegment* CW_R
     }
 }
 
-#define CW_COLUMNS CW_STRIP_LANES(CW_GROUP_SIZE)
 #define CW_STRIP (CW_COLUMNS * CW_STRIP_VALUES)
 #define CW_GROUP_STRIPS (CW_GROUP_SIZE / CW_COLUMNS * CW_STRIP_ROUNDS)
 
@@ -110,10 +87,7 @@ CW_FORMULA bool cw_try_template(const CwSelectArguments* arguments, int bundle, 
         }
         if (!reaches) return true;
     }
-    CW_ATOMIC_ADD(&outcome->launches[arguments->launch].survivors, 1);
-    const int slot = CW_ATOMIC_ADD(&outcome->survivors, 1);
-    if (slot < arguments->capacity) survivors[slot] = candidate;
-    return slot < arguments->capacity;
+    return cw_store_survivor(&candidate, arguments->launch, arguments->capacity, survivors, outcome);
 }
 
 /// A strip is one bundle at a run of positions. One group bounds a few strips of one cell, then tries the templates of

@@ -48,25 +48,42 @@ CW_FORMULA bool cw_reaches(CwRank a, CwRank b) {
     return a.index <= b.index;
 }
 
-/// Gathers `two_f[channel * channel_stride + offsets[segment]]`. Every back end adds in this order.
+/// One channel of a template, over the segments so far.
+typedef struct {
+    float sum, loudest;
+    int loudest_segment, count;
+} CwGathered;
+
+CW_FORMULA CwGathered cw_nothing_gathered() {
+    const CwGathered nothing = {0.0f, 0.0f, 0, 0};
+    return nothing;
+}
+
+/// Every back end adds in the order of the segments.
+CW_FORMULA CwGathered cw_gather_segment(CwGathered gathered, int segment, float two_f, float count_threshold) {
+    gathered.sum += two_f;
+    gathered.count += two_f > count_threshold ? 1 : 0;
+    gathered.loudest_segment = two_f >= gathered.loudest ? segment : gathered.loudest_segment;
+    gathered.loudest = cw_max(gathered.loudest, two_f);
+    return gathered;
+}
+
+CW_FORMULA void cw_store_gathered(CwCandidate* candidate, int channel, CwGathered gathered) {
+    candidate->sum[channel] = gathered.sum;
+    candidate->loudest[channel] = gathered.loudest;
+    candidate->loudest_segment[channel] = (unsigned short)gathered.loudest_segment;
+    if (channel == 0) candidate->count = (unsigned short)gathered.count;
+}
+
+/// Gathers `two_f[channel * channel_stride + offsets[segment]]`.
 CW_FORMULA void cw_gather_channel(CwCandidate* candidate, int channel, CW_GLOBAL const float* two_f,
                                   CW_GLOBAL const int* offsets, int segments, int channel_stride,
                                   float count_threshold) {
-    float sum = 0.0f;
-    float loudest = 0.0f;
-    int loudest_segment = 0;
-    int count = 0;
-    for (int segment = 0; segment < segments; ++segment) {
-        const float value = two_f[channel * channel_stride + offsets[segment]];
-        sum += value;
-        count += value > count_threshold ? 1 : 0;
-        loudest_segment = value >= loudest ? segment : loudest_segment;
-        loudest = cw_max(loudest, value);
-    }
-    candidate->sum[channel] = sum;
-    candidate->loudest[channel] = loudest;
-    candidate->loudest_segment[channel] = (unsigned short)loudest_segment;
-    if (channel == 0) candidate->count = (unsigned short)count;
+    CwGathered gathered = cw_nothing_gathered();
+    for (int segment = 0; segment < segments; ++segment)
+        gathered =
+            cw_gather_segment(gathered, segment, two_f[channel * channel_stride + offsets[segment]], count_threshold);
+    cw_store_gathered(candidate, channel, gathered);
 }
 
 /// Channels beyond `channels` are zero.

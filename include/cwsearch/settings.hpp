@@ -24,6 +24,15 @@ template <class Parameter> struct OrbitBox {
 
     GpsTime epoch;
     std::array<Parameter, parameters> of{};
+    /// The time is that of the ascending node, which precedes periapsis by periapsis_argument / 2 pi periods.
+    bool by_ascending_node = false;
+};
+
+/// A star's age and the range of its braking index give the ranges of f1dot and f2dot at each frequency.
+struct StarAge {
+    double seconds = 0;
+    double least_braking = 2;
+    double most_braking = 7;
 };
 
 struct GridSettings {
@@ -41,6 +50,12 @@ struct GridSettings {
     /// If above 0, a coherent grid's missing steps in frequency and f1dot lose at most this much each.
     double step_mismatch = 0;
     bool project_metric = true;
+
+    /// If above 0, a metric bank covers the ranges and the sky region, and no step may be given. It is the mean share
+    /// of a signal's 2F that the ranking statistic may lose, from 0.02 to 0.7.
+    double mean_mismatch = 0;
+    /// For a metric bank, in place of ranges of f1dot and f2dot.
+    std::optional<StarAge> age;
 };
 
 /// Give one of `list`, `spans` and `seconds`. With none of them, all SFTs form one segment.

@@ -24,6 +24,7 @@ std::uint64_t batch_bytes(const Shape& shape) {
 }
 
 std::uint64_t pooled_bytes(const Shape& shape, int sets) {
+    if (shape.has_lattice()) return first_node_byte(shape.lattice) + 2ULL * sets * node_byte_stride(shape.lattice);
     // Lanes past the end of a strip still load, and their results are dropped.
     return sizeof(CwCode) *
            (2ULL * shape.segments * shape.geometry.row_stride * sets + CW_STRIP_LANES(256) * CW_STRIP_VALUES);
@@ -41,13 +42,17 @@ void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& 
     if (geometry.long_length > 0) {
         const std::uint64_t point = point_bytes(shape);
         const std::uint64_t cell_rows = sizeof(float) * segment_count * geometry.row_stride;
-        const std::uint64_t spectrum_count = shape.cells * segment_count * geometry.interleave;
+        const std::uint64_t spectrum_count = shape.spectra;
         const auto append = [&](std::uint64_t size) {
-            return static_cast<int>(std::exchange(bytes[segments], bytes[segments] + size));
+            return static_cast<int>(std::exchange(bytes[segments], bytes[segments] + (size + 15) / 16 * 16));
         };
         append(sizeof(CwSegment) * segment_count);
         layout.places = {append(sizeof(std::uint64_t) * shape.cells), append(sizeof(CwSpectrum) * spectrum_count),
                          append(sizeof(int) * (spectrum_count + 1))};
+        const CwLattice& lattice = shape.lattice;
+        layout.lattice_places = {append(sizeof(std::uint64_t) * lattice.points),
+                                 append(sizeof(CwGroup) * lattice.groups), append(sizeof(int) * shape.links),
+                                 append(sizeof(CwPlace) * lattice.points * lattice.groups)};
         bytes[location] = sizeof(CwArrival) * shape.sfts;
         bytes[spans] = sizeof(CwSpan) * shape.sfts;
         bytes[tasks] = sizeof(CwTask) * shape.tasks;
@@ -62,7 +67,8 @@ void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& 
         bytes[powers] = sizeof(float) * shape.blocks;
         bytes[responses] = sizeof(CwResponse) * shape.nodes * geometry.channels;
         bytes[rows] = std::max(cell_rows * geometry.channels * layout.resident_cells, long_bytes);
-        bytes[band_thresholds] = sizeof(Thresholds) * shape.toplist_bands;
+        bytes[band_thresholds] =
+            sizeof(Thresholds) * (shape.has_lattice() ? DeviceLayout::lattice_thresholds : shape.toplist_bands);
         bytes[survivors] = sizeof(Candidate) * layout.survivor_capacity;
     }
     const std::uint64_t channels = 1 + geometry.detectors;
@@ -95,9 +101,9 @@ DeviceLayout device_layout(const Shape& shape, const DeviceLimits& limits) {
     layout.survivor_capacity = DeviceLayout::most_survivors;
     while (!fits() && layout.survivor_capacity > DeviceLayout::least_survivors) layout.survivor_capacity /= 2;
 
-    const auto hold = [&layout, bounds = layout.pooled_sets](int cells) {
+    const auto hold = [&, bounds = layout.pooled_sets](int cells) {
         layout.resident_cells = cells;
-        layout.pooled_sets = std::max(cells, bounds);
+        layout.pooled_sets = shape.has_lattice() ? bounds : std::max(cells, bounds);
     };
     for (hold(shape.cells); !fits() && layout.resident_cells > 1;) hold(layout.resident_cells - 1);
     // Equal rounds need no more launches, and less memory.

@@ -54,6 +54,8 @@ struct DeviceLayout {
     static constexpr int least_survivors = 1 << 13;
     static constexpr int most_survivors = 1 << 16;
     static constexpr int most_batches = 3;
+    /// A tile of a metric bank with toplist bands has so many sets of thresholds.
+    static constexpr int lattice_thresholds = 128;
 
     std::array<std::uint64_t, buffers> bytes{};
     std::uint64_t fft_tables = 0;
@@ -67,6 +69,7 @@ struct DeviceLayout {
     /// Room for so many of the plan's batches of short FFTs.
     int batches = 1;
     CwJobPlaces places{};
+    CwLatticePlaces lattice_places{};
 
     std::uint64_t peak() const;
 };
@@ -78,6 +81,12 @@ struct DeviceLimits {
     std::uint64_t fft_tables = 0;
     std::uint64_t long_fft_scratch = 0;
 };
+
+/// As in CwTileArguments. Lanes past the end of a strip still load, and their results are dropped.
+inline int first_node_byte(const CwLattice& lattice) { return (lattice.values / 128 + 1) * 128 * int{sizeof(CwCode)}; }
+inline int node_byte_stride(const CwLattice& lattice) {
+    return lattice.bytes + 2 * CW_SCREEN_STRIP(CW_STRIP_LANES(256));
+}
 
 std::uint64_t long_batch_bytes(const Shape& shape);
 

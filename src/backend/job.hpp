@@ -1,6 +1,7 @@
 // The work that a back end is given: plain numbers in single precision or fixed point, prepared by the plan.
 #pragma once
 
+#include "backend/lattice_job.hpp"
 #include "backend/sft_data.hpp"
 #include "backend/toplist/band_toplists.hpp"
 #include "backend/toplist/two_f_summary.hpp"
@@ -26,14 +27,19 @@ struct Shape {
     int fine_points = 0;
     int blocks = 0;
     int nodes = 0;
+    int spectra = 0;
     int tasks = 0;
     int toplist_bands = 1;
+    /// Of a metric bank. Others have no groups.
+    int links = 0;
+    CwLattice lattice{};
     /// A library may choose its algorithm by the batch size, so the plan fixes both batches.
     int segments_per_transform = 0;
     int blocks_per_transform = 0;
 
     int direct_templates = 0;
 
+    bool has_lattice() const { return lattice.groups > 0; }
     /// Of the largest SftData, without gains.
     std::uint64_t data_bytes() const { return (sizeof(CwComplex) + sizeof(CwVariance)) * sfts * bins_per_sft; }
 };
@@ -58,6 +64,7 @@ struct Job {
     std::vector<CwSpectrum> spectra;  ///< In order of cell and segment
     std::vector<std::uint64_t> first_indices;
     FineGrid fine;
+    LatticeJob lattice;  ///< If it has groups, it stands in place of the fine grid, but for its `bins`
 
     Ranking ranking;
     /// The toplist bands that its templates lie in, and the thresholds of each.
@@ -76,6 +83,15 @@ struct Job {
     int cells() const { return static_cast<int>(first_indices.size()); }
     int segment_count() const { return static_cast<int>(segments.size()); }
     int nodes() const { return segments.back().first_node + segments.back().nodes; }
+    bool has_lattice() const { return !lattice.groups.empty(); }
+    int bins_of(int cell) const {
+        return has_lattice()
+                   ? static_cast<int>(std::min<std::uint64_t>(fine.bins, lattice.end_index - first_indices[cell]))
+                   : fine.bins;
+    }
+    BandRun bands_of_tile(int cell) const {
+        return lattice.bands_of(first_indices[cell], first_indices[cell] + bins_of(cell));
+    }
     bool needs_rows_on_host() const { return wants_rows || summary.wanted(); }
 
     /// For each fine point and segment, where its bin 0 lies in a cell's rows.
@@ -103,7 +119,8 @@ struct Job {
     }
 
     template <class Archive> void fields(Archive& archive) {
-        archive(segments, spectra, first_indices, fine, ranking, bands, thresholds, exhaustive, wants_rows, summary);
+        archive(segments, spectra, first_indices, fine, lattice, ranking, bands, thresholds, exhaustive, wants_rows,
+                summary);
     }
 };
 

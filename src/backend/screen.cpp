@@ -22,14 +22,6 @@ CwBound line_bound(int first, int end, float share, int segments) {
     return bound;
 }
 
-/// How many standard deviations of Gaussian noise a bound's limit lies above its mean.
-double strength(const CwBound& bound, float limit, int detectors, int segments) {
-    const std::span weights(bound.detector_weight);
-    const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
-    const double squares = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
-    return (limit - 4 * segments * (1 - sum)) / std::sqrt(8 * segments * (1 - 2 * sum / detectors + squares));
-}
-
 }  // namespace
 
 Sweep::Sweep(const Job& job, std::vector<int> lists)
@@ -38,16 +30,20 @@ Sweep::Sweep(const Job& job, std::vector<int> lists)
 int Sweep::most_bounds(int channels) { return channels == 1 ? 2 : channels <= 4 ? 2 * channels - 1 : channels; }
 
 std::vector<Sweep> Sweep::for_job(const Job& job, const Thresholds& thresholds) {
+    std::vector<int> all(job.ranking.lists);
+    std::iota(all.begin(), all.end(), 0);
+    return for_lists(job, thresholds, all);
+}
+
+std::vector<Sweep> Sweep::for_lists(const Job& job, const Thresholds& thresholds, const std::vector<int>& lists) {
     const Ranking& ranking = job.ranking;
     const int segments = job.segment_count();
-    std::vector<int> all(ranking.lists);
-    std::iota(all.begin(), all.end(), 0);
-    if (job.exhaustive) return {Sweep(job, all)};
+    if (job.exhaustive) return {Sweep(job, lists)};
 
     std::vector<Sweep> sweeps;
     Sweep robust(job, {});
     float hot = infinity;
-    for (const int list : all) {
+    for (const int list : lists) {
         const CwRank& threshold = thresholds[list];
         Sweep own(job, {list});
         if (threshold.kind == CW_BY_TWO_F) {
@@ -91,10 +87,9 @@ void Sweep::add_robust_bounds(const Thresholds& thresholds, float hot) {
     const int detectors = ranking_->channels - 1;
     CwBound noise = line_bound(0, 0, 0, segments_);
     CwBound lines = line_bound(0, detectors, 1, segments_);
-    const auto strength_of = [&](const CwBound& bound) {
-        return strength(bound, limit_of(bound, thresholds), detectors, segments_);
-    };
-    bounds_ = {strength_of(lines) > strength_of(noise) ? lines : noise};
+    const bool lines_are_stronger =
+        strength_of(lines, limit_of(lines, thresholds)) > strength_of(noise, limit_of(noise, thresholds));
+    bounds_ = {lines_are_stronger ? lines : noise};
     // A line adds about half as much to 2F as to its own detector's 2F_X, so the lesser share mostly cancels it.
     for (const float share : {1.0F, 0.65F})
         for (int detector = 0; detector < detectors; ++detector)
@@ -147,6 +142,25 @@ void Sweep::choose_codes(const Thresholds& thresholds) {
         bound.scale = 0.5F * CW_GREATEST_CODE / std::min(range, 1e30F);
     }
     tighten(thresholds);
+}
+
+Sweep::NoiseTerm Sweep::noise_term(const CwBound& bound) const {
+    const std::span weights(bound.detector_weight);
+    const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
+    const double squares = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
+    const double weight = bound.offset > 0 || bound.count_weight > 0 ? 0 : bound.weight;
+    const int detectors = std::max(ranking_->channels - 1, 1);
+    return {4 * (weight - sum), std::sqrt(8 * std::max(weight * weight - 2 * weight * sum / detectors + squares, 0.0))};
+}
+
+double Sweep::strength_of(const CwBound& bound, double limit) const {
+    const auto [mean, deviation] = noise_term(bound);
+    return (limit - segments_ * mean) / (deviation * std::sqrt(segments_) + 1e-9);
+}
+
+std::optional<double> Sweep::strength(const CwBound& bound) const {
+    if (bound.count_weight > 0 || bound.offset > 0) return std::nullopt;
+    return strength_of(bound, bound.limit / double{bound.scale} - double{bound.floor} * segments_);
 }
 
 void Sweep::tighten(const Thresholds& thresholds) {

@@ -11,6 +11,8 @@ class Sweep {
 public:
     /// The sweeps that serve all lists, each list once.
     static std::vector<Sweep> for_job(const Job& job, const Thresholds& thresholds);
+    /// The same for some of the lists. Those of one sweep stay together when their thresholds rise.
+    static std::vector<Sweep> for_lists(const Job& job, const Thresholds& thresholds, const std::vector<int>& lists);
     /// The most bounds that a sweep has.
     static int most_bounds(int channels);
 
@@ -18,6 +20,13 @@ public:
     int slot() const { return lists_.front(); }
     const std::vector<int>& lists() const { return lists_; }
     const std::vector<CwBound>& bounds() const { return bounds_; }
+    struct NoiseTerm {
+        double mean, deviation;
+    };
+    /// Of one segment's term in Gaussian noise. It leaves out counts, and the rare 2F above an offset.
+    NoiseTerm noise_term(const CwBound& bound) const;
+    /// How many standard deviations of Gaussian noise a bound's limit lies above its mean, if it sums 2F.
+    std::optional<double> strength(const CwBound& bound) const;
     /// Raises the bounds' limits, and nothing else, to suit higher thresholds.
     void tighten(const Thresholds& thresholds);
 
@@ -25,6 +34,7 @@ private:
     Sweep(const Job& job, std::vector<int> lists);
     void add_robust_bounds(const Thresholds& thresholds, float hot);
     void choose_codes(const Thresholds& thresholds);
+    double strength_of(const CwBound& bound, double limit) const;
     float limit_of(const CwBound& bound, const Thresholds& thresholds) const;
 
     const Ranking* ranking_;

@@ -31,6 +31,14 @@ struct SpinBox {
     Spins least{};
     Spins most{};
 
+    /// Widens it to hold these spins, with frequencies up to `band` higher.
+    void include(const Spins& spins, double band = 0) {
+        for (std::size_t order = 0; order < spins.size(); ++order) {
+            least[order] = std::min(least[order], spins[order]);
+            most[order] = std::max(most[order], spins[order] + (order == 0 ? band : 0));
+        }
+    }
+
     /// The smallest box that holds these spins `seconds` later.
     SpinBox extrapolated(double seconds) const {
         SpinBox later;

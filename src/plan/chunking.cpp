@@ -51,7 +51,7 @@ std::vector<std::uint64_t> Chunking::templates_of(const Slice& /*slice*/, std::u
 Job Chunking::job_of(JobBuilder& /*builder*/, const Slice& /*slice*/, std::uint64_t /*chunk*/) const { lacks_method(); }
 
 Job Chunking::sample_of(JobBuilder& /*builder*/, const Slice& /*slice*/, std::uint64_t /*chunk*/,
-                        std::span<const std::size_t> /*segments*/, std::mt19937_64& /*random*/) const {
+                        std::vector<std::size_t>& /*segments*/, std::mt19937_64& /*random*/) const {
     lacks_method();
 }
 

@@ -96,14 +96,16 @@ public:
     /// The work of a chunk, with its toplist bands and their open thresholds. Only a plan that resamples calls this and
     /// the next two.
     virtual Job job_of(JobBuilder& builder, const Slice& slice, std::uint64_t chunk) const;
-    /// A small, random part of a chunk's job, over just these segments.
+    /// A small, random part of a chunk's job, over just these segments or over neighbours that it puts in their place.
     virtual Job sample_of(JobBuilder& builder, const Slice& slice, std::uint64_t chunk,
-                          std::span<const std::size_t> segments, std::mt19937_64& random) const;
+                          std::vector<std::size_t>& segments, std::mt19937_64& random) const;
     /// As little of its chunk's job as gives a template the same 2F, bit for bit.
     virtual TemplateJob template_job(JobBuilder& builder, const Slice& slice, std::uint64_t index) const;
     /// For each segment, the template whose 2F this one takes there, with its spins at the bank's time.
     virtual std::vector<Template> taken_by(std::uint64_t index, const Observation& observation) const;
 
+    /// The mean share of a signal's 2F that the ranking statistic is expected to lose, if the bank covers ranges.
+    virtual std::optional<double> mean_mismatch(const Observation& /*observation*/) const { return std::nullopt; }
     /// Rows for a dry run, and lines for a result's header.
     virtual Facts description() const { return {}; }
     virtual Facts header(const Observation& /*observation*/) const { return {}; }

@@ -27,7 +27,7 @@ public:
     std::optional<std::uint64_t> templates_in_band(std::size_t band) const override;
     std::vector<std::uint64_t> templates_of(const Slice& slice, std::uint64_t chunk) const override;
     Job job_of(JobBuilder& builder, const Slice& slice, std::uint64_t chunk) const override;
-    Job sample_of(JobBuilder& builder, const Slice& slice, std::uint64_t chunk, std::span<const std::size_t> segments,
+    Job sample_of(JobBuilder& builder, const Slice& slice, std::uint64_t chunk, std::vector<std::size_t>& segments,
                   std::mt19937_64& random) const override;
     TemplateJob template_job(JobBuilder& builder, const Slice& slice, std::uint64_t index) const override;
     std::vector<Template> taken_by(std::uint64_t index, const Observation& observation) const override;

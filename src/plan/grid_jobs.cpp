@@ -46,8 +46,8 @@ std::vector<Spins> cells_of(const Grid& grid, const GridChunking::Box& box, std:
 
 /// The rows start at the least shift of any fine point, and the shifts count from there.
 SegmentRows shifted_rows(const Grid& grid, const GridChunking::Box& box, const BinShift& shift,
-                         std::vector<Spins> cells) {
-    SegmentRows rows{.cells = std::move(cells)};
+                         std::span<const Spins> cells) {
+    SegmentRows rows;
     const double first = shift.unrounded(grid, box.first);
     const double whole = std::floor(first);
     constexpr CwInt64 one = CwInt64{1} << CW_SHIFT_BITS;
@@ -61,7 +61,8 @@ SegmentRows shifted_rows(const Grid& grid, const GridChunking::Box& box, const B
     }
     least >>= CW_SHIFT_BITS;
     rows.shift[0] -= least * one;
-    rows.length = static_cast<int>(box.bins + (greatest >> CW_SHIFT_BITS) - least);
+    const auto length = static_cast<int>(box.bins + (greatest >> CW_SHIFT_BITS) - least);
+    for (const Spins& cell : cells) rows.rows.push_back({cell, static_cast<int>(rows.rows.size()), 0, length});
     rows.first_frequency = grid.spins[0].at(static_cast<double>(box.first.bin + least) + whole);
     return rows;
 }
@@ -93,7 +94,7 @@ Job GridChunking::job_of(JobBuilder& builder, const Slice& slice, std::uint64_t 
 }
 
 Job GridChunking::sample_of(JobBuilder& builder, const Slice& slice, std::uint64_t chunk,
-                            std::span<const std::size_t> segments, std::mt19937_64& random) const {
+                            std::vector<std::size_t>& segments, std::mt19937_64& random) const {
     Box part = box_of(slice, chunk);
     const auto narrow = [&](std::int64_t& first, std::int64_t& count, std::int64_t most) {
         first += random_below(random, count - std::min(count, most) + 1);

@@ -16,10 +16,14 @@ struct Location {
 
 /// The rows of 2F that a job computes in one segment. Spins hold at the bank's time.
 struct SegmentRows {
+    struct Row {
+        Spins spins;  ///< Of its first bin, less `first_frequency`
+        int cell;
+        int first_output;  ///< From the segment's place in the cell's rows
+        int length;
+    };
     double first_frequency = 0;
-    int length = 0;
-    /// Added to those frequencies, one for each row. The first and the last are opposite corners of their box.
-    std::vector<Spins> cells;
+    std::vector<Row> rows;
     std::array<CwInt64, 3> shift{};  ///< As in CwSegment
 };
 

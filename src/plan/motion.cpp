@@ -1,5 +1,6 @@
 #include "plan/motion.hpp"
 
+#include "plan/transforms.hpp"
 #include "support/fail.hpp"
 
 #include <cmath>
@@ -41,14 +42,13 @@ MotionLimits motion_limits(const Grid& grid, const Observation& observation) {
 /// Taking time as linear within an SFT of length T loses (pi f acceleration T^2)^2 / 180 of 2F at the most
 /// (Leaci and Prix, PRD 91, 102003, appendix C).
 void require_short_sfts(double sft_seconds, double frequency, double orbit_acceleration, double mismatch) {
-    constexpr double earth_spin_acceleration = 1.131302e-10;  // [1/s]
-    const double acceleration = std::max(earth_spin_acceleration, orbit_acceleration);
-    const double longest = std::sqrt(6 * std::sqrt(5 * mismatch) / (std::numbers::pi * frequency * acceleration));
+    const double loss = linear_time_loss(sft_seconds, frequency, orbit_acceleration);
+    const double longest = sft_seconds * std::pow(mismatch / loss, 0.25);
     if (sft_seconds > longest)
         fail(ExitCode::input,
              "SFTs of {:g} s are too long for {:.6g} Hz{}: the signal would wander out of its bin. Use SFTs of {:.0f} "
              "s or less.",
-             sft_seconds, frequency, orbit_acceleration > earth_spin_acceleration ? " and this orbit" : "",
+             sft_seconds, frequency, loss > linear_time_loss(sft_seconds, frequency, 0) ? " and this orbit" : "",
              std::floor(longest));
 }
 

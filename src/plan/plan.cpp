@@ -1,6 +1,7 @@
 #include "plan/plan.hpp"
 
 #include "plan/noise_share.hpp"
+#include "plan/transforms.hpp"
 #include "support/fail.hpp"
 
 #include <cmath>

@@ -23,7 +23,7 @@ public:
     template <class Bank>
     Plan(Observation observation, Bank bank, PlanSettings settings)
         : observation_(std::move(observation)), settings_(std::move(settings)) {
-        require_countable(bank);
+        if constexpr (std::derived_from<Bank, TemplateBank>) require_countable(bank);
         chunking_ = chunking_of(std::move(bank), observation_, settings_);
         complete();
     }

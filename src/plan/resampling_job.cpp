@@ -19,7 +19,8 @@ Job JobBuilder::resampling_job(const Tiling& tiling, const Template& source, std
     std::vector<std::vector<CwSpectrum>> spectra;
     for (int blocks = 0, nodes = 0; const std::size_t index : segments) {
         SegmentRows rows = rows_of(index);
-        while (spectra.size() < rows.cells.size()) spectra.emplace_back().reserve(segments.size());
+        const std::size_t cells = rows.rows.back().cell + 1;
+        while (spectra.size() < cells) spectra.emplace_back().reserve(segments.size());
         CwSegment segment = resampled_segment(tiling, index, std::move(rows), spectra, job.segment_count());
         segment.first_block = std::exchange(blocks, blocks + segment.blocks);
         segment.first_node = std::exchange(nodes, nodes + segment.nodes);
@@ -33,7 +34,6 @@ Job JobBuilder::resampling_job(const Tiling& tiling, const Template& source, std
 /// Also appends to each cell's spectra. `place` is the segment's number within the job.
 CwSegment JobBuilder::resampled_segment(const Tiling& tiling, std::size_t index, SegmentRows rows,
                                         std::vector<std::vector<CwSpectrum>>& spectra, int place) const {
-    std::vector<Spins>& cells = rows.cells;
     const Observation& observation = plan_.observation();
     const CwGeometry& geometry = plan_.shape().geometry;
     const double sft_seconds = observation.sft_seconds;
@@ -41,7 +41,7 @@ CwSegment JobBuilder::resampled_segment(const Tiling& tiling, std::size_t index,
     const double period = 1 / tiling.bin_width;
 
     CwSegment segment{.flat = tiling.flat[index], .taper = tiling.taper[index]};
-    segment.row_length = rows.length;
+    segment.row_length = rows.rows.front().length;
     std::ranges::copy(rows.shift, segment.shift);
     const std::size_t channels = 1 + observation.detectors.size();
     std::copy_n(&observation.first_sfts[index * (channels - 1)], channels, segment.first_sft);
@@ -57,35 +57,35 @@ CwSegment JobBuilder::resampled_segment(const Tiling& tiling, std::size_t index,
     const double centre = static_cast<double>(segment.centre) * 0x1p-64 * time_unit();
     const double reach = static_cast<double>(latest - segment.centre) * 0x1p-64 * time_unit();
 
-    // The reference has the cells' middle spin-downs, and the lowest frequency that any of them needs.
+    // The reference has the rows' middle spin-downs, and the lowest frequency that any of them needs.
     const double to_centre = observation.span.middle() - plan_.bank().time + centre;
-    for (Spins& cell : cells) cell = extrapolated(cell, to_centre);
-    Spins reference{};
+    for (SegmentRows::Row& row : rows.rows) row.spins = extrapolated(row.spins, to_centre);
+    SpinBox box{rows.rows.front().spins, rows.rows.front().spins};
+    for (const SegmentRows::Row& row : rows.rows) box.include(row.spins, (row.length - 1) * step);
+    Spins reference{rows.first_frequency + box.least[0]};
     for (std::size_t order = 1; order < reference.size(); ++order)
-        reference[order] = (cells.front()[order] + cells.back()[order]) / 2;
-    const auto [lowest, highest] = std::ranges::minmax(cells, {}, [](const Spins& cell) { return cell[0]; });
-    reference[0] = rows.first_frequency + lowest[0];
-    const double band = highest[0] - lowest[0] + (segment.row_length - 1) * step;
+        reference[order] = (box.least[order] + box.most[order]) / 2;
+    const double band = box.most[0] - box.least[0];
 
     double drift = 0;
-    for (int cell = 0; cell < std::ssize(cells); ++cell) {
+    for (const SegmentRows::Row& row : rows.rows) {
         Spins residual{};
         for (std::size_t order = 1; order < residual.size(); ++order)
-            residual[order] = cells[cell][order] - reference[order];
+            residual[order] = row.spins[order] - reference[order];
         for (const double time : {-reach, reach}) drift = std::max(drift, std::abs(extrapolated(residual, time)[0]));
-        for (int first = 0; first < std::min(geometry.interleave, segment.row_length); ++first) {
-            const double bins = (cells[cell][0] - lowest[0] + first * step) * period;
+        for (int first = 0; first < std::min(geometry.interleave, row.length); ++first) {
+            const double bins = (row.spins[0] - box.least[0] + first * step) * period;
             const auto whole = static_cast<int>(std::lround(bins));
-            spectra[cell].push_back(
+            spectra[row.cell].push_back(
                 {place,
                  whole,
-                 static_cast<int>(parts_of(segment.row_length - first, geometry.interleave)),
-                 cell,
-                 first,
+                 static_cast<int>(parts_of(row.length - first, geometry.interleave)),
+                 row.cell,
+                 row.first_output + first,
                  {static_cast<float>(bins - whole), static_cast<float>(residual[1] * period * period / 2),
                   static_cast<float>(residual[2] * period * period * period / 6),
                   static_cast<float>(residual[3] * period * period * period * period / 24)}});
-            segment.blocks = std::max(segment.blocks, blocks_of(geometry, spectra[cell].back()).second);
+            segment.blocks = std::max(segment.blocks, blocks_of(geometry, spectra[row.cell].back()).second);
         }
     }
 

@@ -1,5 +1,6 @@
 #include "plan/tiling.hpp"
 
+#include "plan/transforms.hpp"
 #include "support/fail.hpp"
 
 #include <bit>
@@ -9,32 +10,11 @@ namespace cwsearch {
 
 namespace {
 
-/// Cutting a signal off G bins from its peak leaves an error of about 1.3 / sqrt(G) in 2F of noise.
-constexpr int usual_guard = 32;
-/// A chunk's cells share the noise weights along its middle cell, so they stay within so many SFT bins of it.
-constexpr double most_drift_bins = 2;
-/// The share of a transform's period that data may fill. The window falls to zero in the rest.
-constexpr double fullest_period = 0.92;
 constexpr double longest_taper = 0.1;
-/// A chunk's series and one cell's rows. It lets a search run in 96 MiB, and in the cache of a CPU.
-constexpr double chunk_bytes = 58 << 20;
 constexpr double most_tasks = 1 << 18;
-constexpr double most_long_length = 1 << 26;
-/// Points in one call of an FFT library. Each call costs the host as much as a large GPU takes for a million points,
-/// so a batch grows into the memory that its chunk leaves free.
-constexpr double least_batch_points = 1 << 21;
-constexpr double most_batch_points = 1 << 22;
-constexpr double chunk_and_batch_bytes = 80 << 20;
 
-/// Nanoseconds on one core. They only rank the choices, so rough figures do.
-namespace cost {
-constexpr double sample_term = 0.045, sample = 3, sft = 30, job = 3e5;
-constexpr double scatter = 0.7, bound = 0.01, direct_sft = 3, direct_term = 0.08;
-double long_point(double length) { return std::max(4.0, 1.5 * std::log2(length) - 19); }
-double short_point(int length) {
-    return 1.3 + 0.5 * std::max(0, std::countr_zero(unsigned(length)) - 10) + 50.0 / length;
-}
-}  // namespace cost
+/// Nanoseconds on one core.
+constexpr double scatter_cost = 0.7, bound_cost = 0.01, direct_sft_cost = 3, direct_term_cost = 0.08;
 
 /// Ways to divide `count` into equal parts of `least` to `most`, as the size of a part, largest first.
 std::vector<std::int64_t> part_sizes(std::int64_t count, std::int64_t least, std::int64_t most) {
@@ -45,23 +25,13 @@ std::vector<std::int64_t> part_sizes(std::int64_t count, std::int64_t least, std
     return sizes;
 }
 
-/// 4, 5 or 6 times a power of two, at which every FFT library is quick.
-double smooth_length(double least) {
-    double unit = 16;
-    while (6 * unit < least) unit *= 2;
-    return std::max(4.0, std::ceil(least / unit)) * unit;
-}
-
 class TilingSearch {
 public:
     TilingSearch(const Grid& grid, const Observation& observation, const Tiling& start)
         : grid_(grid), observation_(observation), limits_(motion_limits(grid, observation)), trial_(start) {
-        for (const TimeSpan& segment : observation.segments) {
+        spans_ = emission_spans(observation, limits_);
+        for (const TimeSpan& segment : observation.segments)
             times_.push_back(std::abs(segment.middle() - grid.time) + limits_.delay);
-            spans_.push_back(segment.seconds() * (1 + 1.1e-4) +
-                             std::min(segment.seconds() * limits_.orbit_speed, 2 * limits_.orbit_delay) +
-                             observation.sft_seconds * limits_.orbit_speed + 1);
-        }
         const double steepest = steepest_spin_down(grid.spin_box(), observation, grid.time, limits_);
         sweep_bins_ = steepest * observation.sft_seconds * observation.sft_seconds;
         divide_fine_grid();
@@ -158,9 +128,9 @@ private:
                 std::max(spread.margin, (at_edge - at_centre) / 2 / trial_.bin_width + 2.5 / trial_.taper[segment] + 1);
             spread.reach = std::max(spread.reach, reach);
         }
-        if (spread.margin > 4096) return;
+        if (spread.margin > most_margin) return;
         const int margin = static_cast<int>(std::ceil(spread.margin / 8)) * 8;
-        const int shortest = static_cast<int>(std::bit_ceil(unsigned(3 * margin)));
+        const int shortest = shortest_block(margin);
         for (const std::int64_t bins : bin_counts)
             for (int length = std::max(shortest, 256); length <= std::max(8 * shortest, 2048); length *= 2)
                 try_transforms(spread, bins, margin, length);
@@ -184,7 +154,7 @@ private:
         const double tasks = row_bins * geometry.decimation / used + segments * interleave;
         const auto cells = static_cast<double>(trial_.cells[0] * trial_.cells[1] * trial_.cells[2]);
         const double most_cell_tasks = std::ceil(tasks) + segments * interleave;
-        geometry.support = std::min(length, static_cast<int>(std::ceil(spread.reach * length / 8 + 0.1)) * 16);
+        geometry.support = support_of(spread.reach, length);
         const double series = 2.0 * geometry.streams;
         const double nodes =
             std::ceil(((segments * band + spread.hertz) + segments * CW_RESPONSE_RUN * trial_.bin_width) *
@@ -196,16 +166,13 @@ private:
         if (long_length > most_long_length || bytes > 2e9 || (cells > 1 && cells * most_cell_tasks > most_tasks))
             return;
 
-        const double samples = long_length * trial_.bin_width * observation_.sft_seconds + 32;
         const double terms = (sfts * band + spread.sft_weighted_hertz) * sft_bins_per_hertz + sfts * guards;
-        const double setup = cost::job + sfts * cost::sft +
-                             samples * (terms * cost::sample_term + sfts * cost::sample) +
-                             series * (segments * long_length * cost::long_point(long_length) +
-                                       2 * blocks * length * cost::short_point(length));
-        const double scattered = geometry.decimation > 1 || interleave > 1 ? geometry.channels * cost::scatter : 0;
+        const double setup = cost::resampling(observation_, geometry.streams, long_length * trial_.bin_width, terms,
+                                              long_length, blocks, length);
+        const double scattered = geometry.decimation > 1 || interleave > 1 ? geometry.channels * scatter_cost : 0;
         const auto fine = static_cast<double>(trial_.fine[0] * trial_.fine[1]);
         const double cell =
-            tasks * series * length * cost::short_point(length) + row_bins * (scattered + fine * cost::bound);
+            tasks * series * length * cost::short_point(length) + row_bins * (scattered + fine * bound_cost);
         double copies =
             static_cast<double>(grid_.locations()) * static_cast<double>(parts_of(grid_.spins[0].count, bins));
         for (std::size_t axis = 0; axis < 2; ++axis)
@@ -219,7 +186,7 @@ private:
         // Long chunks leave cores idle at the end, and lose more to a stop. Too much memory counts as time.
         const double chunk = setup + cells * cell;
         const double time = copies * (groups * setup + all_cells * cell) + 4 * chunk;
-        const double score = time * std::pow(std::max(bytes / chunk_bytes, 1.0), 8) * (1 + chunk / 2e10);
+        const double score = time * std::pow(std::max(bytes / most_chunk_bytes, 1.0), 8) * (1 + chunk / 2e10);
         if (score >= best_.score) return;
 
         geometry.long_length = static_cast<int>(long_length);
@@ -237,12 +204,8 @@ private:
         shape.blocks = static_cast<int>(blocks);
         shape.nodes = static_cast<int>(nodes);
         shape.tasks = static_cast<int>(cells * most_cell_tasks);
-        const double per_transform = std::max(1.0, std::floor(least_batch_points / series / long_length));
-        shape.segments_per_transform = static_cast<int>(std::ceil(segments / std::ceil(segments / per_transform)));
-        const double batch_points =
-            std::clamp((chunk_and_batch_bytes - bytes) / sizeof(CwComplex), least_batch_points, most_batch_points);
-        shape.blocks_per_transform =
-            static_cast<int>(std::clamp(std::floor(batch_points / series / length), 1.0, std::ceil(cells * tasks)));
+        shape.spectra = static_cast<int>(cells * segments * interleave);
+        size_batches(shape, bytes, cells * tasks);
     }
 
     struct Best {
@@ -266,7 +229,7 @@ private:
 }  // namespace
 
 double direct_seconds(double templates, int sfts, int half_width) {
-    return templates * sfts * (cost::direct_sft + 2 * half_width * cost::direct_term) / 1e9;
+    return templates * sfts * (direct_sft_cost + 2 * half_width * direct_term_cost) / 1e9;
 }
 
 Method direct_method(const Observation& observation, bool per_detector, int least_guard, double templates) {

@@ -84,9 +84,9 @@ void DeviceCheck::check_sample(Engine& device, const Sample& sample) {
     for (const CwSpectrum& spectrum : job.spectra)
         for (int channel = 0; channel < geometry.channels; ++channel) {
             const std::size_t row = (spectrum.cell * geometry.channels + channel) * segments.size() + spectrum.segment;
-            for (int bin = spectrum.first_output; bin < job.segments[spectrum.segment].row_length;
-                 bin += geometry.interleave)
-                if (const std::size_t place = row * geometry.row_stride + bin;
+            for (int bin = 0; bin < spectrum.count; ++bin)
+                if (const std::size_t place =
+                        row * geometry.row_stride + spectrum.first_output + bin * geometry.interleave;
                     !(std::abs(found.rows[place] - expected[place]) <= 1e-3F * expected[place]))
                     direct_.require_agreement(segments[spectrum.segment], found.rows[place], expected[place]);
         }

@@ -2,6 +2,7 @@
 
 #include "plan/grid_chunking.hpp"
 #include "plan/list_chunking.hpp"
+#include "plan/metric_chunking.hpp"
 #include "plan/noise_share.hpp"
 #include "support/fail.hpp"
 
@@ -39,7 +40,7 @@ Grid with_sky(Grid grid, const SearchSettings& settings, const Observation& obse
     return settings.coarse ? coarse_grid(std::move(grid), observation) : grid;
 }
 
-Ranking ranking_of(const StatisticSettings& settings, const Observation& observation, const TemplateBank& bank) {
+Ranking ranking_of(const StatisticSettings& settings, const Observation& observation, double templates) {
     const std::size_t detectors = observation.detectors.size();
     Ranking ranking;
     ranking.statistics.count_threshold = static_cast<float>(settings.count_threshold);
@@ -49,10 +50,9 @@ Ranking ranking_of(const StatisticSettings& settings, const Observation& observa
     std::ranges::transform(settings.lists, ranking.kinds.begin(), [](Statistic kind) { return int(kind); });
     // With no count, that list ranks by its tie-breaker.
     if (settings.count_threshold == infinity) std::ranges::replace(ranking.kinds, CW_BY_COUNT, CW_BY_TWO_F);
-    ranking.capacity =
-        settings.candidate_share > 0
-            ? static_cast<std::uint64_t>(std::ceil(std::min(settings.candidate_share * bank.size(), 9e18)))
-            : settings.candidates;
+    ranking.capacity = settings.candidate_share > 0
+                           ? static_cast<std::uint64_t>(std::ceil(std::min(settings.candidate_share * templates, 9e18)))
+                           : settings.candidates;
     if (settings.all_above || !settings.thresholds.empty()) ranking.capacity = static_cast<std::uint64_t>(most_listed);
     for (std::size_t list = 0; list < settings.thresholds.size(); ++list)
         ranking.least_statistics[list] = static_cast<float>(
@@ -98,7 +98,10 @@ void require_room_for_results(const StatisticSettings& statistics, const Plan& p
 
 /// It takes the observation.
 template <class Bank> Plan plan_of(Bank bank, Observation& observation, const SearchSettings& settings) {
-    PlanSettings plan{settings.method, ranking_of(settings.statistics, observation, bank)};
+    // Ranges have no size until the plan lays their bank.
+    double templates = 0;
+    if constexpr (std::derived_from<Bank, TemplateBank>) templates = bank.size();
+    PlanSettings plan{settings.method, ranking_of(settings.statistics, observation, templates)};
     assume_for_each_detector(plan.noise, observation);
     Plan made(std::move(observation), std::move(bank), std::move(plan));
     require_room_for_results(settings.statistics, made);
@@ -106,6 +109,11 @@ template <class Bank> Plan plan_of(Bank bank, Observation& observation, const Se
 }
 
 Plan make_plan(const SearchSettings& settings, Observation observation, const CancelCheck& check_cancel) {
+    if (settings.grid.mean_mismatch > 0) {
+        const GpsTime usual = settings.coherent ? observation.span.start : observation.span.middle();
+        return plan_of(MetricRanges{settings.grid, settings.sky.region, settings.grid.reference_time.value_or(usual)},
+                       observation, settings);
+    }
     Grid grid =
         settings.coherent ? coherent_grid(settings.grid, observation) : semicoherent_grid(settings.grid, observation);
     // A list's spins hold at the reference time.

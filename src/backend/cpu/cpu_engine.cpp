@@ -1,6 +1,7 @@
 #include "backend/cpu/cpu_engine.hpp"
 
 #include "backend/cpu/cpu_selector.hpp"
+#include "backend/cpu/lattice_selector.hpp"
 #include "backend/cpu/loops.hpp"
 #include "backend/cpu/resampler.hpp"
 #include "backend/cpu/schedule.hpp"
@@ -20,7 +21,8 @@ namespace {
 class CpuEngine final : public Engine {
 public:
     CpuEngine(const Shape& shape, CancelCheck check_cancel, unsigned threads)
-        : shape_(shape), geometry_(shape_.geometry), check_cancel_(std::move(check_cancel)), team_(threads) {
+        : shape_(shape), geometry_(shape_.geometry), check_cancel_(std::move(check_cancel)), threads_(threads),
+          team_(threads) {
         for (unsigned thread = 0; thread < threads; ++thread) members_.push_back({Selector(geometry_.row_stride)});
     }
 
@@ -104,12 +106,36 @@ private:
         toplists.take_from(own);
     }
 
+    /// A tile's steps are many and long, so the team simply waits for each kind to end.
+    template <class Take> void run_lattice(const Job& job, const Take& take, BandToplists& toplists) {
+        const int channel_stride = job.segment_count() * geometry_.row_stride;
+        share(job.segment_count() * geometry_.streams, [&](std::size_t part, Member& member) {
+            return take({Step::Kind::series, 0, static_cast<int>(part)}, member);
+        });
+        for (int cell = 0; cell < job.cells(); ++cell) {
+            const std::span<const CwSpectrum> spectra =
+                std::ranges::equal_range(job.spectra, cell, {}, &CwSpectrum::cell);
+            constexpr std::size_t rows_per_task = 8;
+            share((spectra.size() + rows_per_task - 1) / rows_per_task, [&](std::size_t task, Member& member) {
+                for (std::size_t row = task * rows_per_task; row < std::min((task + 1) * rows_per_task, spectra.size());
+                     ++row)
+                    resampler_of(member).fill_row(
+                        job.segments[spectra[row].segment], spectra.subspan(row, 1), series_.data(), responses_.data(),
+                        &rows_[std::size_t(spectra[row].segment) * geometry_.row_stride], channel_stride);
+                return EngineUsage::transform;
+            });
+            lattice_selector_.select(job, cell, rows_.data(), channel_stride, toplists);
+            result_.add_rows(job, geometry_, cell,
+                             std::span(rows_).first(std::size_t(geometry_.channels) * channel_stride));
+        }
+    }
+
     void run(const Job& job) {
         const int channel_stride = job.segment_count() * geometry_.row_stride;
         const std::size_t cell_values = std::size_t(geometry_.channels) * channel_stride;
         const int threads = static_cast<int>(members_.size());
         const std::size_t cell_stride = cell_values + overread;
-        make_room(job, held_cells(threads) * cell_stride);
+        make_room(job, (job.has_lattice() ? 1 : held_cells(threads)) * cell_stride);
         for (Member& member : members_) member.has_begun_job = false;
         BandToplists& toplists = result_.toplists_for(job);
 
@@ -134,6 +160,7 @@ private:
             }
             return EngineUsage::select;
         };
+        if (job.has_lattice()) return run_lattice(job, take, toplists);
         const std::vector<Step> steps =
             schedule(job, geometry_.streams, threads, job.bands.size() == 1 && toplists.open_bands(job.bands) > 0);
         share(
@@ -153,7 +180,14 @@ private:
     std::vector<Member> members_;
     ResultBuilder result_;
     std::mutex toplists_mutex_;
+    unsigned threads_;
     Team team_;
+    LatticeSelector lattice_selector_{threads_, [this](std::size_t count, const auto& task) {
+                                          share(count, [&](std::size_t item, Member& member) {
+                                              task(item, static_cast<unsigned>(&member - members_.data()));
+                                              return EngineUsage::select;
+                                          });
+                                      }};
 };
 
 }  // namespace
@@ -168,9 +202,10 @@ std::uint64_t cpu_engine_bytes(const Shape& shape, unsigned threads) {
     const std::uint64_t complex_values =
         cpu::series_values(geometry, shape.blocks) + 4ULL * geometry.long_length * threads;
     const std::uint64_t rows = std::uint64_t(geometry.channels) * shape.segments * geometry.row_stride;
-    return complex_values * sizeof(CwComplex) + cpu::held_cells(static_cast<int>(threads)) * rows * sizeof(float) +
-           threads * cpu::Selector::bytes(shape) + 2 * sizeof(CwArrival) * shape.sfts +
-           sizeof(CwResponse) * shape.nodes * geometry.channels;
+    return complex_values * sizeof(CwComplex) +
+           (shape.has_lattice() ? 1 : cpu::held_cells(static_cast<int>(threads))) * rows * sizeof(float) +
+           (shape.has_lattice() ? cpu::LatticeSelector::bytes(shape) : threads * cpu::Selector::bytes(shape)) +
+           2 * sizeof(CwArrival) * shape.sfts + sizeof(CwResponse) * shape.nodes * geometry.channels;
 }
 
 std::vector<unsigned> cpu_teams(const Shape& shape, unsigned threads, std::uint64_t chunks) {

@@ -1,5 +1,6 @@
 #include "backend/cpu/cpu_selector.hpp"
 
+#include "backend/cpu/lattice_selector.hpp"
 #include "backend/cpu/loops.hpp"
 
 #include <algorithm>
@@ -75,6 +76,12 @@ CandidateLists select_from_rows(const Job& job, const CwGeometry& geometry, std:
     BandToplists selected(job.ranking);
     selected.raise(job.bands.first, job.thresholds);
     rows.resize(rows.size() + overread);
+    if (job.has_lattice()) {
+        LatticeSelector(1, [](std::size_t count, const auto& task) {
+            for (std::size_t item = 0; item < count; ++item) task(item, 0);
+        }).select(job, 0, rows.data(), std::ptrdiff_t{job.segment_count()} * geometry.row_stride, selected);
+        return selected.take_members();
+    }
     Selector selector(geometry.row_stride);
     selector.begin(job);
     Selector::Tuners tuners;

@@ -1,3 +1,4 @@
+#include "backend/cpu/bound_terms.hpp"
 #include "backend/cpu/loops.hpp"
 
 #include <algorithm>
@@ -8,16 +9,14 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "backend/cpu/codes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace cwsearch::cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
 using Floats = HWY_CAPPED(float, 16);
 using Vector = hn::Vec<Floats>;
 constexpr int lanes = static_cast<int>(hn::MaxLanes(Floats()));
-using Codes = HWY_CAPPED(CwCode, 32);
-using CodeVector = hn::Vec<Codes>;
-constexpr int code_lanes = static_cast<int>(hn::MaxLanes(Codes()));
 /// Vectors of positions that are bounded at once.
 constexpr int strip = 4;
 
@@ -28,53 +27,12 @@ HWY_INLINE std::uint64_t bits_at_least(Vector values, float limit) {
     return bytes[0] | std::uint64_t{bytes[1]} << 8;
 }
 
-/// A bound's term for each bin of a row. `length` is a multiple of the vector's width.
-void fill_terms(const CwBound& bound_in, const Ranking& ranking, const float* two_f, std::ptrdiff_t channel_stride,
-                int length, float* __restrict terms, float* __restrict transient_line) {
-    const CwBound bound = bound_in;
-    const CwStatistics statistics = ranking.statistics;
-    const float most = statistics.noise_odds;
-    const bool weighs_detectors = std::ranges::max(bound.detector_weight) > 0;
-    if (!weighs_detectors) {
-        // Lines only lower BtSGLtL, so they matter only if a bin is hot without them.
-        int warm = 0;
-        for (int bin = 0; bin < length; ++bin) {
-            terms[bin] = cw_bound_term(bound, statistics, two_f[bin], 0, most);
-            warm |= terms[bin] == infinity ? 1 : 0;
-        }
-        if (warm == 0) return;
-    }
-    std::fill_n(terms, length, 0.0F);
-    std::fill_n(transient_line, length, most);
-    for (int channel = 1; channel < ranking.channels; ++channel) {
-        const float* own = two_f + channel * channel_stride;
-        const float weight = bound.detector_weight[channel - 1];
-        const float prior = statistics.transient_line_prior[channel - 1];
-        for (int bin = 0; bin < length; ++bin) {
-            terms[bin] += weight * own[bin];
-            transient_line[bin] = cw_max(transient_line[bin],
-                                         cw_transient_line_odds(prior, statistics.transient_odds, own[bin], own[bin]));
-        }
-    }
-    for (int bin = 0; bin < length; ++bin)
-        terms[bin] = cw_bound_term(bound, statistics, two_f[bin], terms[bin], transient_line[bin]);
-}
-
 template <int runs>
 void deal(const CwCode* values, int positions, std::ptrdiff_t run_stride, CwCode* __restrict dealt) {
     CW_INDEPENDENT_ITERATIONS
     for (int position = 0; position < positions; ++position)
 #pragma GCC unroll 16
         for (int run = 0; run < runs; ++run) dealt[run * run_stride + position] = values[position * runs + run];
-}
-
-/// to[i] = max(from[i], from[i + first], from[i + second])
-HWY_INLINE void widen(const CwCode* from, int length, int first, int second, CwCode* to) {
-    const Codes tag;
-    for (int bin = 0; bin < length; bin += code_lanes) {
-        const CodeVector others = hn::Max(hn::LoadU(tag, from + bin + first), hn::LoadU(tag, from + bin + second));
-        hn::StoreU(hn::Max(hn::LoadU(tag, from + bin), others), tag, to + bin);
-    }
 }
 
 /// Makes the pooled rows of one bound, laid out as cw_pooled_offset says.
@@ -95,36 +53,12 @@ void pool(const Tile& tile, std::size_t bound_index) {
         fill_terms(bound, job.ranking, tile.rows + std::ptrdiff_t{segment} * tile.row_stride,
                    std::ptrdiff_t{segments} * tile.row_stride, length, tile.scratch, tile.scratch + stride);
         for (int bin = 0; bin < length; ++bin) codes[bin] = static_cast<CwCode>(cw_bound_code(bound, terms[bin]));
-        for (int covered = 1, goal = pool - (has_narrow ? 1 : 0); covered < goal;) {
-            const int first = std::min(covered, goal - covered);
-            const int second = std::min(first + covered, goal - covered);
-            widen(codes, length, first, second, codes);
-            covered += second;
-        }
-        if (has_narrow) widen(codes, length, 1, 1, wide);
+        widen_to(Codes(), codes, length, pool - (has_narrow ? 1 : 0));
+        if (has_narrow) widen(Codes(), codes, length, 1, 1, wide);
         constexpr std::array by_shift{deal<2>, deal<4>, deal<8>, deal<16>};
         for (int row = 0; shift > 0 && row < (has_narrow ? 2 : 1); ++row)
             by_shift[shift - 1](wide + row * stride, length >> shift, stride >> shift, pooled + row * stride);
     }
-}
-
-/// Sums the pooled codes of one bundle at several vectors of positions.
-template <int vectors>
-HWY_INLINE void sum_codes(const CwCode* pooled, const int* offsets, int segments, CodeVector* sums) {
-    const Codes tag;
-    for (int vector = 0; vector < vectors; ++vector) sums[vector] = hn::Zero(tag);
-    for (int segment = 0; segment < segments; ++segment) {
-        const CwCode* codes = pooled + offsets[segment];
-        for (int vector = 0; vector < vectors; ++vector)
-            sums[vector] = hn::SaturatedAdd(sums[vector], hn::LoadU(tag, codes + vector * code_lanes));
-    }
-}
-
-HWY_INLINE std::uint32_t positions_passing(CodeVector sums, int limit) {
-    const Codes tag;
-    std::uint8_t bytes[8] = {};
-    hn::StoreMaskBits(tag, hn::Eq(hn::Max(sums, hn::Set(tag, static_cast<CwCode>(limit))), sums), bytes);
-    return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | std::uint32_t{bytes[3]} << 24;
 }
 
 /// Ranks the templates of one fine point at up to one vector of bins, and offers those that reach a threshold.
@@ -246,8 +180,9 @@ ScreenTuner::Work sweep_tile(const Tile& tile) {
         tried_after_first += cover_passes(tile, first, passes, [](int, int) {});
         for (std::size_t bound = 1; bound < tile.bounds.size() && passes != 0; ++bound) {
             CodeVector sums;
-            sum_codes<1>(pooled_for(bound) + first, &tile.offsets[std::size_t(bundle) * segments], segments, &sums);
-            passes &= positions_passing(sums, tile.bounds[bound].limit);
+            sum_codes<1>(Codes(), pooled_for(bound) + first, &tile.offsets[std::size_t(bundle) * segments], segments,
+                         &sums);
+            passes &= lanes_reaching(Codes(), sums, tile.bounds[bound].limit);
         }
         if (passes == 0) return;
         const int first1 = bundle / level.bundles2 * level.step1;
@@ -265,12 +200,12 @@ ScreenTuner::Work sweep_tile(const Tile& tile) {
     for (int first = 0; first < positions; first += strip * code_lanes)
         for (int bundle = 0; bundle < bundles; ++bundle) {
             CodeVector sums[strip];
-            sum_codes<strip>(pooled == nullptr ? nullptr : pooled + first,
+            sum_codes<strip>(Codes(), pooled == nullptr ? nullptr : pooled + first,
                              &tile.offsets[std::size_t(bundle) * segments], pooled == nullptr ? 0 : segments, sums);
             std::uint32_t passes[strip];
             std::uint32_t any = 0;
             for (int vector = 0; vector < strip; ++vector)
-                any |= passes[vector] = positions_passing(sums[vector], limit);
+                any |= passes[vector] = lanes_reaching(Codes(), sums[vector], limit);
             for (int vector = 0; any != 0 && vector < strip && first + vector * code_lanes < positions; ++vector)
                 if (passes[vector] != 0) follow_up(bundle, first + vector * code_lanes, passes[vector]);
         }

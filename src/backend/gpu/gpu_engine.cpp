@@ -1,6 +1,7 @@
 #include "backend/gpu/gpu_engine.hpp"
 
 #include "backend/gpu/gpu_direct.hpp"
+#include "backend/gpu/gpu_lattice_selector.hpp"
 #include "backend/gpu/gpu_selector.hpp"
 #include "backend/result_builder.hpp"
 
@@ -21,7 +22,8 @@ public:
         workspace_.use_resampling();
         choose_width();
         // A job that comes alone may be slow, so its launches are timed one by one.
-        const bool may_defer = jobs.size() > 1 && std::ranges::none_of(jobs, &Job::needs_rows_on_host);
+        const bool may_defer =
+            jobs.size() > 1 && !shape_.has_lattice() && std::ranges::none_of(jobs, &Job::needs_rows_on_host);
         while (!jobs.empty()) {
             const BandToplists& toplists = result_.toplists_for(jobs.front());
             const std::size_t deferred = may_defer ? selector_.deferrable_jobs(jobs, toplists) : 0;
@@ -69,11 +71,12 @@ private:
     void run_alone(const Job& job) {
         workspace_.time_stages_apart(true);
         run(job, false);
-        selector_.catch_up();
+        if (!job.has_lattice()) selector_.catch_up();
     }
 
     void run(const Job& job, bool defer) {
-        selector_.begin(job, result_.toplists_for(job), defer);
+        BandToplists& toplists = result_.toplists_for(job);
+        if (!job.has_lattice()) selector_.begin(job, toplists, defer);
         upload(job);
         workspace_.begin(EngineUsage::resample);
         make_tables(job);
@@ -85,7 +88,9 @@ private:
         for (int first = 0; first < job.cells(); first += batch) {
             const int end = std::min(first + batch, job.cells());
             make_rows(job, first, end);
-            selector_.select(first, end);
+            if (!job.has_lattice()) selector_.select(first, end);
+            for (int cell = first; job.has_lattice() && cell < end; ++cell)
+                lattice_selector_.select(job, cell, cell - first, toplists);
             if (!job.needs_rows_on_host()) continue;
             host_rows_.resize(job.segments.size() * geometry_.channels * geometry_.row_stride * (end - first));
             workspace_[rows].read(host_rows_);
@@ -108,12 +113,17 @@ private:
         const auto put = [&](const auto& values, std::size_t first, std::size_t end) {
             const auto bytes = std::as_bytes(std::span(values));
             if (bytes.size() > end - first) throw std::logic_error("a job is larger than its plan allows");
-            std::ranges::copy(bytes, &job_bytes_[first]);
+            std::ranges::copy(bytes, job_bytes_.data() + first);
         };
         put(job.segments, 0, places.first_indices);
         put(job.first_indices, places.first_indices, places.spectra);
         put(job.spectra, places.spectra, places.first_tasks);
-        put(first_tasks_, places.first_tasks, job_bytes_.size());
+        const CwLatticePlaces& tables = workspace_.layout().lattice_places;
+        put(first_tasks_, places.first_tasks, tables.point_offsets);
+        put(job.lattice.point_offsets, tables.point_offsets, tables.groups);
+        put(job.lattice.groups, tables.groups, tables.links);
+        put(job.lattice.links, tables.links, tables.places);
+        put(job.lattice.places, tables.places, job_bytes_.size());
         workspace_[segments].write(job_bytes_);
     }
 
@@ -175,6 +185,7 @@ private:
     const Shape& shape_;
     const CwGeometry& geometry_;
     GpuSelector selector_;
+    GpuLatticeSelector lattice_selector_{workspace_};
     GpuDirect direct_{workspace_};
     std::vector<int> first_tasks_;  ///< Of each spectrum, then the end
     std::vector<std::byte> job_bytes_;

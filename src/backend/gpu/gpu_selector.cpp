@@ -6,10 +6,6 @@ namespace cwsearch {
 
 namespace {
 
-int length_of(std::pair<int, int> range) { return range.second - range.first; }
-double size_of(const auto& range) { return double(length_of(range[0])) * length_of(range[1]) * length_of(range[2]); }
-int groups_for(int count, int per_group) { return (count + per_group - 1) / per_group; }
-
 /// It outlives the job's turn. Frequency is the fastest axis of a grid's indices, and `stride2` is its length.
 auto band_finder(const Job& job) {
     return [fine = job.fine, first_index = job.first_indices[0], bands = job.bands](std::uint64_t index) {
@@ -95,24 +91,31 @@ void GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, co
     const auto& [cells, bundles, positions] = range;
     const int columns = CW_STRIP_LANES(workspace_.group_size());
     const int strips = length_of(bundles) * groups_for(length_of(positions), columns * CW_STRIP_VALUES);
-    CwSelectArguments arguments{.index_stride1 = job_->fine.stride1,
-                                .index_stride2 = job_->fine.stride2,
-                                .screen = screen,
-                                .places = workspace_.layout().places,
-                                .band_bins = job_->bands.size() > 1 ? job_->fine.band_bins : 0,
-                                .band_offset = job_->fine.band_offset,
-                                .bins = job_->fine.bins,
-                                .first_resident_cell = first_resident_cell_,
-                                .first_cell = cells.first,
-                                .groups_per_cell =
-                                    groups_for(strips, workspace_.group_size() / columns * CW_STRIP_ROUNDS),
-                                .first_bundle = bundles.first,
-                                .bundles = length_of(bundles),
-                                .first_position = positions.first,
-                                .end_position = positions.second,
-                                .capacity = workspace_.layout().survivor_capacity,
-                                .launch = store_.expect({sweep.lists(), size_of(range), cw_bundle_members(screen.level),
-                                                         &work_[sweep.slot()], band_finder(*job_)})};
+    const int members = cw_bundle_members(screen.level);
+    const auto observe = [&work = work_[sweep.slot()], bundles = size_of(range), members](const CwCounts& counts) {
+        // Trying a template reads from scattered places.
+        const double cost_of_pass = 12.0 * members;
+        work += {.bounding = bundles,
+                 .trying = counts.passes * cost_of_pass,
+                 .trying_after_first_bound = counts.first_passes * cost_of_pass};
+    };
+    CwSelectArguments arguments{
+        .index_stride1 = job_->fine.stride1,
+        .index_stride2 = job_->fine.stride2,
+        .screen = screen,
+        .places = workspace_.layout().places,
+        .band_bins = job_->bands.size() > 1 ? job_->fine.band_bins : 0,
+        .band_offset = job_->fine.band_offset,
+        .bins = job_->fine.bins,
+        .first_resident_cell = first_resident_cell_,
+        .first_cell = cells.first,
+        .groups_per_cell = groups_for(strips, workspace_.group_size() / columns * CW_STRIP_ROUNDS),
+        .first_bundle = bundles.first,
+        .bundles = length_of(bundles),
+        .first_position = positions.first,
+        .end_position = positions.second,
+        .capacity = workspace_.layout().survivor_capacity,
+        .launch = store_.expect({sweep.lists(), size_of(range) * members, observe, band_finder(*job_)})};
     for (const int list : sweep.lists()) {
         arguments.lists[arguments.list_count] = list;
         arguments.thresholds[arguments.list_count++] = toplists_->thresholds(job_->bands.first)[list];
@@ -179,12 +182,7 @@ int GpuSelector::run(Sweep& sweep, int first_cell, int end_cell) {
         if (size_of(range) <= launch_size_.bundles() && !must_overflow(range, level) &&
             try_range(sweep, screen_for(sweep, level, bounds, first_cell), range))
             continue;
-        const auto axis = std::ranges::find_if(range, [](auto part) { return length_of(part) > 1; }) - range.begin();
-        if (axis == std::ssize(range)) throw DeviceFailure("wrong results: one bundle overflows the candidates");
-        Range lower = range;
-        Range upper = range;
-        lower[axis].second = upper[axis].first = range[axis].first + length_of(range[axis]) / 2;
-        waiting.insert(waiting.end(), {upper, lower});
+        split_onto(waiting, range);
     }
     if (!deferring_) retune();
     return end_cell;

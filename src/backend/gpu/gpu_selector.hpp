@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/gpu/launch_range.hpp"
 #include "backend/gpu/launch_size.hpp"
 #include "backend/gpu/survivor_store.hpp"
 
@@ -25,7 +26,7 @@ public:
 
 private:
     /// Cells, bundles and positions, each as [first, end).
-    using Range = std::array<std::pair<int, int>, 3>;
+    using Range = LaunchRange<3>;
 
     CwScreenArguments screen_for(const Sweep& sweep, const CwLevel& level, int bounds, int first_cell) const;
     /// Sweeps as many of the cells as there is room to pool, and returns the first that is left.

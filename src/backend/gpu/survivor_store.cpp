@@ -7,7 +7,7 @@ namespace {
 void check_counts(const std::vector<SurvivorStore::Launch>& launches, const CwOutcome& outcome) {
     std::int64_t total = 0;
     for (const CwCounts* counts = outcome.launches; const SurvivorStore::Launch& launch : launches) {
-        if (counts->survivors < 0 || counts->survivors > launch.bundles * launch.bundle_members)
+        if (counts->survivors < 0 || counts->survivors > launch.templates)
             throw DeviceFailure("wrong results: more candidates than templates");
         total += counts++->survivors;
     }
@@ -51,14 +51,7 @@ bool SurvivorStore::collect(BandToplists& toplists, const Ranking& ranking) {
         return false;
     }
     offer(launches, outcome, toplists);
-    for (const CwCounts* counts = outcome.launches; const Launch& launch : launches) {
-        // Trying a template reads from scattered places.
-        const double cost_of_pass = 12.0 * launch.bundle_members;
-        *launch.work += {.bounding = launch.bundles,
-                         .trying = counts->passes * cost_of_pass,
-                         .trying_after_first_bound = counts->first_passes * cost_of_pass};
-        ++counts;
-    }
+    for (const CwCounts* counts = outcome.launches; const Launch& launch : launches) launch.observe(*counts++);
     return true;
 }
 

@@ -5,15 +5,14 @@
 
 namespace cwsearch {
 
-/// The templates that launches of cw_select leave on the device, and their way into toplists.
+/// The templates that launches of cw_select or cw_screen leave on the device, and their way into toplists.
 class SurvivorStore {
 public:
     struct Launch {
         std::vector<int> lists;
-        double bundles;
-        int bundle_members;
-        /// Where to add what it had to do, unless it overflows.
-        ScreenTuner::Work* work;
+        double templates;
+        /// Gets what it met, unless it overflows.
+        std::function<void(const CwCounts&)> observe;
         /// The toplist band of a survivor. It must give one of the job's for any index, since a device is not trusted.
         std::function<std::uint64_t(std::uint64_t index)> band_of;
     };

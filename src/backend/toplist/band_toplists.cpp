@@ -7,6 +7,12 @@ void lower_to(Thresholds& thresholds, const Thresholds& other) {
         if (cw_reaches(thresholds[list], other[list])) thresholds[list] = other[list];
 }
 
+Thresholds least_thresholds(std::span<Toplists* const> toplists) {
+    Thresholds least = toplists.front()->thresholds();
+    for (const Toplists* other : toplists.subspan(1)) lower_to(least, other->thresholds());
+    return least;
+}
+
 const Thresholds& BandToplists::thresholds(std::uint64_t band) const {
     const auto found = bands_.find(band);
     return found == bands_.end() ? open_ : found->second.thresholds();

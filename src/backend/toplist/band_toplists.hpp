@@ -3,6 +3,7 @@
 #include "backend/toplist/toplists.hpp"
 
 #include <map>
+#include <span>
 
 namespace cwsearch {
 
@@ -16,6 +17,9 @@ struct BandRun {
 
 /// Lowers each threshold to the other's, if that is less.
 void lower_to(Thresholds& thresholds, const Thresholds& other);
+
+/// A candidate that does not reach these can enter none of the toplists.
+Thresholds least_thresholds(std::span<Toplists* const> toplists);
 
 /// Toplists for each band of frequencies. A selector screens by the least thresholds of the bands that its templates
 /// lie in, and offers each survivor to its own band.

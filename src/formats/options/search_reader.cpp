@@ -33,6 +33,9 @@ Usage search_usage() {
                 {"Frequency and spin-downs",
                  {
                      {"refTime", "GPS", "The time at which they hold. By default, the middle of the data"},
+                     {"mean-mismatch", "FRACTION",
+                      "Cover the ranges and the sky region with no step given, and lose this share of a signal's 2F on "
+                      "average"},
                      {"Freq", "HZ", "Lowest frequency", "100", 'f'},
                      {"FreqBand", "HZ", "Its band", "0", 'b'},
                      {"dFreq", "HZ", "Its step"},
@@ -136,6 +139,7 @@ GridSettings read_grid(const Options& options) {
     for (Range& range : grid.spins)
         if (range.band < 0) range = {range.first + range.band, -range.band, range.step};
     if (options.given("refTime") && options.time("refTime") > GpsTime{}) grid.reference_time = options.time("refTime");
+    if (options.given("mean-mismatch")) grid.mean_mismatch = options.real("mean-mismatch");
     if (options.given("gammaRefine")) grid.refinement[0] = options.integer("gammaRefine", 0, most_int32);
     if (options.given("gamma2Refine")) grid.refinement[1] = options.integer("gamma2Refine", -most_int32, most_int32);
     return grid;

@@ -1,0 +1,120 @@
+#include "backend/lattice_sweep.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace cwsearch {
+
+namespace {
+
+/// Of a byte's range, the rest is left for the limit to rise into.
+constexpr double usual_byte_limit = 236;
+
+double exact_nanoseconds(const Job& job, double templates) { return templates * (30 + 4.0 * job.segment_count()); }
+
+int total_floor(const CwNodeCoding& coding) { return std::reduce(std::begin(coding.floors), std::end(coding.floors)); }
+
+}  // namespace
+
+LatticeSweep::LatticeSweep(const Job& job, Sweep sweep, const LatticeTuning& tuning, std::size_t most_bounds)
+    : job_(&job), sweep_(std::move(sweep)), most_bounds_(most_bounds) {
+    choose_codes(tuning);
+    choose_bundles();
+}
+
+void LatticeSweep::choose_codes(const LatticeTuning& tuning) {
+    passes_ = {};
+    codings_.clear();
+    pass_factor_ = tuning.pass_factor;
+    if (sweep_.bounds().empty()) return;
+    const std::size_t bounds = tuning.all_bounds ? std::min(sweep_.bounds().size(), most_bounds_) : 1;
+    for (std::size_t index = 0; index < bounds; ++index) codings_.push_back(coding_for(bound(index)));
+    set_limits();
+}
+
+void LatticeSweep::choose_bundles() {
+    if (codings_.empty()) return;
+    // A list that is still filling soon reaches the threshold that this tile alone would give it.
+    const LatticeJob& tables = job_->lattice;
+    const double templates = 1.0 * cw_bundle_lines(tables.sizes, {}) * job_->fine.bins;
+    const double filled =
+        strength_at(3 * static_cast<double>(job_->ranking.capacity) / templates, job_->segment_count());
+    const double strength = std::clamp(sweep_.strength(bound(0)).value_or(filled), filled, 100.0);
+    choice_ = choose_bundle(tables.bundles, tables.sizes.groups, job_->segment_count(), job_->fine.bins, strength,
+                            pass_factor_);
+}
+
+/// A template near the limit seldom has a node far below its share of the limit, so a byte need not resolve that range.
+/// The floors stay near the mean of noise at most, or else one loud node would pass by itself.
+CwNodeCoding LatticeSweep::coding_for(const CwBound& bound) const {
+    const std::vector<CwGroup>& groups = job_->lattice.groups;
+    const auto [mean, deviation] = sweep_.noise_term(bound);
+    const std::optional<double> strength = sweep_.strength(bound);
+    const double level = strength ? std::min(*strength / std::sqrt(groups.size()) - 2, 0.3) : -1.5;
+    CwNodeCoding coding{};
+    for (std::size_t index = 0; index < groups.size() && deviation > 0; ++index) {
+        const double segments = groups[index].segments;
+        const double floor = segments * (mean + bound.floor) + level * deviation * std::sqrt(segments);
+        coding.floors[index] = static_cast<int>(
+            std::clamp(floor * bound.scale, 0.0, CW_GREATEST_CODE / static_cast<double>(groups.size())));
+    }
+    coding.factor =
+        static_cast<int>(std::min(usual_byte_limit * 65536 / std::max(bound.limit - total_floor(coding), 1), 65535.0));
+    return coding;
+}
+
+void LatticeSweep::set_limits() {
+    for (std::size_t index = 0; index < codings_.size(); ++index) {
+        const std::int64_t above_floors = std::max(bound(index).limit - total_floor(codings_[index]), 0);
+        limits_[index] = static_cast<std::uint8_t>(
+            std::min<std::int64_t>(above_floors * codings_[index].factor >> 16, CW_GREATEST_BYTE));
+    }
+}
+
+void LatticeSweep::tighten(const Thresholds& thresholds) {
+    sweep_.tighten(thresholds);
+    set_limits();
+}
+
+void LatticeSweep::observe(const Passes& passes) {
+    passes_ = {passes_.bounded + passes.bounded, passes_.bundles + passes.bundles,
+               passes_.after_first + passes.after_first, passes_.templates + passes.templates};
+}
+
+double LatticeSweep::encoding_nanoseconds() const {
+    return 2e4 + 2 * screen_cost::node_value * job_->lattice.sizes.bytes;
+}
+
+bool LatticeSweep::is_stale() const {
+    if (codings_.empty()) return false;
+    const int groups = job_->lattice.sizes.groups;
+    const double passing =
+        passes_.bundles * screen_cost::of_pass(choice_.shape, groups) + exact_nanoseconds(*job_, passes_.templates);
+    return passing > patience_ * (encoding_nanoseconds() * static_cast<double>(codings_.size()) +
+                                  6 * passes_.bounded * groups * screen_cost::bounding);
+}
+
+LatticeTuning LatticeSweep::tuning() const {
+    // Rates too low to cost anything say nothing either.
+    const double unimportant = 1e-5 * passes_.bounded + 10;
+    const double measured = (passes_.bundles + unimportant) / (choice_.pass_rate * passes_.bounded + unimportant);
+    // Filling a list is no sign of a line.
+    const double filling = 2.0 * static_cast<double>(job_->ranking.capacity);
+    const double limit_holds = !codings_.empty() && limit(0) < CW_GREATEST_BYTE ? 1 : 0;
+    return {limit_holds > 0 ? std::sqrt(pass_factor_ * measured) : pass_factor_,
+            exact_nanoseconds(*job_, limit_holds * passes_.after_first - filling) > encoding_nanoseconds() / 4};
+}
+
+void LatticeSweep::renew(const Thresholds& thresholds) {
+    renew_codes(thresholds);
+    choose_bundles();
+}
+
+void LatticeSweep::renew_codes(const Thresholds& thresholds) {
+    const LatticeTuning learned = tuning();
+    sweep_ = Sweep::for_lists(*job_, thresholds, sweep_.lists()).front();
+    patience_ *= 1.5;
+    choose_codes(learned);
+}
+
+}  // namespace cwsearch

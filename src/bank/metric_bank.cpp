@@ -1,0 +1,207 @@
+#include "bank/metric_bank.hpp"
+
+#include "support/fail.hpp"
+
+#include <cmath>
+
+namespace cwsearch {
+
+namespace {
+
+/// The mean over an even sample of the boxes, or over all if they are few.
+double points_of(const SkyCover& cover, std::uint64_t most_sampled) {
+    const std::uint64_t sampled = std::min(cover.box_count(), most_sampled);
+    double points = 0;
+    for (std::uint64_t sample = 0; sample < sampled; ++sample)
+        points +=
+            static_cast<double>(cover.cells_in(cover.box((2 * sample + 1) * cover.box_count() / (2 * sampled))).size());
+    return points * static_cast<double>(cover.box_count()) / static_cast<double>(std::max<std::uint64_t>(sampled, 1));
+}
+
+std::uint64_t take_digit(std::uint64_t& number, std::uint64_t base) {
+    return std::exchange(number, number / base) % base;
+}
+
+}  // namespace
+
+MetricBank::MetricBank(std::shared_ptr<const MetricGeometry> geometry)
+    : TemplateBank(geometry->model.samples().epoch(), geometry->model.samples().epoch()),
+      geometry_(std::move(geometry)) {
+    const std::vector<MetricLattice::Band>& bands = lattice().bands();
+    double boxes = 0;
+    for (std::size_t index = 0; index < bands.size(); ++index) {
+        const MetricLattice::Band& band = bands[index];
+        SkyCell per_box{};
+        for (std::size_t axis = 0; axis < 3; ++axis)
+            per_box[axis] = band.cells.counts()[axis] / band.boxes.counts()[axis];
+        BandNumbers& numbers =
+            numbers_.emplace_back(BandNumbers{{geometry_->model.sky(), band.boxes.counts(), per_box}, boxes_, {0}});
+        numbers.sky_points = points_of(numbers.cover, std::max<std::uint64_t>(128 / bands.size(), 4));
+        double spin_downs = 0;
+        for (std::size_t strip = 0; strip < band.strips.size(); ++strip) {
+            const std::array<std::uint64_t, 4> parts = parts_of_strip(index, strip);
+            numbers.first_spin_boxes.push_back(numbers.first_spin_boxes.back() + parts[1] * parts[2] * parts[3]);
+            spin_downs += band.strips[strip][1].count * band.strips[strip][2].count * band.strips[strip][3].count;
+        }
+        const auto before = static_cast<double>(band.first_part * lattice().box_size(0));
+        const double frequencies =
+            std::min(static_cast<double>(band.parts * lattice().box_size(0)), band.strips[0][0].count - before);
+        size_ += frequencies * spin_downs * numbers.sky_points * band.orbits.count();
+        boxes += static_cast<double>(band.parts) * static_cast<double>(numbers.cover.box_count()) *
+                 band.orbits.count() * static_cast<double>(numbers.first_spin_boxes.back());
+        boxes_ += band.parts * boxes_per_part(index);
+        stride_ = std::max(stride_, spin_strides()[3] * lattice().box_size(3) * per_box[0] * per_box[1] * per_box[2]);
+    }
+    constexpr double most_indices = 1.8e19;
+    if (boxes * static_cast<double>(stride_) > most_indices)
+        fail(ExitCode::usage,
+             "the ranges need about {:.2g} templates, which are too many to number. Raise the mismatch, shorten the "
+             "segments, or search part of the band.",
+             size_);
+}
+
+std::array<std::uint64_t, 4> MetricBank::spin_strides() const {
+    std::array<std::uint64_t, 4> strides{1};
+    for (std::size_t order = 1; order < strides.size(); ++order)
+        strides[order] = strides[order - 1] * lattice().box_size(order - 1);
+    return strides;
+}
+
+std::array<std::uint64_t, 4> MetricBank::parts_of_strip(std::size_t band, std::size_t strip) const {
+    std::array<std::uint64_t, 4> parts{};
+    for (std::size_t order = 0; order < parts.size(); ++order)
+        parts[order] = static_cast<std::uint64_t>(
+            std::ceil(lattice().bands()[band].strips[strip][order].count / lattice().box_size(order)));
+    return parts;
+}
+
+std::uint64_t MetricBank::boxes_per_part(std::size_t band) const {
+    return numbers_[band].cover.box_count() * static_cast<std::uint64_t>(lattice().bands()[band].orbits.count()) *
+           numbers_[band].first_spin_boxes.back();
+}
+
+MetricBox MetricBank::box_at(std::uint64_t number) const {
+    MetricBox box{static_cast<std::size_t>(std::ranges::upper_bound(numbers_, number, {}, &BandNumbers::first_box) -
+                                           numbers_.begin() - 1)};
+    const BandNumbers& numbers = numbers_[box.band];
+    const MetricLattice::Band& band = lattice().bands()[box.band];
+    number -= numbers.first_box;
+    std::uint64_t spin_box = take_digit(number, numbers.first_spin_boxes.back());
+    box.strip = std::ranges::upper_bound(numbers.first_spin_boxes, spin_box) - numbers.first_spin_boxes.begin() - 1;
+    spin_box -= numbers.first_spin_boxes[box.strip];
+    const std::array<std::uint64_t, 4> parts = parts_of_strip(box.band, box.strip);
+    for (std::size_t order = 1; order < parts.size(); ++order)
+        box.parts[order] = static_cast<std::int64_t>(take_digit(spin_box, parts[order]));
+    box.orbit = take_digit(number, static_cast<std::uint64_t>(band.orbits.count()));
+    box.sky = numbers.cover.box(take_digit(number, numbers.cover.box_count()));
+    box.parts[0] = band.first_part + static_cast<std::int64_t>(number);
+    return box;
+}
+
+std::optional<std::uint64_t> MetricBank::number_of(const MetricBox& box) const {
+    const BandNumbers& numbers = numbers_[box.band];
+    const MetricLattice::Band& band = lattice().bands()[box.band];
+    const std::optional<std::uint64_t> sky = numbers.cover.number_of(box.sky);
+    if (!sky) return std::nullopt;
+    const std::array<std::uint64_t, 4> parts = parts_of_strip(box.band, box.strip);
+    const std::uint64_t location = ((box.parts[0] - band.first_part) * numbers.cover.box_count() + *sky) *
+                                       static_cast<std::uint64_t>(band.orbits.count()) +
+                                   box.orbit;
+    return numbers.first_box + location * numbers.first_spin_boxes.back() + numbers.first_spin_boxes[box.strip] +
+           (box.parts[3] * parts[2] + box.parts[2]) * parts[1] + box.parts[1];
+}
+
+std::vector<SkyCell> MetricBank::cells_in(const MetricBox& box) const {
+    const std::lock_guard lock(last_cells_->mutex);
+    if (std::exchange(last_cells_->box, {box.band, box.sky}) != std::pair(box.band, box.sky))
+        last_cells_->cells = numbers_[box.band].cover.cells_in(box.sky);
+    return last_cells_->cells;
+}
+
+std::uint64_t MetricBank::offset_of(const MetricBox& box, const MetricSite& site) const {
+    const SkyCell& per_box = numbers_[box.band].cover.cells_per_box();
+    std::uint64_t offset = 0;
+    for (std::size_t axis = 0; axis < 3; ++axis) offset = offset * per_box[axis] + site.cell[axis] % per_box[axis];
+    for (std::size_t order = site.steps.size(); order-- > 0;)
+        offset = offset * lattice().box_size(order) + site.steps[order];
+    return offset;
+}
+
+std::pair<MetricBox, MetricSite> MetricBank::site_of(std::uint64_t index) const {
+    const MetricBox box = box_at(index / stride_);
+    const SkyCell& per_box = numbers_[box.band].cover.cells_per_box();
+    std::uint64_t offset = index % stride_;
+    MetricSite site;
+    for (std::size_t order = 0; order < site.steps.size(); ++order)
+        site.steps[order] = static_cast<int>(take_digit(offset, lattice().box_size(order)));
+    for (const std::size_t axis : {2, 1})
+        site.cell[axis] = box.sky[axis] * per_box[axis] + static_cast<std::int32_t>(take_digit(offset, per_box[axis]));
+    site.cell[0] = box.sky[0] * per_box[0] + static_cast<std::int32_t>(offset);
+    return {box, site};
+}
+
+bool MetricBank::holds(std::uint64_t index) const {
+    if (index >= index_bound()) return false;
+    const auto [box, site] = site_of(index);
+    // A cell beside the region passes too. Looking that up would cost far more than all the rest.
+    return std::ranges::equal(site.steps, lattice().reference_of(box).counts, std::less()) &&
+           numbers_[box.band].cover.box_of(site.cell) == box.sky &&
+           lattice().bands()[box.band].cells.point_in(site.cell);
+}
+
+Template MetricBank::at(std::uint64_t index) const {
+    const auto [box, site] = site_of(index);
+    return lattice().template_at(box, site);
+}
+
+TemplateBox MetricBank::box_from(std::uint64_t index) const {
+    const std::uint64_t line = lattice().box_size(0);
+    for (; index < index_bound(); index += line - index % line) {
+        if (!holds(index)) continue;
+        const auto [box, site] = site_of(index);
+        if (!std::ranges::binary_search(cells_in(box), site.cell)) continue;
+        const Template corner = lattice().template_at(box, site);
+        return {index,
+                corner,
+                {corner.spins[0], lattice().design().steps[0], lattice().reference_of(box).counts[0] - site.steps[0]}};
+    }
+    return {index_bound()};
+}
+
+bool MetricBank::has_own_orbits() const {
+    const OrbitBox<Range>& ranges = geometry_->orbits.ranges();
+    return ranges.by_ascending_node ||
+           std::ranges::any_of(ranges.of, [](const Range& range) { return range.band > 0; });
+}
+
+TemplateBank::Finder MetricBank::finder() const {
+    return [this](const Template& point) {
+        std::vector<std::uint64_t> indices;
+        const OrbitValues orbit = geometry_->orbits.values_of(point.orbit);
+        // A template's frequency may be sheared into the next band's, and its f1dot into the next strip's.
+        const std::size_t own = lattice().band_of(point.spins[0]);
+        for (std::size_t band = own - std::min<std::size_t>(own, 1); band < std::min(own + 2, numbers_.size()); ++band)
+            for (std::size_t strip = 0; strip < lattice().bands()[band].strips.size(); ++strip)
+                for (const auto& [box, site] : lattice().sites_near(
+                         point,
+                         {.band = band, .strip = strip, .orbit = lattice().bands()[band].orbits.nearest(orbit, {})},
+                         false))
+                    if (const std::optional<std::uint64_t> number = number_of(box))
+                        indices.push_back(*number * stride_ + offset_of(box, site));
+        return indices;
+    };
+}
+
+void MetricBank::hash(Fingerprint& print) const {
+    // Numbers that come from a mathematical library are narrowed, since its last bits differ between machines.
+    const auto rough = [](double value) { return std::llround(std::log(std::abs(value) + 1e-300) * 1e4); };
+    const GridSettings& settings = geometry_->model.settings();
+    print.add(reference_time, settings.spins, settings.orbit.epoch, settings.orbit.of, settings.orbit.by_ascending_node,
+              settings.age.value_or(StarAge{}), geometry_->model.sky().region().vertices(), boxes_, stride_);
+    for (const double step : lattice().design().steps) print.add(rough(step));
+    for (const MetricLattice::Band& band : lattice().bands())
+        print.add(band.parts, band.cells.counts(), band.orbits.counts);
+    print.add(lattice().tables().lattice);
+}
+
+}  // namespace cwsearch

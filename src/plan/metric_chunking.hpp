@@ -1,0 +1,18 @@
+#pragma once
+
+#include "plan/lattice_planner.hpp"
+
+namespace cwsearch {
+
+/// A search by ranges, with a mean mismatch in `grid` and no steps.
+struct MetricRanges {
+    GridSettings grid;
+    SkyRegion region;
+    GpsTime reference_time;
+};
+
+/// Lays the bank and cuts it into chunks. Fails if the ranges are impossible, or would cost too much.
+std::unique_ptr<Chunking> chunking_of(const MetricRanges& ranges, const Observation& observation,
+                                      const PlanSettings& settings);
+
+}  // namespace cwsearch
