@@ -1,5 +1,7 @@
 #include "convert.hpp"
 
+#include <cstdlib>
+
 namespace cwsearch::python {
 
 namespace {
@@ -39,7 +41,8 @@ GpsTime time_of(double seconds, const Place& place) {
 
 /// The nearest double, which dividing all of the nanoseconds may miss.
 double seconds_of(GpsTime time) {
-    return double(time.nanoseconds / billion) + double(time.nanoseconds % billion) / 1e9;
+    const auto [seconds, nanoseconds] = std::lldiv(time.nanoseconds, billion);
+    return double(seconds) + double(nanoseconds) / 1e9;
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ class _Bar:
 
     def __init__(self) -> None:
         self._start = time.monotonic()
-        self._percent: int | None = None
+        self._shown: object = None
         self._redraws = False
 
     def __call__(self, fraction: float) -> None:
@@ -32,15 +32,15 @@ class _Bar:
             return
         self._redraws = sys.stderr.isatty() or "ipykernel" in sys.modules
         percent = int(100 * fraction)
-        step = 1 if self._redraws else 10
-        if self._percent is not None and percent // step == self._percent // step:
+        state = (percent, round(seconds)) if self._redraws else percent // 10
+        if state == self._shown:
             return
-        self._percent = percent
+        self._shown = state
         text = f"[{'=' * int(fraction * _BAR_WIDTH):{_BAR_WIDTH}}] {percent:3}% after {seconds:.0f} s"
         print(text, end="\r" if self._redraws else "\n", file=sys.stderr, flush=True)
 
     def end(self, finished: bool) -> None:
-        if self._percent is None:
+        if self._shown is None:
             return
         if finished:
             self(1.0)

@@ -169,3 +169,10 @@ def test_times_keep_every_nanosecond():
 def test_windows_pass_both_ways(simulation, window):
     sfts = cw.simulate(dataclasses.replace(simulation, window=window, injections=[], bins=(1000, 1010)))
     assert cw.simulation_onto(sfts).window == window
+
+
+def test_the_manuals_notebook_prints_what_it_says(capsys):
+    page = (Path(__file__).parents[2] / "docs/user/python.md").read_text()
+    cells = "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    exec(cells, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^print.*  # (.*)", cells, re.MULTILINE)
