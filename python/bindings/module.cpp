@@ -33,6 +33,6 @@ NB_MODULE(_core, module) {
     bind_results(module);
     define(module, "defaults", [] {
         return nb::make_tuple(to_python(SearchSettings{}), to_python(RunSettings{}), to_python(Simulation{}),
-                              to_python(SimulatedDetector{}), to_python(Injection{}));
+                              to_python(SimulatedDetector{}), to_python(Injection{}), to_python(StarAge{}));
     });
 }

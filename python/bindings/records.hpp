@@ -59,9 +59,11 @@ CW_RECORD(Simulation, CW_FIELD(detectors), CW_FIELD(sft_seconds), CW_FIELD(bins)
           CW_FIELD(public_revision), CW_FIELD(comment));
 
 CW_RECORD(Range, CW_FIELD(first), CW_FIELD(band), CW_FIELD(step));
-CW_MIRROR(Record, OrbitBox<Range>, "OrbitBox", CW_FIELD(epoch), CW_FIELD(of));
+CW_MIRROR(Record, OrbitBox<Range>, "OrbitBox", CW_FIELD(epoch), CW_FIELD(of), CW_FIELD(by_ascending_node));
+CW_RECORD(StarAge, CW_FIELD(seconds), CW_FIELD(least_braking), CW_FIELD(most_braking));
 CW_RECORD(GridSettings, CW_FIELD(reference_time), CW_FIELD(spins), CW_FIELD(refinement), CW_FIELD(orbit),
-          CW_FIELD(frequency_by_steps), CW_FIELD(step_mismatch), CW_FIELD(project_metric));
+          CW_FIELD(frequency_by_steps), CW_FIELD(step_mismatch), CW_FIELD(project_metric), CW_FIELD(mean_mismatch),
+          CW_FIELD(age));
 CW_RECORD(SkyGridSettings, CW_FIELD(type), CW_FIELD(region), CW_FIELD(file), CW_FIELD(alpha_step), CW_FIELD(delta_step),
           CW_FIELD(mismatch), CW_FIELD(partitions), CW_FIELD(partition_index), CW_FIELD(point_index));
 CW_RECORD(SegmentSettings, CW_FIELD(list), CW_FIELD(seconds), CW_FIELD(most), CW_FIELD(spans));

@@ -18,6 +18,7 @@ from .settings import (
     SearchSettings,
     SegmentSettings,
     SkyGridSettings,
+    StarAge,
     StatisticSettings,
     SummarySettings,
 )
@@ -60,6 +61,7 @@ __all__ = [
     "SimulatedDetector",
     "Simulation",
     "SkyGridSettings",
+    "StarAge",
     "StatisticSettings",
     "SummarySettings",
     "Transient",

@@ -26,6 +26,17 @@ class OrbitBox:
     epoch: GpsTime = 0
     of: list[Range] = field(default_factory=lambda: [Range() for _ in range(5)])
     """asini [light seconds], period [s], time of periapsis [s after `epoch`], its argument [rad], and eccentricity."""
+    by_ascending_node: bool = False
+    """The time is that of the ascending node, in place of periapsis."""
+
+
+@dataclass(slots=True)
+class StarAge:
+    """A star's age and the range of its braking index give the ranges of f1dot and f2dot at each frequency."""
+
+    seconds: float = 0
+    least_braking: float = 2
+    most_braking: float = 7
 
 
 @dataclass(slots=True, kw_only=True)
@@ -44,6 +55,10 @@ class GridSettings:
     step_mismatch: float = 0
     """If above 0, a coherent grid's missing steps in frequency and f1dot lose at most this much each."""
     project_metric: bool = True
+    mean_mismatch: float = 0
+    """From 0.02 to 0.7, for a metric bank: the mean share of a signal's 2F that may be lost. Give no steps with it."""
+    age: StarAge | None = None
+    """For a metric bank, in place of ranges of f1dot and f2dot."""
 
 
 @dataclass(slots=True, kw_only=True)

@@ -14,9 +14,10 @@ from conftest import START
 
 
 def test_settings_have_the_defaults_of_the_library():
-    search, run, simulation, detector, injection = cw._core.defaults()
+    search, run, simulation, detector, injection, age = cw._core.defaults()
     assert search == cw.SearchSettings()
     assert run == cw.RunSettings()
+    assert age == cw.StarAge()
     assert simulation == cw.Simulation(detectors=[], bins=(0, 0))
     assert detector == cw.SimulatedDetector(detector.detector, [])
     assert injection == cw.Injection(sky=(0, 0), spins=[0] * 7, reference_time=0)
@@ -44,6 +45,16 @@ def test_a_search_finds_the_pulsar(context, settings, pulsar):
     assert toplist.reference_time == START
     summed = context.evaluate(settings, toplist.templates(), toplist.reference_time).two_f
     assert summed.max() / 4 == pytest.approx(loudest["<2F>"], rel=0.1)
+
+
+@pytest.mark.parametrize(("f1dot", "age"), [([cw.Range(-1e-9, 1e-9)], None), ([], cw.StarAge(seconds=2e11))])
+def test_a_metric_bank_finds_the_pulsar(context, settings, pulsar, f1dot, age):
+    spins = [cw.Range(100.04, 0.02), *f1dot]
+    settings.grid = cw.GridSettings(reference_time=START, spins=spins, age=age, mean_mismatch=0.1)
+    (toplist,) = context.search(settings)
+    loudest = toplist[toplist["<2F>"].argmax()]
+    assert loudest["freq"] == pytest.approx(pulsar["freq"], abs=2e-5)
+    assert loudest["<2F>"] > 0.8 * context.evaluate(settings, pulsar, START).two_f[0] / 4
 
 
 @pytest.mark.parametrize(
