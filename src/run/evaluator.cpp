@@ -75,8 +75,8 @@ private:
     using Place = std::pair<BandId, std::size_t>;
 
     struct Call {
-        Call(Work& work, std::span<const Template> points, GpsTime reference_time, unsigned most_threads, Host& host)
-            : templates(points), time(reference_time), threads(work.threads_of(most_threads)),
+        Call(Work& work, std::span<const Template> points, GpsTime reference_time, unsigned thread_limit, Host& host)
+            : templates(points), time(reference_time), threads(work.threads_of(thread_limit)),
               poll(host, static_cast<double>(points.size())), places(work.place(points, time, poll)), rest(places) {
             work.require_unchanged_files();
         }

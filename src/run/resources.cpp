@@ -8,9 +8,10 @@
 
 namespace cwsearch {
 
+enum class KeptKind : std::uint8_t { catalog, ephemeris, observation, raw_band, slice, template_band };
+
 namespace {
 
-enum class KeptKind : std::uint8_t { catalog, ephemeris, observation, raw_band, slice, template_band };
 /// By kind. Many small searches would otherwise fill all of the memory that is allowed with data used once.
 constexpr std::array<int, 6> most_kept{4, 2, 4, 8, 4, 32};
 

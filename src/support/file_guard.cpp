@@ -10,6 +10,12 @@
 
 namespace cwsearch {
 
+struct NotedFile {
+    std::string path;
+    std::string what;
+};
+using NotedFiles = std::map<FileIdentity, NotedFile>;
+
 namespace {
 
 /// Only an existing, regular file has contents to lose.
@@ -25,12 +31,6 @@ std::string lasting_name(const std::filesystem::path& path) {
     std::error_code ignored;
     return absolute(path, ignored).string();
 }
-
-struct NotedFile {
-    std::string path;
-    std::string what;
-};
-using NotedFiles = std::map<FileIdentity, NotedFile>;
 
 /// A file that has gone since it was noted may have left its number to a new one.
 const NotedFile* find_noted(const NotedFiles& files, FileIdentity identity) {
