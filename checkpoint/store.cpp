@@ -40,12 +40,12 @@ CheckpointStore::CheckpointStore(const std::filesystem::path& path, std::filesys
 
 std::vector<std::filesystem::path> CheckpointStore::files_at(const std::filesystem::path& path) {
     if (is_stream(path)) return {path};
-    const std::string target = link_target(path);
+    const std::string target = link_target(path).string();
     return {path, target + std::string(previous_suffix), target + std::string(lock_suffix)};
 }
 
 std::vector<std::filesystem::path> CheckpointStore::files_set_aside(std::uint64_t plan_fingerprint) const {
-    const std::string start = sibling(aside_suffix(plan_fingerprint)).filename();
+    const std::string start = sibling(aside_suffix(plan_fingerprint)).filename().string();
     std::vector<std::filesystem::path> files;
     std::error_code unlisted;
     for (const auto& entry : std::filesystem::directory_iterator(absolute(path_).parent_path(), unlisted))
@@ -77,7 +77,8 @@ std::optional<CheckpointStore::Saved> CheckpointStore::load(std::uint64_t plan_f
             if (is_aside) own_asides_.push_back(file);
             if (!best || work_in(*snapshot) > work_in(best->snapshot)) best = Saved{file, std::move(*snapshot)};
         } else if (!is_aside) {
-            place = set_aside(file, sibling(snapshot ? aside_suffix(snapshot->plan_fingerprint) : ".unusable"));
+            place =
+                set_aside(file, sibling(snapshot ? aside_suffix(snapshot->plan_fingerprint) : ".unusable").string());
             log(fmt::format("Set '{}' aside as '{}', because {}.", file.string(), place.string(), *problem));
         }
         if (std::error_code ignored; !exists(model_, ignored)) model_ = place;

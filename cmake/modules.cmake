@@ -10,6 +10,19 @@ target_compile_options(cwsearch_settings INTERFACE
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${CWSEARCH_WERROR}>>:-Werror>")
 target_link_libraries(cwsearch_settings INTERFACE fmt::fmt Threads::Threads)
 
+# The folder of src/platform to build.
+set(CWSEARCH_SYSTEM posix)
+if(WIN32)
+  set(CWSEARCH_SYSTEM windows)
+  enable_language(RC)
+  target_compile_definitions(cwsearch_settings INTERFACE _WIN32_WINNT=0x0A00 _USE_MATH_DEFINES)
+  target_compile_options(cwsearch_settings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj>)
+  # Each program gets the manifest, our destructors of thread_local variables, and as much stack as on Linux.
+  add_library(cwsearch_manifest OBJECT src/platform/windows/program.rc)
+  target_link_libraries(cwsearch_settings INTERFACE $<TARGET_OBJECTS:cwsearch_manifest> cwsearch_manifest)
+  target_link_options(cwsearch_settings INTERFACE LINKER:--undefined,__cxa_thread_atexit LINKER:--stack,8388608)
+endif()
+
 # cwsearch_module(NAME [FOLDER dir] [USES modules...] [LIBRARIES targets...])
 # Makes the static library cwsearch_NAME from the sources in a folder, by default the one called NAME.
 function(cwsearch_module name)
@@ -46,9 +59,16 @@ endfunction()
 # Links the bytes of FILE into TARGET, as `extern "C" const char SYMBOL[], SYMBOL_end[]`. A zero byte follows them.
 function(cwsearch_embed target symbol file)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
+  if(WIN32)
+    set(enter [[.section .rdata,\"dr\"]])
+    set(leave .text)
+  else()
+    set(enter ".pushsection .rodata\\n.hidden ${symbol}, ${symbol}_end")
+    set(leave .popsection)
+  endif()
   file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
-__asm__(".pushsection .rodata\n.balign 16\n.global @symbol@, @symbol@_end\n.hidden @symbol@, @symbol@_end\n"
-        "@symbol@: .incbin \"@file@\"\n@symbol@_end: .byte 0\n.popsection");
+__asm__("@enter@\n.balign 16\n.global @symbol@, @symbol@_end\n"
+        "@symbol@: .incbin \"@file@\"\n@symbol@_end: .byte 0\n@leave@");
 ]])
   set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file} SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(${target} PRIVATE ${source})

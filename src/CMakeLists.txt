@@ -2,7 +2,7 @@
 cwsearch_module(support LIBRARIES PkgConfig::isal)
 # These two are one layer, and use each other.
 cwsearch_module(platform USES support LIBRARIES ${CMAKE_DL_LIBS})
-file(GLOB system_sources CONFIGURE_DEPENDS platform/posix/*.cpp)
+file(GLOB system_sources CONFIGURE_DEPENDS platform/${CWSEARCH_SYSTEM}/*.cpp)
 target_sources(cwsearch_platform PRIVATE ${system_sources})
 target_link_libraries(cwsearch_support PUBLIC cwsearch_platform)
 cwsearch_module(physics USES support LIBRARIES PkgConfig::erfa ZLIB::ZLIB)

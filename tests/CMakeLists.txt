@@ -1,6 +1,10 @@
 find_package(Catch2 REQUIRED)
 
 cwsearch_module(test_support FOLDER support USES support)
+if(WIN32)
+  # Tests that start the program are built for Linux, and reach it through Wine. See tests/windows.
+  set_source_files_properties(support/program.cpp PROPERTIES HEADER_FILE_ONLY ON SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 target_include_directories(cwsearch_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(cwsearch_test_support PUBLIC
   CWSEARCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" CWSEARCH_BINARY_DIR="${PROJECT_BINARY_DIR}")
@@ -30,6 +34,12 @@ endfunction()
 
 cwsearch_module(reference USES sft)
 target_include_directories(cwsearch_reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+
+cwsearch_tests(platform USES support)
+add_executable(test_child platform/child/main.cpp)
+set_target_properties(test_child PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(test_child PRIVATE cwsearch_support)
+add_dependencies(test_platform test_child)
 
 cwsearch_tests(timing USES reference)
 target_link_libraries(test_timing PRIVATE ZLIB::ZLIB)
@@ -67,6 +77,8 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 add_test(NAME compare COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compare/compare_test.py ${PROJECT_BINARY_DIR})
 if(TARGET cwsearch-boinc)
   add_test(NAME boinc COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/boinc/client_test.py ${PROJECT_BINARY_DIR})
+  add_test(NAME boinc_server_files
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/boinc/server_files_test.py ${PROJECT_BINARY_DIR})
   set_tests_properties(boinc PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endif()
 

@@ -99,8 +99,8 @@ std::filesystem::path BoincHost::resolve(const std::filesystem::path& name) {
     if (std::error_code ignored; !is_regular_file(name, ignored)) return name;
     const std::lock_guard lock(names_mutex_);
     std::string resolved;
-    if (boinc_resolve_filename_s(name.c_str(), resolved) != 0 || resolved == name.string()) return name;
-    logical_names_[resolved] = name;
+    if (boinc_resolve_filename_s(name.string().c_str(), resolved) != 0 || resolved == name.string()) return name;
+    logical_names_[resolved] = name.string();
     return resolved;
 }
 

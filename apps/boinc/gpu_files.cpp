@@ -1,6 +1,7 @@
 #include "boinc/gpu_files.hpp"
 
 #include "platform/environment.hpp"
+#include "platform/file_system.hpp"
 #include "support/fail.hpp"
 
 namespace cwsearch {
@@ -11,14 +12,16 @@ void link_gpu_files(Host& host) {
     const std::filesystem::path folder = "gpu";
     bool linked = false;
     for (const auto& entry : std::filesystem::directory_iterator(".")) {
-        const std::string name = entry.path().filename();
+        const std::string name = entry.path().filename().string();
         if (!name.starts_with(prefix)) continue;
         const std::filesystem::path link = folder / name.substr(prefix.size());
-        std::error_code error;
-        create_directory(folder, error);
-        if (!error) std::filesystem::remove(link, error);
-        if (!error) create_symlink(absolute(host.resolve(name)), link, error);
-        if (error) fail(ExitCode::output, "cannot make the link '{}': {}.", link.string(), error.message());
+        try {
+            create_directory(folder);
+            std::filesystem::remove(link);
+            link_file(host.resolve(name), link);
+        } catch (const std::system_error& error) {
+            fail(ExitCode::output, "cannot make the link '{}': {}.", link.string(), error.code().message());
+        }
         linked = true;
     }
     if (!linked) return;

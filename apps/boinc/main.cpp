@@ -2,6 +2,7 @@
 #include "boinc/gpu_files.hpp"
 #include "cli/program.hpp"
 #include "cwsearch/standalone_host.hpp"
+#include "platform/environment.hpp"
 
 #include <vector>
 
@@ -34,7 +35,7 @@ int main(int argc, char** argv) {
     using namespace cwsearch;
     StandaloneHost standalone;
     try {
-        const std::vector<std::string> arguments(argv + 1, argv + argc);
+        const std::vector<std::string> arguments = start_program(argc, argv);
         // Outside a slot BOINC's library stays off, for it would take over standard error and leave files behind.
         if (BoincHost::is_in_slot()) run_task(arguments);
         return int(run_program(arguments, standalone));

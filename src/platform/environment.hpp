@@ -1,11 +1,16 @@
-// Environment variables, and the folders that they name. All text is UTF-8.
+// Arguments, environment variables, and the folders that they name. All text is UTF-8.
 #pragma once
 
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace cwsearch {
+
+/// Call it first in `main`. It makes the standard streams pass bytes unchanged, and returns the arguments after the
+/// program's name.
+std::vector<std::string> start_program(int count, char** words);
 
 std::optional<std::string> environment_variable(const std::string& name);
 /// For this process and its later children. No other thread may be using the environment.
@@ -13,6 +18,8 @@ void set_environment_variable(const std::string& name, const std::string& value)
 
 /// What stands between the folders of a list such as PATH.
 extern const char* const folder_list_separator;
+/// What a program's file name ends in.
+extern const char* const program_suffix;
 
 /// Where the user's programs keep what they can make again. XDG_CACHE_HOME names it on any system. Empty if unknown.
 std::filesystem::path user_cache_folder();

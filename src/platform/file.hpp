@@ -63,6 +63,8 @@ public:
     std::uint64_t seekable_bytes() const;
     FileStamp stamp() const;
     Handle handle() const { return handle_; }
+    /// Leaves it open for the caller.
+    Handle release() { return std::exchange(handle_, -1); }
 
 private:
     Handle handle_ = -1;
@@ -85,7 +87,7 @@ private:
     File file_;
     std::filesystem::path target_;
     std::filesystem::path hidden_;  ///< Its name before the commit, and empty after it
-    bool unnamed_ = false;          ///< It does not have even that name yet
+    bool unnamed_ = false;          ///< It vanishes when it is closed
 };
 
 }  // namespace cwsearch

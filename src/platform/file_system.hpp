@@ -31,6 +31,9 @@ std::filesystem::path make_private_folder(const std::filesystem::path& stem);
 /// Returns once all files in the folder are on disk.
 void sync_files_in(const std::filesystem::path& folder);
 
+/// Gives a file a second name, which is not yet taken.
+void link_file(const std::filesystem::path& file, const std::filesystem::path& link);
+
 /// Gives `file` the owner and permissions of `model`. Where the system forbids that, it is left less open, never more.
 void copy_permissions(const std::filesystem::path& model, const std::filesystem::path& file);
 

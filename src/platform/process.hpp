@@ -25,6 +25,9 @@ public:
     /// Called every 100 ms of a wait with the seconds waited so far, less any for which this process was stopped or the
     /// machine asleep. It throws to end the wait.
     using Waiting = std::function<void(double seconds)>;
+    static constexpr int tick_milliseconds = 100;
+    /// Of the outbox and the inbox each, unless the system allows less.
+    static constexpr std::size_t box_bytes = 4 << 20;
 
     Channel() = default;
     Channel(const Channel&) = delete;
@@ -47,9 +50,11 @@ private:
         return shared_.subspan(first ? 0 : shared_.size() / 2, shared_.size() / 2);
     }
     void share(const File& memory, bool in_parent);
-    /// Both return how many bytes they moved: 0 if none within this time, which is endless if negative.
-    std::size_t send_some(std::span<const std::byte> bytes, int milliseconds) const;
-    std::size_t receive_some(std::span<std::byte> bytes, int milliseconds) const;
+    /// If not empty, it is called at each tick of a wait.
+    using Tick = std::function<void()>;
+    /// Both wait until they can move some bytes, and return how many.
+    std::size_t send_some(std::span<const std::byte> bytes, const Tick& tick) const;
+    std::size_t receive_some(std::span<std::byte> bytes, const Tick& tick) const;
 
     File stream_;
     std::span<std::byte> shared_;
@@ -59,7 +64,8 @@ private:
     std::span<const std::byte> unread_;
 };
 
-/// A child that is killed with this object, or when the thread that made it ends, whatever ends it.
+/// A child that is killed with this object, or when this process ends, whatever ends it. On Linux, the end of the
+/// thread that made it kills it too.
 class ChildProcess {
 public:
     explicit ChildProcess(const std::filesystem::path& program);
@@ -85,6 +91,12 @@ private:
     std::intptr_t id_ = 0;  ///< A process id, or Windows' HANDLE. 0 once it has ended
 };
 
+/// In a ChildProcess: what `action` prints to standard output or error.
+std::string printed_during(const std::function<void()>& action);
+
+/// For a few microseconds or milliseconds, which the standard library cannot do on Windows.
+void sleep_briefly(double seconds);
+
 /// The CPU time of all ChildProcesses so far, running or ended.
 double child_cpu_seconds();
 double own_cpu_seconds();
@@ -97,6 +109,7 @@ std::filesystem::path module_path();
 bool errors_go_to_terminal();
 
 /// From now on SIGINT, SIGTERM, SIGHUP and SIGXCPU only set a flag, and a write past the file size limit only fails.
+/// On Windows the signals are Ctrl-C, Ctrl-Break, closing the console and shutting down.
 void catch_stop_signals();
 bool stop_signalled();
 /// For a program, before it catches the signals: if it still runs 5 s after one, as when a pipe blocks it, it exits
@@ -122,6 +135,9 @@ public:
     ~FileLock();
 
 private:
+    /// False if another process holds it.
+    bool try_to_lock();
+
     std::filesystem::path path_;
     File file_;
 };

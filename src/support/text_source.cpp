@@ -53,12 +53,11 @@ bool is_inline_text(const std::filesystem::path& name) {
 }
 
 std::string read_input(const std::filesystem::path& path, std::string_view what) {
-    if (std::error_code ignored; !is_fifo(path, ignored)) return read_file(path, what);
+    // A named pipe may have a new writer each time. Those that a shell makes have only one.
+    if (std::error_code ignored; is_regular_file(path, ignored) || !names_open_file(path)) return read_file(path, what);
     static std::mutex mutex;
     static std::map<std::filesystem::path, std::string> drained;
     const std::scoped_lock lock(mutex);
-    // A named pipe may have a new writer each time. Those that a shell makes have only one.
-    if (!names_open_file(path)) return read_file(path, what);
     if (!drained.contains(path)) drained.emplace(path, read_file(path, what));
     return drained.at(path);
 }

@@ -1,5 +1,7 @@
 #include "support/program.hpp"
 
+#include "platform/environment.hpp"
+
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -72,7 +74,9 @@ Outcome Process::wait() {
 }
 
 std::vector<std::string> cwsearch_command(std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(), CWSEARCH_BINARY_DIR "/cwsearch");
+    // Another build can be tested through a script, such as one that starts Wine.
+    arguments.insert(arguments.begin(),
+                     environment_variable("CWSEARCH_TEST_PROGRAM").value_or(CWSEARCH_BINARY_DIR "/cwsearch"));
     return arguments;
 }
 

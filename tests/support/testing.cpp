@@ -1,17 +1,14 @@
 #include "support/testing.hpp"
 
+#include "platform/file_system.hpp"
 #include "support/files.hpp"
 
-#include <cstdlib>
 #include <fstream>
 
 namespace cwsearch::testing {
 
-ScratchFolder::ScratchFolder() {
-    std::string name = std::filesystem::temp_directory_path() / "cwsearch-test-XXXXXX";
-    if (::mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make a scratch folder");
-    path_ = name;
-}
+ScratchFolder::ScratchFolder()
+    : path_(make_private_folder(std::filesystem::temp_directory_path() / "cwsearch-test-")) {}
 
 ScratchFolder::~ScratchFolder() {
     std::error_code ignored;

@@ -15,7 +15,7 @@ namespace {
 
 /// Beside the executable or library, as in a build folder; or where an installation puts it.
 std::filesystem::path backend_program(Backend backend) {
-    const std::string name = fmt::format("cwsearch-{}", name_of(backend));
+    const std::string name = fmt::format("cwsearch-{}{}", name_of(backend), program_suffix);
     const std::filesystem::path own = module_path().parent_path();
     std::vector<std::filesystem::path> folders{own, own / CWSEARCH_BACKENDS_FROM_BIN, own / CWSEARCH_BACKENDS_FROM_LIB,
                                                CWSEARCH_INSTALLED_BACKENDS};

@@ -182,7 +182,7 @@ private:
 
 /// For a checkpoint, its lock or an earlier checkpoint: the suffix of the shard that it is named after.
 std::optional<std::string> owner_of(const std::filesystem::path& file) {
-    const std::string name = file.filename();
+    const std::string name = file.filename().string();
     const std::size_t start = name.rfind(".shard-");
     const std::size_t end = name.find(".checkpoint", start);
     return end == std::string::npos ? std::nullopt : std::optional(name.substr(start, end - start));
@@ -193,15 +193,15 @@ std::optional<std::string> owner_of(const std::filesystem::path& file) {
 Shard merge_shards(std::span<const std::filesystem::path> files, const std::function<void(const std::string&)>& log) {
     RollCall roll;
     std::optional<ShardSum> sum;
-    const std::set<std::string> names(files.begin(), files.end());
+    const std::set<std::filesystem::path> names(files.begin(), files.end());
     for (const std::filesystem::path& file : files) {
         if (const auto owner = owner_of(file)) {
             roll.begun.insert(*owner);
             continue;
         }
         // A shard that was set aside gives way to the one that took its name.
-        const std::size_t mark = file.native().rfind(aside_mark);
-        if (mark != std::string::npos && names.contains(file.native().substr(0, mark))) continue;
+        const std::size_t mark = file.string().rfind(aside_mark);
+        if (mark != std::string::npos && names.contains(file.string().substr(0, mark))) continue;
         try {
             const std::string bytes = read_file(file, "shard");
             if (looks_like_checkpoint(bytes)) fail(ExitCode::input, "it is the checkpoint of an unfinished search");

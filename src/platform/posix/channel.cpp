@@ -14,15 +14,15 @@ namespace cwsearch {
 
 namespace {
 
-/// Returns the count that `transfer` gives, or 0 if the socket is not ready for it in time.
+/// Returns the count that `transfer` gives, once the socket is ready for it.
 template <class Transfer>
-std::size_t when_ready(const File& socket, short events, int milliseconds, const Transfer& transfer) {
+std::size_t when_ready(const File& socket, short events, const std::function<void()>& tick, const Transfer& transfer) {
     for (;;) {
         const ssize_t count = transfer(posix::descriptor(socket));
         if (count > 0) return count;
         if (count == 0 || (errno != EAGAIN && errno != EINTR)) throw ChannelBroken("closed");
         pollfd watched{posix::descriptor(socket), events, 0};
-        if (::poll(&watched, 1, milliseconds) <= 0) return 0;
+        if (::poll(&watched, 1, tick ? Channel::tick_milliseconds : -1) <= 0 && tick) tick();
     }
 }
 
@@ -41,14 +41,14 @@ void Channel::share(const File& memory, bool in_parent) {
     shared_ = {static_cast<std::byte*>(address), bytes};
 }
 
-std::size_t Channel::send_some(std::span<const std::byte> bytes, int milliseconds) const {
-    return when_ready(stream_, POLLOUT, milliseconds, [&](int socket) {
+std::size_t Channel::send_some(std::span<const std::byte> bytes, const Tick& tick) const {
+    return when_ready(stream_, POLLOUT, tick, [&](int socket) {
         return ::send(socket, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     });
 }
 
-std::size_t Channel::receive_some(std::span<std::byte> bytes, int milliseconds) const {
-    return when_ready(stream_, POLLIN, milliseconds,
+std::size_t Channel::receive_some(std::span<std::byte> bytes, const Tick& tick) const {
+    return when_ready(stream_, POLLIN, tick,
                       [&](int socket) { return ::recv(socket, bytes.data(), bytes.size(), MSG_DONTWAIT); });
 }
 

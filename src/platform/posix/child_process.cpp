@@ -1,9 +1,9 @@
 #include "platform/process.hpp"
 
+#include "platform/last_line.hpp"
 #include "platform/posix/spawn.hpp"
 #include "platform/posix/system_call.hpp"
 #include "support/stopwatch.hpp"
-#include "support/text.hpp"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -30,7 +30,7 @@ namespace {
 
 constexpr int channel_descriptor = 3;
 constexpr int memory_descriptor = 4;
-constexpr int buffer_bytes = 4 << 20;
+constexpr int buffer_bytes = Channel::box_bytes;
 
 struct Children {
     std::mutex mutex;
@@ -112,17 +112,11 @@ ChildProcess::Ending ChildProcess::end() {
         ::kill(id, SIGKILL);
         reaped(id, status, 1);
     }
-    std::array<char, 300> tail{};
-    const int output = posix::descriptor(output_);
-    const off_t start = std::max<off_t>(::lseek(output, 0, SEEK_END) - std::ssize(tail), 0);
-    std::string_view said =
-        trim({tail.data(), std::size_t(std::max<ssize_t>(::pread(output, tail.data(), tail.size(), start), 0))});
-    said = said.substr(said.rfind('\n') + 1);
     constexpr int loader_failure = 127;
     return {WIFSIGNALED(status)
                 ? fmt::format("crashed with signal {} ({})", WTERMSIG(status), ::strsignal(WTERMSIG(status)))
                 : fmt::format("ended with status {}", WEXITSTATUS(status)),
-            printable(said), WIFEXITED(status) && WEXITSTATUS(status) == loader_failure};
+            last_line_in(output_), WIFEXITED(status) && WEXITSTATUS(status) == loader_failure};
 }
 
 bool Channel::attach_to_parent() {
@@ -144,6 +138,8 @@ double child_cpu_seconds() {
     for (const pid_t id : children().running) seconds += cpu_seconds_of(id);
     return seconds;
 }
+
+void sleep_briefly(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
 
 double own_cpu_seconds() { return cpu_seconds(CLOCK_PROCESS_CPUTIME_ID); }
 

@@ -1,10 +1,10 @@
 #include "platform/commands.hpp"
 
+#include "platform/last_line.hpp"
 #include "platform/posix/spawn.hpp"
 #include "platform/posix/system_call.hpp"
 #include "support/fail.hpp"
 #include "support/stopwatch.hpp"
-#include "support/text.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -60,9 +60,8 @@ public:
     CommandResult finish(const Stopwatch& clock) {
         int status = 0;
         ::waitpid(std::exchange(id_, 0), &status, 0);
-        const std::string_view said = trim(said_);
         return {WIFEXITED(status) && WEXITSTATUS(status) == 0, clock.seconds(),
-                WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status)) : printable(said.substr(said.rfind('\n') + 1))};
+                WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status)) : last_printed_line(said_)};
     }
 
 private:

@@ -1,14 +1,13 @@
 #include "platform/environment.hpp"
 
-#include "platform/shared_library.hpp"
-
-#include <dlfcn.h>
-
 #include <cstdlib>
 
 namespace cwsearch {
 
 const char* const folder_list_separator = ":";
+const char* const program_suffix = "";
+
+std::vector<std::string> start_program(int count, char** words) { return {words + 1, words + count}; }
 
 std::optional<std::string> environment_variable(const std::string& name) {
     const char* value = std::getenv(name.c_str());
@@ -36,9 +35,5 @@ void prefer_libraries_in(const std::filesystem::path& folder) {
     set_environment_variable("LD_LIBRARY_PATH",
                              folder.native() + ":" + environment_variable("LD_LIBRARY_PATH").value_or("."));
 }
-
-SharedLibrary::SharedLibrary(Names names) : handle_(::dlopen(names.posix, RTLD_NOW)) {}
-
-void* SharedLibrary::address(const char* name) const { return handle_ != nullptr ? ::dlsym(handle_, name) : nullptr; }
 
 }  // namespace cwsearch

@@ -50,6 +50,10 @@ void sync_files_in(const std::filesystem::path& folder) {
     posix::checked(::syncfs(posix::descriptor(File::open_to_read(folder))));
 }
 
+void link_file(const std::filesystem::path& file, const std::filesystem::path& link) {
+    create_symlink(absolute(file), link);
+}
+
 void copy_permissions(const std::filesystem::path& model, const std::filesystem::path& file) {
     posix::copy_permissions(model, posix::descriptor(File::open_to_read(file)));
 }
