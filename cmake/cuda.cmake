@@ -8,8 +8,12 @@ if(CWSEARCH_CUDA AND CMAKE_CUDA_COMPILER)
   find_package(CUDAToolkit 11.8)
 endif()
 if(CWSEARCH_CUDA AND CUDAToolkit_FOUND)
-  # Machine code for each family from Turing on, and PTX for cards that are newer than the toolkit.
+  # Machine code for each family from Pascal on, and PTX for cards that are newer than the toolkit.
+  # CUDA 13 starts at Turing.
   set(architectures 75-real 80-real 86-real 90)
+  if(CUDAToolkit_VERSION VERSION_LESS 13)
+    list(PREPEND architectures 60-real 70-real)
+  endif()
   if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
     list(APPEND architectures 100-real 120-real)
   endif()

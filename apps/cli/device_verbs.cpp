@@ -51,7 +51,9 @@ ExitCode run_devices(const Options& options, Host&) {
             print_output(fmt::format("{}: {} MiB, {}, driver {}{}{}\n", device_label(backend, number++, device),
                                      device.memory_bytes >> 20, printable(device.vendor), printable(device.driver),
                                      device.bus_address.empty() ? "" : ", bus " + device.bus_address,
-                                     device.is_gpu ? "" : ", not a GPU (used only with --backend=opencl)"));
+                                     !device.obstacle.empty() ? ", unusable: " + printable(device.obstacle)
+                                     : device.is_gpu          ? ""
+                                                              : ", not a GPU (used only with --backend=opencl)"));
     }
     const unsigned cores = available_cores();
     print_output(fmt::format("cpu: {} core{}, {} MiB\n", cores, cores == 1 ? "" : "s", physical_memory_bytes() >> 20));

@@ -1,6 +1,7 @@
 #include "backend/cuda/cuda_driver.hpp"
 
 #include "backend/cuda/check.hpp"
+#include "backend/cuda/oldest_card.hpp"
 #include "backend/cuda/stream.hpp"
 
 #include <cufft.h>
@@ -202,6 +203,15 @@ private:
     std::size_t stamps_ = 0;
 };
 
+std::string obstacle_of(const cudaDeviceProp& device) {
+    const int least = least_compute_capability();
+    if (10 * device.major + device.minor >= least) return {};
+    return fmt::format(
+        "the card is too old: it has compute capability {}.{}, and this build's CUDA needs {}.{}. OpenCL "
+        "may serve it",
+        device.major, device.minor, least / 10, least % 10);
+}
+
 class CudaDriver final : public Driver {
 public:
     std::vector<DeviceInfo> devices() override {
@@ -217,12 +227,15 @@ public:
             found.push_back(
                 {device.name, "NVIDIA", fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10), true, index,
                  fmt::format("{:04x}:{:02x}:{:02x}", device.pciDomainID, device.pciBusID, device.pciDeviceID),
-                 device.totalGlobalMem});
+                 device.totalGlobalMem, obstacle_of(device)});
         }
         return found;
     }
 
     std::unique_ptr<Device> open(int index, const DeviceOptions&, std::function<void(const std::string&)>) override {
+        cudaDeviceProp device{};
+        check(cudaGetDeviceProperties(&device, index), "describing a device");
+        if (const std::string obstacle = obstacle_of(device); !obstacle.empty()) throw DeviceFailure(obstacle);
         return std::make_unique<CudaDevice>(index);
     }
 };

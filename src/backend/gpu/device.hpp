@@ -16,14 +16,16 @@ struct DeviceInfo {
     std::string vendor;
     std::string driver;
     bool is_gpu = true;
-    /// Position among the GPUs of its platform.
+    /// Position among the GPUs of the first platform that lists it.
     int platform_position = 0;
     /// As "0000:3b:00", or empty if the driver does not say. It matches one card across back ends.
     std::string bus_address;
     std::uint64_t memory_bytes = 0;
+    /// Why it cannot search, as for its age. Empty if it can.
+    std::string obstacle;
 
     template <class Archive> void fields(Archive& archive) {
-        archive(name, vendor, driver, is_gpu, platform_position, bus_address, memory_bytes);
+        archive(name, vendor, driver, is_gpu, platform_position, bus_address, memory_bytes, obstacle);
     }
 };
 

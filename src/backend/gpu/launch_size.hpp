@@ -19,8 +19,8 @@ public:
 
 private:
     static constexpr double usual_seconds = 0.03;
-    /// A display's watchdog allows about two.
-    static constexpr double most_seconds = 1;
+    /// Intel's driver resets a card that cannot be pre-empted for 0.64, and Windows one that is busy for 2.
+    static constexpr double most_seconds = 0.5;
     static constexpr double least_bundles = 1024;
     /// Counters are 32 bits wide.
     static constexpr double most_bundles = 0x1p30;

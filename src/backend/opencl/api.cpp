@@ -46,12 +46,19 @@ bool has_extension(cl_device_id device, std::string_view name) {
     return device_value<std::string>(device, CL_DEVICE_EXTENSIONS).find(name) != std::string::npos;
 }
 
-Session::Session(cl_device_id id) : device(id) {
+bool is_from_mesa(cl_device_id device) {
+    const auto name = query<std::string>(clGetPlatformInfo, device_value<cl_platform_id>(device, CL_DEVICE_PLATFORM),
+                                         CL_PLATFORM_NAME);
+    return name == "Clover" || name == "rusticl" || name == "OpenCLOn12";
+}
+
+Session::Session(cl_device_id id) : device(id), profiles(!is_from_mesa(id)) {
     const std::array<cl_context_properties, 3> properties{
         CL_CONTEXT_PLATFORM,
         reinterpret_cast<cl_context_properties>(device_value<cl_platform_id>(device, CL_DEVICE_PLATFORM)), 0};
     context = create("opening the device", clCreateContext, properties.data(), 1, &device, nullptr, nullptr);
-    queue = create("opening the device", clCreateCommandQueue, context.get(), device, CL_QUEUE_PROFILING_ENABLE);
+    queue = create("opening the device", clCreateCommandQueue, context.get(), device,
+                   profiles ? CL_QUEUE_PROFILING_ENABLE : 0);
 }
 
 }  // namespace cwsearch::opencl

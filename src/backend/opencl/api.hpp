@@ -56,11 +56,16 @@ template <class Value> Value device_value(cl_device_id device, cl_device_info na
 
 bool has_extension(cl_device_id device, std::string_view name);
 
+/// Clover, rusticl, or the OpenCLOn12 that Microsoft makes of Mesa.
+bool is_from_mesa(cl_device_id device);
+
 /// A device with its context and its one queue.
 struct Session {
     explicit Session(cl_device_id id);
 
     cl_device_id device;
+    /// Whether the queue notes when each command runs. Mesa would then wait for each one.
+    bool profiles;
     Owned<cl_context> context;
     Owned<cl_command_queue> queue;
 };

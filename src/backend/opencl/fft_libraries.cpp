@@ -2,6 +2,7 @@
 
 #include "backend/opencl/program.hpp"
 #include "backend/opencl/vkfft_library.h"
+#include "platform/process.hpp"
 
 #include <clFFT.h>
 #include <fmt/format.h>
@@ -79,7 +80,12 @@ public:
     void make(int batch) {
         check(clfftSetPlanBatchSize(plan_, batch), "planning an FFT");
         check(clfftSetPlanDistance(plan_, length_, length_), "planning an FFT");
-        check(clfftBakePlan(plan_, 1, &queue_, nullptr, nullptr), "planning an FFT");
+        // clFFT only prints its compiler's log.
+        cl_int status = CL_SUCCESS;
+        const std::string log = printed_during([&] { status = clfftBakePlan(plan_, 1, &queue_, nullptr, nullptr); });
+        if (status == CL_BUILD_PROGRAM_FAILURE && log.find("error") != std::string::npos)
+            throw DeviceFailure("building clFFT's kernels failed: " + first_error(log));
+        check(status, "planning an FFT");
         check(clfftGetTmpBufSize(plan_, &scratch_bytes_), "planning an FFT");
     }
 

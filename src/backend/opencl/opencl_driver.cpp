@@ -1,6 +1,8 @@
 #include "backend/opencl/opencl_driver.hpp"
 
+#include "backend/opencl/cards.hpp"
 #include "backend/opencl/opencl_device.hpp"
+#include "platform/shared_library.hpp"
 
 #include <CL/cl_ext.h>
 #include <fmt/format.h>
@@ -45,13 +47,49 @@ std::string bus_address(cl_device_id device) {
     return {};
 }
 
+std::string obstacle_of(cl_device_id device) {
+    // "OpenCL MAJOR.MINOR", and what the vendor adds
+    const std::string version = device_value<std::string>(device, CL_DEVICE_VERSION).substr(0, 10);
+    if (version == "OpenCL 1.0" || version == "OpenCL 1.1")
+        return fmt::format("its driver has {}, and 1.2 is needed. Install the maker's driver, or Mesa's rusticl",
+                           version);
+    if (device_value<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) return "its driver has no compiler";
+    return {};
+}
+
 DeviceInfo describe(cl_device_id device) {
     return {.name = device_value<std::string>(device, CL_DEVICE_NAME),
             .vendor = device_value<std::string>(device, CL_DEVICE_VENDOR),
             .driver = device_value<std::string>(device, CL_DRIVER_VERSION),
             .is_gpu = (device_value<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
             .bus_address = bus_address(device),
-            .memory_bytes = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE)};
+            .memory_bytes = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+            .obstacle = obstacle_of(device)};
+}
+
+std::vector<Listing> listings_of(cl_platform_id platform) {
+    cl_uint count = 0;
+    const cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+    if (status == CL_DEVICE_NOT_FOUND) return {};
+    check(status, "finding devices");
+    std::vector<cl_device_id> ids(count);
+    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr), "finding devices");
+    std::vector<Listing> listings;
+    int gpus = 0;
+    for (cl_device_id id : ids) {
+        DeviceInfo info = describe(id);
+        if (info.is_gpu) info.platform_position = gpus++;
+        listings.push_back({id, std::move(info), device_value<cl_uint>(id, CL_DEVICE_VENDOR_ID), is_from_mesa(id)});
+    }
+    return listings;
+}
+
+/// The loader passes over a driver that does not load, and says nothing.
+std::string why_no_driver() {
+    for (const std::string& name : registered_opencl_drivers())
+        if (const SharedLibrary library({name, name}); !library.obstacle().empty())
+            return fmt::format("the OpenCL driver '{}' does not load: {}", name, library.obstacle());
+    return registered_opencl_drivers().empty() ? "no OpenCL driver is installed" : "no OpenCL driver has a device";
 }
 
 class OpenclDriver final : public Driver {
@@ -60,57 +98,48 @@ public:
         cl_uint count = 0;
         const cl_int status = clGetPlatformIDs(0, nullptr, &count);
         if (status == CL_PLATFORM_NOT_FOUND_KHR || (status == CL_SUCCESS && count == 0))
-            throw DeviceFailure("no OpenCL driver is installed", DeviceFailure::Kind::absent);
+            throw DeviceFailure(why_no_driver(), DeviceFailure::Kind::absent);
         check(status, "finding drivers");
         std::vector<cl_platform_id> platforms(count);
         check(clGetPlatformIDs(count, platforms.data(), nullptr), "finding drivers");
 
         // One broken driver must not hide the devices of another.
-        found_.clear();
+        cards_.clear();
         std::exception_ptr failure;
         for (cl_platform_id platform : platforms) {
             try {
-                add_devices_of(platform);
+                add_platform(cards_, listings_of(platform));
             } catch (const DeviceFailure&) {
                 failure = std::current_exception();
             }
         }
-        if (found_.empty() && failure) std::rethrow_exception(failure);
-        if (found_.empty()) throw DeviceFailure("no OpenCL driver has a device", DeviceFailure::Kind::absent);
-        std::stable_partition(found_.begin(), found_.end(), [](const Found& device) { return device.info.is_gpu; });
-        std::vector<DeviceInfo> infos(found_.size());
-        std::ranges::transform(found_, infos.begin(), &Found::info);
+        if (cards_.empty() && failure) std::rethrow_exception(failure);
+        if (cards_.empty()) throw DeviceFailure("no OpenCL driver has a device", DeviceFailure::Kind::absent);
+        std::ranges::stable_sort(
+            cards_, {}, [](const Card& card) { return std::pair(!card.info.obstacle.empty(), !card.info.is_gpu); });
+        std::vector<DeviceInfo> infos(cards_.size());
+        std::ranges::transform(cards_, infos.begin(), &Card::info);
         return infos;
     }
 
     std::unique_ptr<Device> open(int index, const DeviceOptions& options,
                                  std::function<void(const std::string&)> log) override {
-        if (found_.empty()) devices();
-        return open_device(found_.at(index).id, options, std::move(log));
-    }
-
-private:
-    struct Found {
-        cl_device_id id;
-        DeviceInfo info;
-    };
-
-    void add_devices_of(cl_platform_id platform) {
-        cl_uint count = 0;
-        const cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
-        if (status == CL_DEVICE_NOT_FOUND) return;
-        check(status, "finding devices");
-        std::vector<cl_device_id> ids(count);
-        check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr), "finding devices");
-        int gpus = 0;
-        for (cl_device_id id : ids) {
-            DeviceInfo info = describe(id);
-            if (info.is_gpu) info.platform_position = gpus++;
-            found_.push_back({id, std::move(info)});
+        if (cards_.empty()) devices();
+        const Card& card = cards_.at(index);
+        if (!card.info.obstacle.empty()) throw DeviceFailure(card.info.obstacle);
+        for (auto listing = card.listings.begin();; ++listing) {
+            try {
+                return open_device(listing->id, options, log);
+            } catch (const DeviceFailure& failure) {
+                const auto next = listing + 1;
+                if (next == card.listings.end() || !next->info.obstacle.empty()) throw;
+                log(fmt::format("{}. Trying the card's other driver, {}.", failure.what(), next->info.driver));
+            }
         }
     }
 
-    std::vector<Found> found_;
+private:
+    std::vector<Card> cards_;
 };
 
 }  // namespace

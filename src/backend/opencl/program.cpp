@@ -37,15 +37,14 @@ std::string binary_of(cl_program program) {
     return binary;
 }
 
-/// The first line of a compiler's log that reports an error, or else its first line.
+}  // namespace
+
 std::string first_error(const std::string& log) {
     const std::size_t error = log.find("error");
     const std::size_t start = error == std::string::npos ? 0 : log.rfind('\n', error) + 1;
     constexpr std::size_t longest = 300;
     return log.substr(start, std::min(log.find('\n', start) - start, longest));
 }
-
-}  // namespace
 
 Owned<cl_program> build_program(const Session& session, std::string_view source, const std::string& options) {
     const std::string key = cache_key(session.device, source, options);

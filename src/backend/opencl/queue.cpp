@@ -1,8 +1,9 @@
 #include "backend/opencl/queue.hpp"
 
+#include "platform/process.hpp"
+
 #include <algorithm>
 #include <cstring>
-#include <thread>
 
 namespace cwsearch::opencl {
 
@@ -24,9 +25,10 @@ void Queue::sleep_until(cl_event event, std::string_view action) {
     for (;;) {
         const auto status = query<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
         if (status < 0) check(status, action);
+        note_passed_markers();
         if (status == CL_COMPLETE) break;
         // The system adds about 50 us to each sleep. A long stretch of work may be overslept by a twentieth.
-        std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(since_idle_.seconds() / 20, 60e-6, 2e-3)));
+        sleep_briefly(std::clamp(since_idle_.seconds() / 20, 60e-6, 2e-3));
     }
     // This returns at once. Unlike a query, it is sure to make the command's results visible.
     check(clWaitForEvents(1, &event), action);
@@ -37,6 +39,18 @@ void Queue::sleep_until(cl_event event, std::string_view action) {
 void Queue::stamp() {
     if (stamps_.empty()) since_idle_.lap();
     stamps_.emplace_back();
+    if (session_.profiles) return;
+    constexpr std::string_view action = "timing the device";
+    enqueue(action, false, [&](cl_event* event) { return clEnqueueMarkerWithWaitList(queue_, 0, nullptr, event); });
+    check(clFlush(queue_), action);
+    note_passed_markers();
+}
+
+void Queue::note_passed_markers() {
+    while (!session_.profiles && marker_seconds_.size() < stamps_.size() &&
+           query<cl_int>(clGetEventInfo, stamps_[marker_seconds_.size()].get(), CL_EVENT_COMMAND_EXECUTION_STATUS) ==
+               CL_COMPLETE)
+        marker_seconds_.push_back(clock_.seconds());
 }
 
 Queue::Queue(const Session& session) : session_(session), queue_(session.queue.get()) {
@@ -108,14 +122,21 @@ void Queue::run(cl_kernel kernel, std::size_t groups, std::size_t group_size) {
 }
 
 std::vector<double> Queue::take_intervals() {
+    note_passed_markers();
+    marker_seconds_.resize(stamps_.size(), clock_.seconds());
+    const auto nanoseconds_at = [&](std::size_t stamp) {
+        return session_.profiles
+                   ? query<cl_ulong>(clGetEventProfilingInfo, stamps_[stamp].get(), CL_PROFILING_COMMAND_START)
+                   : static_cast<cl_ulong>(1e9 * marker_seconds_[stamp]);
+    };
     std::vector<double> intervals;
     cl_ulong previous = 0;
-    for (const Owned<cl_event>& stamp : stamps_) {
-        const cl_ulong nanoseconds =
-            std::max(previous, query<cl_ulong>(clGetEventProfilingInfo, stamp.get(), CL_PROFILING_COMMAND_START));
-        if (&stamp != stamps_.data()) intervals.push_back(static_cast<double>(nanoseconds - previous) / 1e9);
+    for (std::size_t stamp = 0; stamp < stamps_.size(); ++stamp) {
+        const cl_ulong nanoseconds = std::max(previous, nanoseconds_at(stamp));
+        if (stamp > 0) intervals.push_back(static_cast<double>(nanoseconds - previous) / 1e9);
         previous = nanoseconds;
     }
+    marker_seconds_.clear();
     stamps_.clear();
     return intervals;
 }

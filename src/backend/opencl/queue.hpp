@@ -22,13 +22,15 @@ public:
     std::vector<double> take_intervals();
 
     void run(cl_kernel kernel, std::size_t groups, std::size_t group_size);
-    /// Notes when the next command starts. Some drivers give no times for markers.
+    /// Notes when the next command starts. Some drivers give no times for markers. A queue that does not profile is
+    /// timed by the host, which notes when it sees a marker pass.
     void stamp();
 
 private:
     /// `command` takes the address for its event, which is null if none is needed.
     template <class Command> void enqueue(std::string_view action, bool wait, Command command);
     void sleep_until(cl_event event, std::string_view action);
+    void note_passed_markers();
 
     const Session& session_;
     cl_command_queue queue_;
@@ -36,6 +38,8 @@ private:
     std::span<std::byte> staging_;
     std::size_t staged_ = 0;               ///< Bytes that queued writes still need
     std::vector<Owned<cl_event>> stamps_;  ///< Null until the next command
+    std::vector<double> marker_seconds_;   ///< When each was seen to have passed
+    Stopwatch clock_;
     Stopwatch since_idle_;
 };
 

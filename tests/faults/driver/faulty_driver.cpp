@@ -2,6 +2,10 @@
 //
 //   FAULTY_LIBRARY   the real driver
 //   FAULTY_GPUS      how many GPUs to pose as
+//   FAULTY_VENDOR    their maker's PCI number, in decimal
+//   FAULTY_PLATFORM  the name of their platform. Under "rusticl" they give no profiling times.
+//   FAULTY_TWINS     if set, a platform before that one lists them too, with this OpenCL version and no bus addresses,
+//                    and cannot open them
 //   FAULTY_SMALL     if set, they have work-groups of 64, 16 KiB of local memory, buffers of 8 MiB and 40 MiB in all
 //   FAULTY_SPEED     their clocks claim that they are so many times as fast
 //   FAULTY_DELAY     their clocks gain so many milliseconds at each reading, as if another program had the card
@@ -72,6 +76,9 @@ struct State {
     cl_icd_dispatch real{};
     cl_device_id real_device = nullptr;
     std::vector<PosedGpu> gpus;
+    cl_platform_id platform = nullptr;
+    PosedGpu twins_platform{};
+    std::vector<PosedGpu> twins;
     long opened_gpu = -1;
     bool small = !setting("FAULTY_SMALL").empty();
     long free_bytes = number("FAULTY_FREE", small ? small_memory : std::numeric_limits<long>::max());
@@ -121,6 +128,28 @@ std::nullptr_t refuse(cl_int error, cl_int* status) {
     return nullptr;
 }
 
+cl_platform_id twins_platform() { return reinterpret_cast<cl_platform_id>(&state().twins_platform); }
+
+bool is_twin(cl_device_id device) {
+    return std::ranges::any_of(state().twins,
+                               [&](PosedGpu& gpu) { return reinterpret_cast<cl_device_id>(&gpu) == device; });
+}
+
+cl_int get_platform_ids(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+    std::vector<cl_platform_id> all{state().platform};
+    if (!state().twins.empty()) all.insert(all.begin(), twins_platform());
+    if (count != nullptr) *count = all.size();
+    std::copy_n(all.begin(), std::min<std::size_t>(room, all.size()), platforms);
+    return CL_SUCCESS;
+}
+
+cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, std::size_t room, void* to,
+                         std::size_t* needed) {
+    const std::string posed = platform == twins_platform() ? "Twins" : setting("FAULTY_PLATFORM");
+    if (name == CL_PLATFORM_NAME && !posed.empty()) return answer(posed.c_str(), posed.size() + 1, room, to, needed);
+    return real().clGetPlatformInfo(state().platform, name, room, to, needed);
+}
+
 long gpu_number(cl_device_id device) {
     for (PosedGpu& gpu : state().gpus)
         if (reinterpret_cast<cl_device_id>(&gpu) == device) return &gpu - state().gpus.data();
@@ -133,13 +162,15 @@ void scale_floats(std::span<float> values, float factor) {
         if (std::isnormal(value)) value *= factor;
 }
 
-cl_int get_device_ids(cl_platform_id, cl_device_type type, cl_uint room, cl_device_id* devices, cl_uint* count) {
+cl_int get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* devices,
+                      cl_uint* count) {
     // The loader also counts devices, to sort the platforms.
     if (devices != nullptr && !enter("discover")) return CL_DEVICE_NOT_AVAILABLE;
     if ((type & CL_DEVICE_TYPE_GPU) == 0) return CL_DEVICE_NOT_FOUND;
     if (count != nullptr) *count = state().gpus.size();
     for (std::size_t gpu = 0; gpu < std::min<std::size_t>(room, state().gpus.size()); ++gpu)
-        devices[gpu] = reinterpret_cast<cl_device_id>(&state().gpus[gpu]);
+        devices[gpu] =
+            reinterpret_cast<cl_device_id>(&(platform == twins_platform() ? state().twins : state().gpus)[gpu]);
     return CL_SUCCESS;
 }
 
@@ -147,6 +178,14 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, std::size_t roo
     const auto give = [&](const auto& value) { return answer(&value, sizeof value, room, to, needed); };
     const bool small = state().small;
     if (name == CL_DEVICE_TYPE) return give(cl_device_type{CL_DEVICE_TYPE_GPU});
+    if (is_twin(device)) {
+        const std::string version = "OpenCL " + setting("FAULTY_TWINS");
+        if (name == CL_DEVICE_VERSION) return answer(version.c_str(), version.size() + 1, room, to, needed);
+        if (name == CL_DEVICE_NAME) return give("Twin GPU");
+        if (name == CL_DEVICE_EXTENSIONS) return give("");
+    }
+    if (name == CL_DEVICE_VENDOR_ID && number("FAULTY_VENDOR", 0) != 0)
+        return give(cl_uint(number("FAULTY_VENDOR", 0)));
     if (name == CL_DEVICE_NAME) return give("Test GPU");
     if (name == CL_DEVICE_EXTENSIONS) return give("cl_khr_pci_bus_info");
     if (name == CL_DEVICE_PCI_BUS_INFO_KHR)
@@ -162,7 +201,7 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, std::size_t roo
 cl_context create_context(const cl_context_properties* properties, cl_uint, const cl_device_id* devices,
                           void (*)(const char*, const void*, std::size_t, void*), void*, cl_int* status) {
     state().opened_gpu = gpu_number(devices[0]);
-    if (!enter("open")) return refuse(CL_DEVICE_NOT_AVAILABLE, status);
+    if (is_twin(devices[0]) || !enter("open")) return refuse(CL_DEVICE_NOT_AVAILABLE, status);
     return real().clCreateContext(properties, 1, &state().real_device, nullptr, nullptr, status);
 }
 
@@ -251,6 +290,7 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
 }
 
 void patch(cl_icd_dispatch& table) {
+    table.clGetPlatformInfo = get_platform_info;
     table.clGetDeviceIDs = get_device_ids;
     table.clGetDeviceInfo = get_device_info;
     table.clCreateContext = create_context;
@@ -276,6 +316,7 @@ void patch(cl_icd_dispatch& table) {
     table.clGetEventProfilingInfo = [](cl_event event, cl_profiling_info name, std::size_t room, void* to,
                                        std::size_t* needed) {
         const cl_int status = real().clGetEventProfilingInfo(event, name, room, to, needed);
+        if (setting("FAULTY_PLATFORM") == "rusticl") return CL_PROFILING_INFO_NOT_AVAILABLE;
         if (to == nullptr) return status;
         static cl_ulong gained = 0;
         gained += number("FAULTY_DELAY", 0) * 1'000'000;
@@ -323,6 +364,9 @@ FindFunction load_real_driver() {
     std::memcpy(&state().real, table, bytes);
     real().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &state().real_device, nullptr);
     state().gpus.assign(number("FAULTY_GPUS", 1), {table});
+    state().platform = platform;
+    state().twins_platform = {table};
+    if (!setting("FAULTY_TWINS").empty()) state().twins = state().gpus;
     const std::size_t into_page = reinterpret_cast<std::uintptr_t>(table) % ::getpagesize();
     ::mprotect(reinterpret_cast<char*>(table) - into_page, into_page + bytes, PROT_READ | PROT_WRITE);
     patch(*table);
@@ -333,6 +377,6 @@ FindFunction load_real_driver() {
 
 extern "C" void* clGetExtensionFunctionAddress(const char* name) {
     static const FindFunction find = load_real_driver();
-    return std::string_view(name) == "clGetPlatformInfo" ? reinterpret_cast<void*>(real().clGetPlatformInfo)
-                                                         : find(name);
+    if (std::string_view(name) == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(get_platform_ids);
+    return std::string_view(name) == "clGetPlatformInfo" ? reinterpret_cast<void*>(get_platform_info) : find(name);
 }
