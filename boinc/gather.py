@@ -3,11 +3,11 @@
 
 By default the folder is for a volunteer's projects/URL/ folder, with app_info.xml.
 With --project it is for a server's apps/NAME/ folder, with a version.xml for each plan class.
+install.py does that and all else that a server needs.
 """
 
 import argparse
 import hashlib
-import os
 import re
 import shutil
 import subprocess
@@ -20,6 +20,9 @@ from string import Template
 SYSTEM_LIBRARY = re.compile(r"ld-.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z|cuda|OpenCL)\.so.*")
 # Any version from 7.5 on makes the client name the GPU in init_data.xml.
 API_VERSION = "7.20.5"
+# BOINC's names, by the number of the machine in an ELF file's header
+LINUX_PLATFORMS = {62: "x86_64-pc-linux-gnu", 183: "aarch64-unknown-linux-gnu"}
+WINDOWS_PLATFORM = "windows_x86_64"
 
 
 @dataclass(frozen=True)
@@ -57,11 +60,16 @@ PROJECT_CLASSES = [
 ]
 
 
+Versions = dict[PlanClass, list[AppFile]]
+
+
 def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def libraries_of(program: Path) -> dict[str, Path]:
+    if program.suffix == ".exe":
+        return {}  # It is linked statically.
     libraries = {}
     for name, place in re.findall(r"^\s*(\S+) => (.+?)(?: \(0x\w+\))?$", output_of("ldd", program), re.MULTILINE):
         if SYSTEM_LIBRARY.fullmatch(name):
@@ -74,22 +82,50 @@ def libraries_of(program: Path) -> dict[str, Path]:
 
 def app_file(source: Path, name: str, logical: str) -> AppFile:
     """BOINC never lets a name change its contents, so the name holds their hash."""
-    return AppFile(source, f"{name}_{hashlib.sha256(source.read_bytes()).hexdigest()[:12]}", logical)
+    stem, end = name.removesuffix(".exe"), ".exe" if name.endswith(".exe") else ""
+    return AppFile(source, f"{stem}_{hashlib.sha256(source.read_bytes()).hexdigest()[:12]}{end}", logical)
 
 
-def files_by_backend(programs: Path, backends: list[str]) -> dict[str, list[AppFile]]:
-    """Those of the main program are under the empty name."""
-    main = programs / "cwsearch-boinc"
-    shared = libraries_of(main)
-    files = {"": [app_file(main, main.name, ""), *(app_file(path, name, name) for name, path in shared.items())]}
-    for backend in backends:
-        program = programs / f"cwsearch-{backend}"
-        if program.exists():
-            needed = {program.name: program, **libraries_of(program)}
-            files[backend] = [
-                app_file(path, name, f"gpu.{name}") for name, path in needed.items() if name not in shared
-            ]
-    return files
+class Build:
+    """The programs in a build folder, or in a release that has been unpacked."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.absolute()
+        main = self.program("cwsearch-boinc")
+        if not main:
+            sys.exit(f"{self.folder} has no cwsearch-boinc. Install BOINC's library, and build cwsearch again.")
+        self.main = main
+        # It may be for another system, so it is read and not run.
+        contents = main.read_bytes()
+        version = re.search(rb"cwsearch (\d+)\.(\d+)\.\d+\n", contents)
+        self.version_number = 100 * int(version[1]) + int(version[2]) if version else 0
+        self.platform = WINDOWS_PLATFORM if main.suffix == ".exe" else LINUX_PLATFORMS.get(contents[18], "")
+
+    def program(self, name: str) -> Path | None:
+        places = (self.folder / part / (name + end) for part in ("", "bin", "libexec/cwsearch") for end in ("", ".exe"))
+        return next((place for place in places if place.is_file()), None)
+
+    def files_by_backend(self, backends: list[str]) -> dict[str, list[AppFile]]:
+        """Those of the main program are under the empty name."""
+        shared = libraries_of(self.main)
+        files = {"": [app_file(self.main, self.main.name, "")]}
+        files[""] += [app_file(path, name, name) for name, path in shared.items()]
+        for backend in backends:
+            if program := self.program(f"cwsearch-{backend}"):
+                needed = {program.name: program, **libraries_of(program)}
+                files[backend] = [
+                    app_file(path, name, f"gpu.{name}") for name, path in needed.items() if name not in shared
+                ]
+        return files
+
+    def versions(self, classes: list[PlanClass], backends: list[str]) -> Versions:
+        files = self.files_by_backend(backends)
+        versions = {}
+        for plan in classes:
+            present = [backend for backend in plan.backends if backend in files]
+            if not plan.gpu_type or (present and (plan.name != "cuda" or "cuda" in present)):
+                versions[plan] = list(dict.fromkeys(file for backend in ["", *present] for file in files[backend]))
+        return versions
 
 
 def element(tag: str, *children: str, indent: int) -> str:
@@ -127,7 +163,7 @@ def resources_of(plan: PlanClass) -> str:
     return f"        <plan_class>{plan.name}</plan_class>\n        <avg_ncpus>0.5</avg_ncpus>\n{coproc}"
 
 
-def write_for_volunteer(versions: dict[PlanClass, list[AppFile]], number: int, options: argparse.Namespace) -> None:
+def write_for_volunteer(versions: Versions, number: int, platform: str, options: argparse.Namespace) -> None:
     everything = list(dict.fromkeys(file for files in versions.values() for file in files))
     copy_files(everything, options.folder)
     infos = [element("file_info", f"<name>{file.physical}</name>", "<executable/>", indent=4) for file in everything]
@@ -136,7 +172,7 @@ def write_for_volunteer(versions: dict[PlanClass, list[AppFile]], number: int, o
             "app_version.xml",
             app_name=options.app_name,
             version_number=number,
-            platform=options.platform,
+            platform=platform,
             resources=resources_of(plan),
             file_refs="\n".join(file_element(file, "file_ref", "file_name", "open_name", 8) for file in files),
         ).rstrip()
@@ -146,13 +182,20 @@ def write_for_volunteer(versions: dict[PlanClass, list[AppFile]], number: int, o
     (options.folder / "app_info.xml").write_text(text)
 
 
-def write_for_project(versions: dict[PlanClass, list[AppFile]], number: int, options: argparse.Namespace) -> None:
+def version_folder(number: int, platform: str, plan: PlanClass) -> Path:
+    return Path(f"{number // 100}.{number % 100:02}", f"{platform}__{plan.name}" if plan.name else platform)
+
+
+def version_xml(files: list[AppFile]) -> str:
+    entries = [file_element(file, "file", "physical_name", "logical_name", 4) for file in files]
+    return filled("version.xml", files="\n".join(entries))
+
+
+def write_for_project(versions: Versions, number: int, platform: str, app_folder: Path) -> None:
     for plan, files in versions.items():
-        name = f"{options.platform}__{plan.name}" if plan.name else options.platform
-        folder = options.folder / f"{number // 100}.{number % 100:02}" / name
+        folder = app_folder / version_folder(number, platform, plan)
         copy_files(files, folder)
-        entries = [file_element(file, "file", "physical_name", "logical_name", 4) for file in files]
-        (folder / "version.xml").write_text(filled("version.xml", files="\n".join(entries)))
+        (folder / "version.xml").write_text(version_xml(files))
 
 
 def plain_name(text: str) -> str:
@@ -161,33 +204,37 @@ def plain_name(text: str) -> str:
     return text
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="the build folder, as build/release")
-    parser.add_argument("folder", type=Path, help="where to gather the files")
-    parser.add_argument("--project", action="store_true", help="lay the files out for a server")
+def add_shared_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--app-name", type=plain_name, default="cwsearch", help="the project's name for the application"
     )
     parser.add_argument("--app-version", type=int, help="BOINC's version number, 123 for 1.23; by default cwsearch's")
-    parser.add_argument("--without", action="append", choices=["cuda", "opencl"], default=[], help="omit a back end")
-    machine = os.uname().machine
-    platform = f"{machine}-{'pc' if machine == 'x86_64' else 'unknown'}-linux-gnu"
-    parser.add_argument("--platform", type=plain_name, default=platform, help=f"by default {platform}")
-    options = parser.parse_args()
-    program = options.build.absolute() / "cwsearch-boinc"
-    if not program.exists():
-        sys.exit(f"gather.py: there is no {program}. Install libboinc-app-dev, and build cwsearch again.")
+    parser.add_argument(
+        "--with-cuda", action="store_true", help="have a server send CUDA too, which is a download of 300 MB more"
+    )
 
-    major, minor, _ = output_of(program, "--version").split()[-1].split(".")
-    files = files_by_backend(program.parent, [name for name in ("cuda", "opencl") if name not in options.without])
-    versions = {}
-    for plan in PROJECT_CLASSES if options.project else VOLUNTEER_CLASSES:
-        present = [backend for backend in plan.backends if backend in files]
-        if not plan.gpu_type or (present and (plan.name != "cuda" or "cuda" in present)):
-            versions[plan] = list(dict.fromkeys(file for backend in ["", *present] for file in files[backend]))
-    write = write_for_project if options.project else write_for_volunteer
-    write(versions, options.app_version or 100 * int(major) + int(minor), options)
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the build folder, as build/release, or an unpacked release")
+    parser.add_argument("folder", type=Path, help="where to gather the files")
+    parser.add_argument("--project", action="store_true", help="lay the files out for a server")
+    add_shared_options(parser)
+    parser.add_argument("--without", action="append", choices=["cuda", "opencl"], default=[], help="omit a back end")
+    parser.add_argument("--platform", type=plain_name, help="BOINC's name for it; by default that of the programs")
+    options = parser.parse_args()
+
+    build = Build(options.build)
+    number, platform = options.app_version or build.version_number, options.platform or build.platform
+    if not platform:
+        parser.error("give --platform for this kind of processor")
+    offered = ["cuda", "opencl"] if options.with_cuda or not options.project else ["opencl"]
+    backends = [name for name in offered if name not in options.without]
+    versions = build.versions(PROJECT_CLASSES if options.project else VOLUNTEER_CLASSES, backends)
+    if options.project:
+        write_for_project(versions, number, platform, options.folder)
+    else:
+        write_for_volunteer(versions, number, platform, options)
     print(f"Gathered these versions in {options.folder}: {', '.join(plan.name or 'CPU' for plan in versions)}.")
 
 

@@ -11,6 +11,7 @@ constexpr double whetstone_flops = 5e9;
 /// A unit is aborted only at this many times its estimate, since a GPU's rated speed is far above its use.
 constexpr double fpops_margin = 1e4;
 
+/// It sets the limits on results, since by default one failed or forged result ends a unit for good.
 constexpr std::string_view boinc_input_template = R"(<input_template>
 {infos}    <workunit>
 {references}        <rsc_fpops_est>{fpops:.3g}</rsc_fpops_est>
@@ -19,6 +20,9 @@ constexpr std::string_view boinc_input_template = R"(<input_template>
         <rsc_disk_bound>{disk:.0f}</rsc_disk_bound>
         <min_quorum>2</min_quorum>
         <target_nresults>2</target_nresults>
+        <max_error_results>6</max_error_results>
+        <max_success_results>6</max_success_results>
+        <max_total_results>12</max_total_results>
     </workunit>
 </input_template>
 )";
@@ -42,13 +46,27 @@ constexpr std::string_view boinc_output_template = R"(<output_template>
 
 constexpr std::string_view boinc_submission = R"sh(#!/bin/sh
 # Run it in the BOINC project's folder. Arguments go to create_work, as in: submit.sh --appname other
-# Have the assimilator put each unit's canonical result in shards/, under any name, and then run merge.sh.
+# cwsearch_assimilate puts each unit's canonical result in shards/. When all are there, run merge.sh.
 set -e
 campaign=$(dirname "$0")
+app=cwsearch
+previous=
+for word; do
+    [ "$previous" != --appname ] || app=$word
+    previous=$word
+done
+
+mkdir -p cwsearch_results
+if ! [ cwsearch_results/{0} -ef "$campaign/shards" ] && ! ln -sT "$(realpath "$campaign/shards")" cwsearch_results/{0}; then
+    echo "This project has had a campaign called {0}. Run cwsearch split again with another --name." >&2
+    exit 1
+fi
+# Results of two releases may not be comparable, so the units keep to the newest one of today: 123 for apps/APP/1.23.
+version=$(ls "apps/$app" | awk -F. '100 * $1 + $2 > most {{ most = 100 * $1 + $2 }} END {{ print most + 0 }}')
 cp "$campaign"/templates/* templates
 bin/stage_file --copy "$campaign/download"
-bin/create_work --appname cwsearch --wu_template templates/{0}_in --result_template templates/{0}_out "$@" \
-    --stdin <"$campaign/units.txt"
+bin/create_work --appname cwsearch --app_version_num "$version" \
+    --wu_template templates/{0}_in --result_template templates/{0}_out "$@" --stdin <"$campaign/units.txt"
 )sh";
 
 }  // namespace

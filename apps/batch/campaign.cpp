@@ -29,6 +29,12 @@ void Campaign::write_script(const std::filesystem::path& file, std::string_view 
     permissions(folder / file, owner_exec | group_exec | others_exec, std::filesystem::perm_options::add);
 }
 
+std::string Campaign::gpu_test() const {
+    if (!needs.gpu) return "true";
+    return fmt::format("{} devices | grep '^{} ' | grep -v -e ', not a GPU' -e ', unusable: '",
+                       shell_word(program.string()), backend);
+}
+
 std::string Campaign::merge_script(std::string_view directives, std::string_view place) const {
     return fmt::format(R"(#!/bin/sh
 {}# Writes the results, or names the shards that are not finished. Arguments go to cwsearch merge.

@@ -23,6 +23,7 @@ struct Campaign {
     std::string name;               ///< Letters, digits, '-' and '_'
     std::filesystem::path program;  ///< cwsearch, as the jobs find it
     std::string verb;
+    std::string backend;  ///< The search's, by name
     std::uint64_t jobs = 1;
     JobNeeds needs;
 
@@ -33,6 +34,8 @@ struct Campaign {
 
     void write(const std::filesystem::path& file, std::string_view text) const;
     void write_script(const std::filesystem::path& file, std::string_view text) const;
+    /// A shell command that succeeds if the machine has a GPU that the jobs can use.
+    std::string gpu_test() const;
     /// A script that merges the files in shards/. `place` is a shell word for the campaign's folder.
     std::string merge_script(std::string_view directives = {},
                              std::string_view place = R"sh("$(dirname "$0")")sh") const;

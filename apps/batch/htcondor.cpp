@@ -10,6 +10,7 @@ namespace {
 constexpr std::string_view condor_job_script = R"sh(#!/bin/sh
 # One shard, in HTCondor's scratch folder. When timeout stops it, HTCondor fetches the checkpoint and starts it again.
 mkdir -p shards
+{gpu_test} >&2 || {{ echo "This machine has no usable GPU." >&2; exit 5; }}
 exec timeout {seconds} {program} {verb} @search.cfg "--shard=$1/{jobs}" "--shard-file=shards/{name}.shard-$1-of-{jobs}"
 )sh";
 
@@ -65,6 +66,7 @@ void write_htcondor_campaign(const Campaign& campaign, const Problem& problem, c
     create_directories(campaign.folder / "logs");
     campaign.write_script("job.sh",
                           fmt::format(condor_job_script, arg("seconds", checkpoint_seconds),
+                                      arg("gpu_test", campaign.gpu_test()),
                                       arg("program", shell_word(campaign.program.string())), arg("verb", campaign.verb),
                                       arg("jobs", campaign.jobs), arg("name", campaign.name)));
     campaign.write("job.sub", fmt::format(condor_job, arg("threads", needs.threads), arg("gpus", needs.gpu ? 1 : 0),

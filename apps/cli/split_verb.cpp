@@ -82,6 +82,9 @@ std::vector<std::pair<std::string, std::string>> job_values(const Options& searc
     if (!needs.gpu) {
         std::erase_if(values, [](const auto& value) { return value.first == "backend"; });
         values.emplace_back("backend", "cpu");
+    } else if (!search.given("no-fallback")) {
+        // A job that holds a GPU must not crawl on its one core.
+        values.emplace_back("no-fallback", "true");
     }
     return values;
 }
@@ -126,6 +129,7 @@ ExitCode run_split(const Options& options, Host& host) {
     for (const auto& [name, value] : search_options.given_values())
         if (std::ranges::count(options_of_one_run, name) > 0)
             search_options.reject(name, "The jobs of a campaign cannot take it. Drop it.");
+    refuse_pipes(verb, search_options, system != BatchSystem::slurm);
     const SearchCommand command = verb.read(search_options, host, Toplist::in_file);
     require_mergeable(command);
     const RunSettings run = read_run_options(search_options);
@@ -134,6 +138,7 @@ ExitCode run_split(const Options& options, Host& host) {
                       .name = options.text("name"),
                       .program = options.given("program") ? options.path("program") : executable_path(),
                       .verb = command.verb,
+                      .backend = std::string(name_of(run.backend)),
                       .working_folder = std::filesystem::current_path()};
     if (campaign.program.has_parent_path()) campaign.program = absolute(campaign.program);
     campaign.merge_options = merge_options(command, search_options);

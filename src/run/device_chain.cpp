@@ -86,9 +86,10 @@ std::optional<std::string> DeviceChain::run(Slot& slot, DriverPool& drivers, con
             const bool shrink = failure.kind() == DeviceFailure::Kind::out_of_memory && slot.shrinks < most_shrinks;
             slot.shrinks = shrink ? slot.shrinks + 1 : 0;
             slot.link += shrink ? 0 : 1;
-            // Under `auto`, a machine simply may have no GPU.
+            // Under `auto`, a machine simply may have no GPU. One that was assigned need only be in some back end.
             const bool absent = !slot.card && failure.kind() == DeviceFailure::Kind::absent;
-            if (absent && settings_.backend == Backend::automatic && !assignment_ && slot.number == 0) continue;
+            const bool may_be_absent = assignment_ ? slot.link < chain_.size() : slot.number == 0;
+            if (absent && settings_.backend == Backend::automatic && may_be_absent) continue;
 
             const std::string what = fmt::format("{} failed: {}", label, printable(failure.what()));
             if (!settings_.fallback) throw DeviceError(label, printable(failure.what()));

@@ -182,6 +182,8 @@ def absent_gpu(client: Client) -> None:
     assert stderr.count("and NVIDIA GPU 3.") == 4 and stderr.count("Summary: postponed") == 3, stderr
     # The GPU program ran from under its versioned name, and took no device in place of the assigned one.
     assert "opencl failed: the assigned GPU was not found" in stderr and "Searching on opencl" not in stderr, stderr
+    # This version has no CUDA, which is no failure.
+    assert "cuda failed" not in stderr, stderr
     assert "%% fallback: " in client.outputs[0].read_text()
 
 

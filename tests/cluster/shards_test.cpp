@@ -252,6 +252,7 @@ TEST_CASE_METHOD(SmallSearch, "A campaign's jobs give the whole search, whatever
             const Words files = split(unit.at(2), " ");
             const Words names = elements(folder.read(root / "templates/cwsearch_in"), "open_name");
             REQUIRE(files.size() == names.size());
+            CHECK(std::stoi(elements(folder.read(root / "templates/cwsearch_in"), "max_total_results").at(0)) > 2);
             for (std::size_t file = 0; file < files.size(); ++file)
                 fs::copy(root / "download" / files[file], slot / names[file]);
             // Two slices of 1.2 Hz at most and 0.4 Hz for their weights, out of 4.5 Hz, for two segments out of three.
