@@ -5,7 +5,7 @@ cwsearch_module(platform USES support LIBRARIES ${CMAKE_DL_LIBS})
 file(GLOB system_sources CONFIGURE_DEPENDS platform/${CWSEARCH_SYSTEM}/*.cpp)
 target_sources(cwsearch_platform PRIVATE ${system_sources})
 target_link_libraries(cwsearch_support PUBLIC cwsearch_platform)
-cwsearch_module(physics USES support LIBRARIES PkgConfig::erfa ZLIB::ZLIB)
+cwsearch_module(physics USES support LIBRARIES PkgConfig::erfa PkgConfig::gsl ZLIB::ZLIB)
 cwsearch_vector_loops(cwsearch_physics physics/state_table.cpp)
 # Plans depend on its results, so every instruction set must give the same bits.
 set_property(SOURCE physics/state_table.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=off)

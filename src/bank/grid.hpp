@@ -22,6 +22,7 @@ struct Grid final : TemplateBank {
     explicit Grid(GpsTime laid_at = {}, GpsTime reported_at = {}) : TemplateBank(laid_at, reported_at) {}
 
     std::vector<SkyPosition> sky;
+    std::optional<SkyRegion> region;  ///< That `sky` covers, if it is the whole of a region's grid
     OrbitBox<Axis> orbit;
     std::array<Axis, 4> spins{};
     std::array<std::int64_t, 2> fine{1, 1};
@@ -63,6 +64,9 @@ struct Grid final : TemplateBank {
     }
     double fine_step(std::size_t axis) const { return spins[axis + 1].step / static_cast<double>(fine[axis]); }
 };
+
+/// Fails unless all of the ranges' orbits are possible. Their steps do not matter.
+void require_possible_orbits(OrbitBox<Range> ranges);
 
 /// HierarchSearchGCT's grid, without its sky positions.
 Grid semicoherent_grid(const GridSettings& settings, const Observation& observation);

@@ -108,6 +108,11 @@ std::array<double, 2> natural_refinement(const Observation& observation) {
 
 }  // namespace
 
+void require_possible_orbits(OrbitBox<Range> ranges) {
+    for (Range& range : ranges.of) range.step = range.band;
+    orbit_axes(ranges, inner_axis);
+}
+
 Grid semicoherent_grid(const GridSettings& settings, const Observation& observation) {
     const auto& names = GridSettings::spin_names;
     const auto& asked = settings.spins;

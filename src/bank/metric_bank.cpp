@@ -46,7 +46,8 @@ MetricBank::MetricBank(std::shared_ptr<const MetricGeometry> geometry)
         const auto before = static_cast<double>(band.first_part * lattice().box_size(0));
         const double frequencies =
             std::min(static_cast<double>(band.parts * lattice().box_size(0)), band.strips[0][0].count - before);
-        size_ += frequencies * spin_downs * numbers.sky_points * band.orbits.count();
+        numbers.templates = frequencies * spin_downs * numbers.sky_points * band.orbits.count();
+        size_ += numbers.templates;
         boxes += static_cast<double>(band.parts) * static_cast<double>(numbers.cover.box_count()) *
                  band.orbits.count() * static_cast<double>(numbers.first_spin_boxes.back());
         boxes_ += band.parts * boxes_per_part(index);

@@ -45,6 +45,8 @@ public:
     /// Of the highest band. It is an estimate if the boxes are many.
     double sky_points() const { return numbers_.back().sky_points; }
 
+    double templates_in(std::size_t band) const { return numbers_[band].templates; }
+
     double size() const override { return size_; }
     std::uint64_t index_bound() const override { return boxes_ * stride_; }
     bool holds(std::uint64_t index) const override;
@@ -59,7 +61,7 @@ private:
         SkyCover cover;
         std::uint64_t first_box = 0;
         std::vector<std::uint64_t> first_spin_boxes;  ///< Of each strip, then the end
-        double sky_points = 0;
+        double sky_points = 0, templates = 0;
     };
     /// The sky cells of the box that was last asked for.
     struct LastCells {

@@ -229,22 +229,25 @@ std::vector<std::pair<MetricBox, MetricSite>> MetricLattice::sites_near(const Te
 
 Mismatch MetricLattice::mismatch() const {
     std::vector<Spins> taken;
-    return estimate_mismatch(model_.samples().segments(), [&](const UniformSource& uniform,
-                                                              std::span<const std::size_t> segments) {
-        const std::array sky{uniform(), uniform()};
-        const OrbitValues orbit = orbits_.draw({uniform(), uniform(), uniform(), uniform(), uniform()});
-        const Template signal{model_.sky().draw(sky[0], sky[1]),
-                              model_.draw_spins({uniform(), uniform(), uniform(), uniform()}), orbits_.orbit_of(orbit)};
-        SignalPhase phase(model_.samples(), segments, signal);
-        taken.resize(segments.size());
-        double least = 1;
-        for (const auto& [box, site] : sites_near(signal, box_near(signal), true)) {
-            const Reference reference = reference_of(box);
-            spins_taken(reference, point_of(box, site.cell), site.steps, segments, taken);
-            least = std::min(least, phase.loss(reference.sky, reference.orbit, taken));
-        }
-        return least;
-    });
+    // The mean is then good to 2% of itself.
+    constexpr int signals = 512;
+    return estimate_mismatch(
+        signals, model_.samples().segments(), [&](const UniformSource& uniform, std::span<const std::size_t> segments) {
+            const std::array sky{uniform(), uniform()};
+            const OrbitValues orbit = orbits_.draw({uniform(), uniform(), uniform(), uniform(), uniform()});
+            const Template signal{model_.sky().draw(sky[0], sky[1]),
+                                  model_.draw_spins({uniform(), uniform(), uniform(), uniform()}),
+                                  orbits_.orbit_of(orbit)};
+            SignalPhase phase(model_.samples(), segments, signal);
+            taken.resize(segments.size());
+            double least = 1;
+            for (const auto& [box, site] : sites_near(signal, box_near(signal), true)) {
+                const Reference reference = reference_of(box);
+                spins_taken(reference, point_of(box, site.cell), site.steps, segments, taken);
+                least = std::min(least, phase.loss(reference.sky, reference.orbit, taken));
+            }
+            return least;
+        });
 }
 
 }  // namespace cwsearch

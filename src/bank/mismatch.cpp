@@ -52,10 +52,8 @@ double SignalPhase::loss(SkyPosition sky, const Orbit& orbit, std::span<const Sp
     return 1 - antenna_share_ * kept / static_cast<double>(segments_.size());
 }
 
-Mismatch estimate_mismatch(std::size_t segments,
+Mismatch estimate_mismatch(int signals, std::size_t segments,
                            const std::function<double(const UniformSource&, std::span<const std::size_t>)>& loss) {
-    // The mean is then good to 2% of itself.
-    constexpr int signals = 512;
     constexpr std::size_t most_segments = 48;
     std::mt19937_64 random(1);  // NOLINT(cert-msc51-cpp): the plan must be the same in every run
     const UniformSource uniform = [&] { return static_cast<double>(random() >> 11) * 0x1p-53; };

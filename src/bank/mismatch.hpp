@@ -38,7 +38,7 @@ struct Mismatch {
 using UniformSource = std::function<double()>;
 
 /// `loss` draws a signal and gives what the best template loses of it in the segments named, which are a sample of all.
-Mismatch estimate_mismatch(std::size_t segments,
+Mismatch estimate_mismatch(int signals, std::size_t segments,
                            const std::function<double(const UniformSource&, std::span<const std::size_t>)>& loss);
 
 /// The mismatch that a wrong antenna pattern causes, for each square radian.

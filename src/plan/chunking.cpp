@@ -35,6 +35,7 @@ void Outline::add(Slice slice) {
         fail(ExitCode::usage, "the search is too wide: it would load over {} runs of frequencies. Split it.",
              most_slices);
     slice.first_chunk = slices.empty() ? 0 : slices.back().first_chunk + slices.back().chunks;
+    slice.first_weight = slices.empty() ? 0 : slices.back().end_weight();
     slices.push_back(std::move(slice));
 }
 

@@ -25,7 +25,13 @@ struct Slice {
     /// How far the frequency of a 2F that a template takes may lie from the template's own [Hz].
     double slack_hertz = 0;
     std::uint64_t chunks = 0;
-    std::uint64_t first_chunk = 0;  ///< Set by `Outline::add`
+    /// In proportion to what each of its chunks costs.
+    std::uint64_t chunk_weight = 1;
+    /// Set by `Outline::add`: the chunks of the slices before it, and their weight.
+    std::uint64_t first_chunk = 0;
+    __uint128_t first_weight = 0;
+
+    __uint128_t end_weight() const { return first_weight + __uint128_t{chunks} * chunk_weight; }
 };
 
 /// The width that a slice should not exceed [Hz].
@@ -115,6 +121,12 @@ public:
 protected:
     Outline outline_;
 };
+
+/// For a bank that is already cut.
+inline std::unique_ptr<Chunking> chunking_of(std::unique_ptr<Chunking> chunking, const Observation& /*observation*/,
+                                             const PlanSettings& /*settings*/) {
+    return chunking;
+}
 
 /// A random number from 0 to below `end`.
 inline std::int64_t random_below(std::mt19937_64& random, std::int64_t end) {

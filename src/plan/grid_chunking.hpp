@@ -31,6 +31,7 @@ public:
                   std::mt19937_64& random) const override;
     TemplateJob template_job(JobBuilder& builder, const Slice& slice, std::uint64_t index) const override;
     std::vector<Template> taken_by(std::uint64_t index, const Observation& observation) const override;
+    std::optional<double> mean_mismatch(const Observation& observation) const override;
     Facts description() const override;
     Facts header(const Observation& observation) const override;
     void hash(Fingerprint& print) const override { print.add(tiling_.bins, tiling_.cells, tiling_.fine); }
@@ -39,6 +40,8 @@ private:
     void lay_bands(double width);
     void lay_slices(const Observation& observation);
     double slack_hertz(const Observation& observation) const;
+    /// Of the 2F that a point takes from one segment.
+    Spins spins_taken(const Grid::Point& point, const Observation& observation, std::size_t segment) const;
     /// Over the given segments, or over all.
     Job job_of_box(JobBuilder& builder, const Box& box, std::span<const std::size_t> segments = {}) const;
 

@@ -122,14 +122,18 @@ TemplateJob GridChunking::template_job(JobBuilder& builder, const Slice& slice, 
     return {std::move(job), std::move(offsets)};
 }
 
-std::vector<Template> GridChunking::taken_by(std::uint64_t index, const Observation& observation) const {
-    const Grid::Point point = grid_.point_of(index);
-    Template cell = grid_.at(index);
+Spins GridChunking::spins_taken(const Grid::Point& point, const Observation& observation, std::size_t segment) const {
+    Template cell = grid_.at(grid_.index_of(point));
     for (const std::size_t axis : {0, 1}) cell.spins[axis + 1] -= grid_.fine_offset(axis, point.fine[axis]);
-    std::vector<Template> taken(observation.segments.size(), cell);
+    cell.spins[0] +=
+        grid_.spins[0].step * std::floor(BinShift(grid_, observation, segment, cell.sky).unrounded(grid_, point));
+    return cell.spins;
+}
+
+std::vector<Template> GridChunking::taken_by(std::uint64_t index, const Observation& observation) const {
+    std::vector<Template> taken(observation.segments.size(), grid_.at(index));
     for (std::size_t segment = 0; segment < taken.size(); ++segment)
-        taken[segment].spins[0] +=
-            grid_.spins[0].step * std::floor(BinShift(grid_, observation, segment, cell.sky).unrounded(grid_, point));
+        taken[segment].spins = spins_taken(grid_.point_of(index), observation, segment);
     return taken;
 }
 

@@ -5,6 +5,7 @@
 #include "support/fail.hpp"
 
 #include <cmath>
+#include <numbers>
 
 namespace cwsearch {
 
@@ -12,6 +13,9 @@ namespace {
 
 /// A sample's rows fit in so many values for each segment, however short the search's own are.
 constexpr int least_row_stride = 1024;
+
+/// Of a chunk like the one that the planner reckons with.
+constexpr double usual_chunk_weight = 32;
 
 MotionLimits limits_of(const OrbitMetric& orbits, const Observation& observation) {
     MotionLimits limits;
@@ -50,12 +54,13 @@ public:
             direct_method(observation, settings.ranking.channels > 1, settings.least_terms, 0);
         tiling_.direct = false;
         tiling_.guard = std::max(settings.least_terms, usual_guard);
-        tiling_.seconds = costs.nanoseconds / 1e9 * bank_.size() / costs.templates;
         const double slack_hertz = lay_transforms(observation);
-        outline_.method = static_cast<const Method&>(tiling_);
         const Range& band = geometry->model.settings().spins[0];
         outline_.bands = ToplistBands::covering(band.first, band.first + band.band, settings.toplist_band);
-        lay_slices(observation, slack_hertz);
+        lay_slices(observation, slack_hertz, costs);
+        tiling_.seconds = costs.chunk_nanoseconds / 1e9 * static_cast<double>(outline_.slices.back().end_weight()) /
+                          usual_chunk_weight;
+        outline_.method = static_cast<const Method&>(tiling_);
         const std::uint64_t chunks = outline_.slices.back().first_chunk + outline_.slices.back().chunks;
         outline_.cells =
             std::max<std::uint64_t>(lattice_.tables().rows.size() / observation.segments.size(), 1) * chunks;
@@ -138,10 +143,18 @@ public:
         return facts;
     }
 
-    Facts header(const Observation& /*observation*/) const override {
-        const Spins& steps = design_.steps;
-        return {{"sky points", fmt::format("{:.0f}", bank_.sky_points())},
-                {"steps", fmt::format("{:.6g}", fmt::join(steps, " "))}};
+    Facts header(const Observation& observation) const override {
+        // A segment of length T has the weight pi T / sqrt(3) in frequency, where a step adds T times itself in cycles.
+        const std::array<SpinAxis, 4>& axes = lattice_.bands().back().strips.front();
+        std::vector<std::string> smooth_axes;
+        for (std::size_t order = 0; order < (observation.segments.size() == 1 ? axes.size() : 1); ++order)
+            smooth_axes.push_back(fmt::format("{:.0f} {:.4g}", axes[order].count,
+                                              axes[order].step * lattice_.model().metric().weights[order] *
+                                                  std::numbers::sqrt3 / std::numbers::pi));
+        return {{"bank", "metric"},
+                {"sky points", fmt::format("{:.0f}", bank_.sky_points())},
+                {"steps", fmt::format("{:.6g}", fmt::join(design_.steps, " "))},
+                {"smooth axes", fmt::format("{}", fmt::join(smooth_axes, " "))}};
     }
 
 private:
@@ -164,7 +177,7 @@ private:
     }
 
     double lay_transforms(const Observation& observation);
-    void lay_slices(const Observation& observation, double slack_hertz);
+    void lay_slices(const Observation& observation, double slack_hertz, const LatticeCosts& costs);
     Job job_with(JobBuilder& builder, const LatticeTables& tables, const LatticeDesign& design,
                  std::span<const PooledGroup> pooled, std::uint64_t chunk, const MetricLattice::Reference& reference,
                  const std::vector<SkyCell>& cells) const;
@@ -242,7 +255,7 @@ double MetricChunking::lay_transforms(const Observation& observation) {
     return widest - further_tiles;
 }
 
-void MetricChunking::lay_slices(const Observation& observation, double slack_hertz) {
+void MetricChunking::lay_slices(const Observation& observation, double slack_hertz, const LatticeCosts& costs) {
     const MetricGeometry& geometry = bank_.geometry();
     const SkyFrame& sky = geometry.model.sky();
     // The rate differs from that of one place in the region by at most the detector's speed times the region's size.
@@ -262,6 +275,11 @@ void MetricChunking::lay_slices(const Observation& observation, double slack_her
     const auto most_parts = static_cast<std::int64_t>(std::clamp(slice_hertz(observation) / part_width, 1.0, 1e9));
     for (std::size_t index = 0; index < lattice_.bands().size(); ++index) {
         const MetricLattice::Band& band = lattice_.bands()[index];
+        // About half of a chunk's time goes to its rows and nodes, which cost the same however few templates it has.
+        const double templates =
+            bank_.templates_in(index) / static_cast<double>(band.parts * bank_.boxes_per_part(index));
+        const double usual_templates = costs.templates * costs.chunk_nanoseconds / costs.nanoseconds;
+        slice.chunk_weight = std::llround(usual_chunk_weight * (1 + std::min(templates / usual_templates, 1e3)) / 2);
         for (std::int64_t done = 0; done < band.parts; done += slice.count) {
             slice.first = band.first_part + done;
             slice.count = std::min(most_parts, band.parts - done);

@@ -98,7 +98,9 @@ SliceBins Plan::bins_of(const Slice& slice) const {
 
 std::pair<std::uint64_t, std::uint64_t> Plan::chunks_of(Share share) const {
     const auto boundary = [&](std::uint64_t index) {
-        return static_cast<std::uint64_t>(static_cast<__uint128_t>(chunks()) * index / share.count);
+        const __uint128_t weight = slices().back().end_weight() * index / share.count;
+        const Slice& slice = std::ranges::upper_bound(slices(), weight, {}, &Slice::first_weight)[-1];
+        return slice.first_chunk + static_cast<std::uint64_t>((weight - slice.first_weight) / slice.chunk_weight);
     };
     return {boundary(share.index), boundary(share.index + 1)};
 }

@@ -48,7 +48,7 @@ public:
     /// The most of them that a share's templates lie in.
     std::size_t toplist_bands(Share share) const;
     std::uint64_t chunks() const { return slices().back().first_chunk + slices().back().chunks; }
-    /// As [first, end). They are in order of slice, so a share needs only part of the band.
+    /// As [first, end). They are in order of slice, so a share needs only part of the band. Shares cost about the same.
     std::pair<std::uint64_t, std::uint64_t> chunks_of(Share share) const;
     std::span<const Slice> slices_of(Share share) const;
     std::size_t slice_of_template(std::uint64_t index) const;

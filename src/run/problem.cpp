@@ -35,6 +35,8 @@ Grid with_sky(Grid grid, const SearchSettings& settings, const Observation& obse
         }
     }
     grid.sky = sky_grid(settings.sky, metric, check_cancel);
+    if (settings.sky.type != SkyGridType::file && settings.sky.partitions <= 1 && !settings.sky.point_index)
+        grid.region = settings.sky.region;
     if (settings.coherent)
         for (SkyPosition& position : grid.sky) position = normalised(position);
     return settings.coarse ? coarse_grid(std::move(grid), observation) : grid;
@@ -96,30 +98,50 @@ void require_room_for_results(const StatisticSettings& statistics, const Plan& p
              candidates, most_listed);
 }
 
-/// It takes the observation.
-template <class Bank> Plan plan_of(Bank bank, Observation& observation, const SearchSettings& settings) {
-    // Ranges have no size until the plan lays their bank.
-    double templates = 0;
-    if constexpr (std::derived_from<Bank, TemplateBank>) templates = bank.size();
+PlanSettings plan_settings(const SearchSettings& settings, const Observation& observation, double templates) {
     PlanSettings plan{settings.method, ranking_of(settings.statistics, observation, templates)};
     assume_for_each_detector(plan.noise, observation);
+    return plan;
+}
+
+/// It takes the observation.
+template <class Bank>
+Plan plan_of(Bank bank, double templates, Observation& observation, const SearchSettings& settings) {
+    PlanSettings plan = plan_settings(settings, observation, templates);
     Plan made(std::move(observation), std::move(bank), std::move(plan));
     require_room_for_results(settings.statistics, made);
     return made;
 }
 
+Plan plan_by_ranges(const SearchSettings& settings, Observation& observation) {
+    require_setting(!settings.method.summary.wanted() || observation.segments.size() == 1, "method.summary",
+                    "Over several segments it needs a grid with steps, in place of `grid.mean_mismatch`.");
+    const GpsTime usual = settings.coherent ? observation.span.start : observation.span.middle();
+    MetricRanges ranges{settings.grid, settings.sky.region, settings.grid.reference_time.value_or(usual)};
+    for (Range& range : ranges.grid.spins)
+        if (range.band < 0) range = {range.first + range.band, -range.band};
+    // A toplist may hold a share of the templates, whose number is known only once the bank is laid.
+    constexpr double guessed_templates = 1e6;
+    std::unique_ptr<Chunking> chunking =
+        chunking_of(ranges, observation, plan_settings(settings, observation, guessed_templates));
+    const double templates = chunking->bank().size();
+    return plan_of(std::move(chunking), templates, observation, settings);
+}
+
 Plan make_plan(const SearchSettings& settings, Observation observation, const CancelCheck& check_cancel) {
-    if (settings.grid.mean_mismatch > 0) {
-        const GpsTime usual = settings.coherent ? observation.span.start : observation.span.middle();
-        return plan_of(MetricRanges{settings.grid, settings.sky.region, settings.grid.reference_time.value_or(usual)},
-                       observation, settings);
-    }
+    if (settings.grid.mean_mismatch > 0) return plan_by_ranges(settings, observation);
     Grid grid =
         settings.coherent ? coherent_grid(settings.grid, observation) : semicoherent_grid(settings.grid, observation);
     // A list's spins hold at the reference time.
-    if (!settings.templates.empty()) grid.time = grid.reference_time;
-    if (!settings.templates.empty()) return plan_of(ListedBank(settings.templates, grid), observation, settings);
-    return plan_of(with_sky(std::move(grid), settings, observation, check_cancel), observation, settings);
+    if (!settings.templates.empty()) {
+        grid.time = grid.reference_time;
+        ListedBank list(settings.templates, grid);
+        const double templates = list.size();
+        return plan_of(std::move(list), templates, observation, settings);
+    }
+    grid = with_sky(std::move(grid), settings, observation, check_cancel);
+    const double templates = grid.size();
+    return plan_of(std::move(grid), templates, observation, settings);
 }
 
 /// Numbers that come from a mathematical library are narrowed, since its last bits differ between machines.

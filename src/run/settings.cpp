@@ -1,5 +1,6 @@
 #include "run/settings.hpp"
 
+#include "bank/grid.hpp"
 #include "physics/orbit.hpp"
 #include "support/fail.hpp"
 
@@ -25,6 +26,47 @@ void require_valid_ranges(std::span<const Range> ranges, std::string_view settin
     }
 }
 
+void require_valid_age(const GridSettings& grid) {
+    const StarAge& age = *grid.age;
+    require_setting(is_within(age.seconds, 1e6, 1e300), "grid.age.seconds",
+                    "Give the age in seconds, 1e6 or more. A year has 3.156e7.");
+    require_setting(is_within(age.least_braking, 1.001, 1e3), "grid.age.least_braking",
+                    "Give an index above 1, such as 2.");
+    require_setting(is_within(age.most_braking, age.least_braking, 1e3), "grid.age.most_braking",
+                    "Give an index from `grid.age.least_braking` to 1000, such as 7.");
+    for (const std::size_t order : {1, 2})
+        if (const Range& range = grid.spins[order]; range.first != 0 || range.band != 0)
+            fail(ExitCode::usage, "`grid.spins[{}]{}`: `grid.age.seconds` gives that range. Drop one of the two.",
+                 order, range.first != 0 ? "" : ".band");
+}
+
+void require_valid_metric_bank(const SearchSettings& settings) {
+    const GridSettings& grid = settings.grid;
+    // ComputeFstatistic_v2's lattices may be finer than a user can ask for.
+    require_setting(is_within(grid.mean_mismatch, settings.coherent ? least_lattice_mismatch : least_mean_mismatch,
+                              most_mean_mismatch),
+                    "grid.mean_mismatch", mean_mismatch_remedy);
+    constexpr std::string_view conflict = "`grid.mean_mismatch` picks all templates and steps. Drop one of the two.";
+    for (std::size_t order = 0; order < grid.spins.size(); ++order)
+        require_setting(grid.spins[order].step == 0, fmt::format("grid.spins[{}].step", order), conflict);
+    for (std::size_t index = 0; index < grid.orbit.of.size(); ++index)
+        require_setting(grid.orbit.of[index].step == 0, fmt::format("grid.orbit.of[{}].step", index), conflict);
+    require_setting(!grid.refinement[0], "grid.refinement[0]", conflict);
+    require_setting(!grid.refinement[1], "grid.refinement[1]", conflict);
+    require_setting(grid.step_mismatch == 0, "grid.step_mismatch", conflict);
+    require_setting(settings.sky.type == SkyGridType::metric, "sky.type", conflict);
+    require_setting(settings.sky.file.empty(), "sky.file", conflict);
+    require_setting(settings.templates.empty(), "templates", conflict);
+    require_setting(!settings.coarse, "coarse", conflict);
+    constexpr std::string_view no_parts = "`grid.mean_mismatch` lays no sky grid to divide. Use shards instead.";
+    require_setting(settings.sky.partitions <= 1, "sky.partitions", no_parts);
+    require_setting(!settings.sky.point_index, "sky.point_index", no_parts);
+    require_setting(std::min(grid.spins[0].first, grid.spins[0].first + grid.spins[0].band) > 0, "grid.spins[0]",
+                    "Give frequencies above 0.");
+    if (grid.age) require_valid_age(grid);
+    require_possible_orbits(grid.orbit);
+}
+
 void require_valid_bank(const SearchSettings& settings) {
     const GridSettings& grid = settings.grid;
     require_valid_ranges(grid.spins, "grid.spins");
@@ -38,6 +80,10 @@ void require_valid_bank(const SearchSettings& settings) {
     require_setting(std::isfinite(settings.sky.alpha_step + settings.sky.delta_step + settings.sky.mismatch), "sky",
                     "Give finite numbers.");
     require_valid(settings.templates);
+    if (grid.mean_mismatch != 0) return require_valid_metric_bank(settings);
+    constexpr std::string_view needs_ranges = "It needs `grid.mean_mismatch`, in place of steps.";
+    require_setting(!grid.age, "grid.age.seconds", needs_ranges);
+    require_setting(!grid.orbit.by_ascending_node, "grid.orbit.by_ascending_node", needs_ranges);
 }
 
 void require_valid_toplists(const StatisticSettings& statistics) {

@@ -10,6 +10,9 @@
 
 namespace cwsearch {
 
+inline constexpr double least_mean_mismatch = 0.02, most_mean_mismatch = 0.7, least_lattice_mismatch = 1e-4;
+inline constexpr const char* mean_mismatch_remedy = "Give a share of 2F from 0.02 to 0.7, such as 0.25.";
+
 /// Limits that keep a search's results within a few GB of memory.
 inline constexpr double most_listed = 2e7;
 inline constexpr double most_kept_values = 4e8;

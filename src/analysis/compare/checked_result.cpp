@@ -15,7 +15,7 @@ constexpr std::array<std::string_view, 11> parameter_names{"freq",  "f1dot",  "f
                                                            "asini", "period", "tp",    "argp",  "ecc"};
 
 /// The header lines that follow from a search's options and data alone.
-constexpr std::array<std::string_view, 23> search_fields{"plan fingerprint",
+constexpr std::array<std::string_view, 24> search_fields{"plan fingerprint",
                                                          "data fingerprint",
                                                          "format",
                                                          "detectors",
@@ -26,6 +26,7 @@ constexpr std::array<std::string_view, 23> search_fields{"plan fingerprint",
                                                          "end time",
                                                          "reference time",
                                                          "templates",
+                                                         "bank",
                                                          "sky points",
                                                          "toplist size",
                                                          "toplist bands",
@@ -56,6 +57,13 @@ double number_option(const Result& result, std::string_view name) {
 bool is_ranked(const Result& result) {
     return !result.column("2F") || number_option(result, "NumCandidatesToKeep") > 0 ||
            number_option(result, "FracCandidatesToKeep") > 0;
+}
+
+/// Its count of templates is an estimate, and its first and last toplist bands take those beyond the range.
+bool has_metric_bank(const Result& result) { return result.field("bank") == "metric"; }
+
+double frequency_step(const Result& result) {
+    return parse_real(split(result.field("steps").value_or("0"), " ").front()).value_or(0);
 }
 
 double cluster_reach(const Result& result) { return number_option(result, "clusterOnScanline"); }
@@ -131,7 +139,8 @@ void CheckedResult::read_header() {
         thresholds_.emplace_back(required_column("log10BSGL"), number(*least));
     if (const auto least = result_.field("threshold on " + (statistic == "2F" ? "<2F>" : statistic)))
         thresholds_.emplace_back(statistic_column_, number(*least));
-    if (whole_field("toplist bands") == 1) return;
+    bands_ = whole_field("toplist bands");
+    if (bands_ == 1) return;
     const std::vector<std::string> layout = split(result_.field("toplist band layout").value_or(""), " ");
     if (layout.size() != 3 || number(layout[1]) <= 0) reject("has no valid 'toplist band layout' in its header");
     first_band_hertz_ = number(layout[0]);
@@ -159,13 +168,18 @@ void CheckedResult::check_row(std::size_t row) const {
 
 void CheckedResult::check_row_counts() const {
     std::map<std::int64_t, std::uint64_t> rows_by_band;
-    const auto bands = static_cast<std::uint64_t>(whole_field("toplist bands"));
+    const auto bands = static_cast<std::uint64_t>(bands_);
     const auto templates = static_cast<std::uint64_t>(whole_field("templates"));
+    const bool is_metric = has_metric_bank(result_);
+    const std::uint64_t most_rows = is_metric ? capacity_ : std::min(capacity_, templates);
     for (std::size_t row = 0; row < rows(); ++row) {
-        if (++rows_by_band[band(row)] > std::min(capacity_, templates)) reject("has more rows than its toplist holds");
+        if (++rows_by_band[band(row)] > most_rows) reject("has more rows than its toplist holds");
         if (rows_by_band.size() > bands) reject("has rows outside its toplist bands");
     }
-    if (is_full() && (rows_by_band.size() < bands || rows() < std::min(capacity_, templates)))
+    // A metric bank's last band, or one that is narrower than a step, may have no template.
+    const std::uint64_t filled_bands = !is_metric ? bands : band_hertz_ >= frequency_step(result_) ? bands - 1 : 1;
+    if (is_full() &&
+        (rows_by_band.size() < filled_bands || rows() < std::min(capacity_, is_metric ? templates / 2 : templates)))
         reject(fmt::format("has only {} rows, too few for its toplist", rows()));
 }
 
@@ -183,6 +197,8 @@ Template CheckedResult::point(std::size_t row) const {
 std::int64_t CheckedResult::band(std::size_t row) const {
     if (band_hertz_ == 0) return 0;
     const double place = (extrapolated(point(row).spins, band_seconds_)[0] - first_band_hertz_) / band_hertz_;
+    if (has_metric_bank(result_) && std::abs(place) < 1e15)
+        return std::clamp<std::int64_t>(static_cast<std::int64_t>(place), 0, bands_ - 1);
     if (!(place > -0.5 && place < 1e15)) reject(fmt::format("has row {} outside its toplist bands", row + 1));
     return static_cast<std::int64_t>(place);
 }

@@ -69,6 +69,7 @@ private:
     std::vector<ColumnRole> roles_;
     std::vector<std::optional<std::size_t>> parameter_columns_;
     std::int64_t segments_ = 0;
+    std::int64_t bands_ = 1;
     std::uint64_t capacity_ = 0;
     bool local_maxima_ = false;
     std::size_t two_f_column_ = 0;

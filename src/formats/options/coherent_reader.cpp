@@ -7,6 +7,7 @@
 #include "formats/results/coherent_table.hpp"
 #include "formats/results/loudest_file.hpp"
 #include "formats/results/search_table.hpp"
+#include "physics/phase_metric.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -85,17 +86,31 @@ SkyGridSettings read_coherent_sky(const Options& options, SkyGridType type) {
     return sky;
 }
 
+/// ComputeFstatistic_v2's lattices of spin-downs, which take no notice of steps.
+void read_lattice(const Options& options, bool by_age, GridSettings& grid) {
+    // A cubic lattice's mean mismatch is a third of its greatest.
+    const double mean = options.real("metricMismatch") / 3;
+    if (mean < 2 * least_lattice_mismatch)
+        options.reject("metricMismatch", "Give a loss of 0.001 or more, such as 0.2.");
+    grid.mean_mismatch = std::min(1 - share_kept(mean), most_mean_mismatch);
+    for (Range& range : grid.spins) range.step = 0;
+    if (!by_age) return;
+    options.require("spindownAge");
+    grid.age = read_star_age(options);
+}
+
 void read_coherent_grid(const Options& options, Host& host, SearchSettings& settings) {
-    constexpr std::int64_t template_list = 6;
+    constexpr std::int64_t template_list = 6, lattice = 8, lattice_by_age = 9;
     const std::int64_t type = options.integer("gridType", 0, most_int32);
-    if (type > 3 && type != template_list)
-        options.reject("gridType",
-                       "cwsearch has the types 0 to 3 and 6. In place of a spin-down lattice, give ranges and steps.");
-    if (options.given("gridFile") != (type >= 3))
-        fail(ExitCode::usage,
-             "--gridFile goes with --gridType=3 for a sky grid, or 6 for templates. Give both or neither.");
+    const bool is_lattice = type == lattice || type == lattice_by_age;
+    if (type > 3 && type != template_list && !is_lattice)
+        options.reject("gridType", "cwsearch has the types 0 to 3, 6, 8 and 9.");
     GridSettings& grid = settings.grid;
     grid.orbit = read_orbit_options(options);
+    read_metric_bank_options(options, {"gridType", "gridFile", "metricMismatch"}, grid);
+    if (options.given("gridFile") != (type >= 3 && !is_lattice))
+        fail(ExitCode::usage,
+             "--gridFile goes with --gridType=3 for a sky grid, or 6 for templates. Give both or neither.");
     grid.frequency_by_steps = frequency_by_steps(options);
     if (options.given("refTime")) grid.reference_time = options.time("refTime");
     if (type == template_list) {
@@ -103,7 +118,9 @@ void read_coherent_grid(const Options& options, Host& host, SearchSettings& sett
         return;
     }
     grid.spins = read_spin_ranges(options);
-    settings.sky = read_coherent_sky(options, SkyGridType(type));
+    if (is_lattice) read_lattice(options, type == lattice_by_age, grid);
+    settings.sky = read_coherent_sky(options, grid.mean_mismatch > 0 ? SkyGridType::metric : SkyGridType(type));
+    if (grid.mean_mismatch > 0) return;
     if (settings.sky.type == SkyGridType::metric) {
         if (settings.sky.mismatch <= 0) options.reject("metricMismatch", "Give a loss above 0, such as 0.2.");
         grid.step_mismatch = settings.sky.mismatch;

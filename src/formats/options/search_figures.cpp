@@ -17,6 +17,12 @@ constexpr double program_bytes = 12 << 20;
 /// The part of that which is first touched after planning.
 constexpr double late_program_bytes = 4 << 20;
 
+std::string rough_duration(double seconds) {
+    for (const auto& [unit, name] : {std::pair(3.156e7, "years"), {86400, "days"}, {3600, "hours"}, {60, "minutes"}})
+        if (seconds >= 1.5 * unit) return fmt::format("{:.3g} {}", std::round(seconds / unit), name);
+    return fmt::format("{:.0f} s", std::ceil(seconds));
+}
+
 }  // namespace
 
 double most_candidates(const Plan& plan, Share share) {
@@ -71,9 +77,9 @@ std::vector<std::string> describe_plan(const Plan& plan) {
     return {fmt::format("Data: {} of {:g} s from {}, in {} over {:.4g} days.", counted(observation.sfts(), "SFT"),
                         observation.sft_seconds, observation.detector_list(),
                         counted(observation.segments.size(), "segment"), observation.span.seconds() / 86400),
-            fmt::format("Grid: {:.4g} templates in {}, as {}, by {}.", plan.bank().size(),
-                        counted(plan.outline().cells, "cell"), counted(plan.chunks(), "chunk"),
-                        plan.method().direct ? "the direct method" : "resampling")};
+            fmt::format("Grid: {:.4g} templates {}, as {}, by {}.", plan.bank().size(),
+                        plan.shape().has_lattice() ? "of a metric bank" : "in " + counted(plan.outline().cells, "cell"),
+                        counted(plan.chunks(), "chunk"), plan.method().direct ? "the direct method" : "resampling")};
 }
 
 std::string describe_needs(const Problem& problem, const RunSettings& run) {
@@ -85,6 +91,11 @@ std::string describe_needs(const Problem& problem, const RunSettings& run) {
         text += fmt::format("  {:<15}{}\n", name, value);
     };
     for (const auto& [name, value] : plan.chunking().description()) row(name, value);
+    if (const std::optional<double> mismatch = plan.chunking().mean_mismatch(plan.observation()))
+        text += fmt::format("Mean mismatch: about {:.2f} of a signal's 2F is lost.\n", *mismatch);
+    text += fmt::format(
+        "Time: roughly {} on one core of a CPU like AMD's Zen 3.\n",
+        rough_duration(plan.method().seconds / static_cast<double>(run.share.count) + plan.recalc_seconds()));
     const auto band = [&](BinRange bins) {
         const double seconds = plan.observation().sft_seconds;
         return fmt::format("{:.4f} to {:.4f} Hz", static_cast<double>(bins.first) / seconds,

@@ -180,6 +180,48 @@ OrbitBox<Range> read_orbit_options(const Options& options) {
     return box;
 }
 
+OptionGroup metric_bank_options() {
+    return {"Searching by ranges",
+            {
+                {"mean-mismatch", "FRACTION",
+                 "Cover the ranges with no step given, and lose this share of a signal's 2F on average: 0.02 to 0.7"},
+                {"spindownAge", "SECONDS", "A star's age, which gives the ranges of f1dot and f2dot at each frequency"},
+                {"minBraking", "INDEX", "Its least braking index", "2"},
+                {"maxBraking", "INDEX", "Its greatest braking index", "7"},
+                {"orbitTasc", "GPS", "Time of the ascending node, in place of --orbitTp"},
+                {"orbitTascBand", "SECONDS", "Its band", "0"},
+            }};
+}
+
+StarAge read_star_age(const Options& options) {
+    return {options.real("spindownAge"), options.real("minBraking"), options.real("maxBraking")};
+}
+
+void read_metric_bank_options(const Options& options, std::initializer_list<const char*> conflicting,
+                              GridSettings& grid) {
+    if (options.given("orbitTasc")) {
+        refuse_given(options, {"orbitTp", "orbitTpBand", "dorbitTp"}, "Give either that or --orbitTasc.");
+        if (options.real("orbitTascBand") < 0) options.reject("orbitTascBand", "Give the range from its lower end.");
+        if (options.real("orbitasini") + options.real("orbitasiniBand") == 0)
+            options.reject("orbitTasc", "It needs an orbit. Give --orbitasini above 0.");
+        grid.orbit.by_ascending_node = true;
+        grid.orbit.epoch = options.time("orbitTasc");
+        grid.orbit.of[OrbitBox<Range>::periapsis_time] = {0, options.real("orbitTascBand")};
+    } else {
+        refuse_given(options, {"orbitTascBand"}, "It needs --orbitTasc.");
+    }
+    if (!options.given("mean-mismatch")) return;
+    grid.mean_mismatch = options.real("mean-mismatch");
+    if (grid.mean_mismatch < least_mean_mismatch) options.reject("mean-mismatch", mean_mismatch_remedy);
+    constexpr std::string_view conflict = "--mean-mismatch picks all templates and steps. Drop one of the two.";
+    refuse_given(options, conflicting, conflict);
+    refuse_given(options, {"dAlpha", "dDelta"}, conflict);
+    if (options.given("spindownAge"))
+        grid.age = read_star_age(options);
+    else
+        refuse_given(options, {"minBraking", "maxBraking"}, "It needs --spindownAge.");
+}
+
 std::array<Range, 4> read_spin_ranges(const Options& options) {
     std::array<Range, 4> ranges;
     for (std::size_t order = 0; order < ranges.size(); ++order)

@@ -25,6 +25,13 @@ std::filesystem::path ephemeris_file(const Options& options, std::string_view na
 OptionGroup orbit_options();
 OrbitBox<Range> read_orbit_options(const Options& options);
 
+/// --mean-mismatch, and the ranges that only a metric bank takes.
+OptionGroup metric_bank_options();
+/// After the rest of `grid`. `conflicting` are the verb's own options that lay templates by hand.
+void read_metric_bank_options(const Options& options, std::initializer_list<const char*> conflicting,
+                              GridSettings& grid);
+StarAge read_star_age(const Options& options);
+
 /// --Freq, --FreqBand and --dFreq, and the same for each spin-down.
 std::array<Range, 4> read_spin_ranges(const Options& options);
 /// For a setting in which 0 means none. An option of 0 becomes -1, which `require_valid` refuses.

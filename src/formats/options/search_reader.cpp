@@ -33,9 +33,6 @@ Usage search_usage() {
                 {"Frequency and spin-downs",
                  {
                      {"refTime", "GPS", "The time at which they hold. By default, the middle of the data"},
-                     {"mean-mismatch", "FRACTION",
-                      "Cover the ranges and the sky region with no step given, and lose this share of a signal's 2F on "
-                      "average"},
                      {"Freq", "HZ", "Lowest frequency", "100", 'f'},
                      {"FreqBand", "HZ", "Its band", "0", 'b'},
                      {"dFreq", "HZ", "Its step"},
@@ -70,6 +67,7 @@ Usage search_usage() {
                       "In place of a grid: a result, or rows of freq alpha delta f1dot f2dot f3dot"},
                  }},
                 orbit_options(),
+                metric_bank_options(),
                 {"Statistics",
                  {
                      {"nCand1", "N", "Candidates in each toplist", "10", 'n'},
@@ -139,7 +137,13 @@ GridSettings read_grid(const Options& options) {
     for (Range& range : grid.spins)
         if (range.band < 0) range = {range.first + range.band, -range.band, range.step};
     if (options.given("refTime") && options.time("refTime") > GpsTime{}) grid.reference_time = options.time("refTime");
-    if (options.given("mean-mismatch")) grid.mean_mismatch = options.real("mean-mismatch");
+    read_metric_bank_options(options, {"gridType1", "skyGridFile", "mismatch1", "template-list"}, grid);
+    for (const char* name : {"printFstat1", "loudestTwoFPerSeg"})
+        if (grid.mean_mismatch > 0 && options.flag(name))
+            options.reject(name, "It needs a grid with steps, in place of --mean-mismatch.");
+    if (grid.mean_mismatch == 0)
+        refuse_given(options, {"spindownAge", "minBraking", "maxBraking"},
+                     "It needs --mean-mismatch, in place of steps.");
     if (options.given("gammaRefine")) grid.refinement[0] = options.integer("gammaRefine", 0, most_int32);
     if (options.given("gamma2Refine")) grid.refinement[1] = options.integer("gamma2Refine", -most_int32, most_int32);
     return grid;

@@ -45,6 +45,8 @@ std::string plan_header(const Invocation& invocation, const Plan& plan, std::uin
     line("reference time", to_string(plan.bank().reference_time));
     line("templates", plan.bank().templates());
     for (const auto& [key, value] : plan.chunking().header(observation)) line(key, value);
+    if (const auto mismatch = plan.chunking().mean_mismatch(observation))
+        line("mean mismatch", fmt::format("{:.3f}", *mismatch));
     if (!plan.settings().summary.every_value) line("toplist size", plan.ranking().capacity);
     line("toplist bands", plan.toplist_bands());
     if (plan.toplist_bands() > 1) line("toplist band layout", band_layout(plan));
