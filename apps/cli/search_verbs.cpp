@@ -13,7 +13,9 @@ namespace {
 
 /// --countTemplates and --outputGrid.
 ExitCode show_grid(const Options& options, Host& host) {
-    refuse_given(options, {"outputFstat", "outputLoudest", "outputFstatHist", "shard"},
+    refuse_given(options,
+                 {"outputFstat", "outputLoudest", "outputFstatHist", "outputTransientStats", "outputTransientStatsAll",
+                  "outputFstatAtoms", "shard"},
                  "--countTemplates and --outputGrid do not search. Drop them or this option.");
     const std::filesystem::path path = options.path("outputGrid");
     if (options.given("outputGrid")) require_writable(path);

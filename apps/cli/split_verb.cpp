@@ -109,6 +109,8 @@ void write_or_undo(const std::filesystem::path& folder, const std::function<void
 
 /// Fails now if the results could not be written.
 std::vector<std::string> merge_options(const SearchCommand& command, const Options& search) {
+    if (command.settings.coherent && search.given("outputFstatAtoms"))
+        search.reject("outputFstatAtoms", "Jobs send back only their shards. Drop it, or run --shard yourself.");
     std::vector<std::filesystem::path> results;
     results.reserve(command.outputs.size());
     for (const Output& output : command.outputs) results.push_back(output.name);

@@ -5,6 +5,7 @@
 #include "cwsearch/result.hpp"
 #include "cwsearch/run_settings.hpp"
 #include "cwsearch/settings.hpp"
+#include "cwsearch/transients.hpp"
 
 #include <span>
 
@@ -48,6 +49,12 @@ public:
     /// timing, injections, segments, `method` and the constants of BSGL, so that a search's settings serve as they are.
     Evaluation evaluate(const SearchSettings& settings, std::span<const Template> templates, GpsTime reference_time,
                         Breakdown breakdown = {}, Host& host = silent_host());
+
+    /// The statistics of templates over a grid of transient windows, and with `maps` each window's 2F. It takes from
+    /// `settings` what `evaluate` does, with at most one segment. It runs on the CPU.
+    TransientStatistics transients(const SearchSettings& settings, std::span<const Template> templates,
+                                   GpsTime reference_time, const TransientWindows& windows, bool maps = true,
+                                   Host& host = silent_host());
 
 private:
     struct Parts;

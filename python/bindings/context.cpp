@@ -15,11 +15,15 @@ nb::object search_in(Context& context, Any settings, Any progress) {
     return to_python(unlocked(progress, [&](Host& host) { return context.search(own, host); }));
 }
 
+std::vector<Template> required_templates(Any templates) {
+    if (templates.is_none()) Place{"templates"}.reject_type("a structured array or a dict", templates);
+    return from_python<std::vector<Template>>(templates, "templates");
+}
+
 nb::object evaluate_in(Context& context, Any settings, Any templates, Any reference_time, Any per_detector,
                        Any per_segment, Any progress) {
     const auto own = from_python<SearchSettings>(settings);
-    if (templates.is_none()) Place{"templates"}.reject_type("a structured array or a dict", templates);
-    const auto points = from_python<std::vector<Template>>(templates, "templates");
+    const auto points = required_templates(templates);
     const auto time = from_python<GpsTime>(reference_time, "reference_time");
     const Breakdown asked{from_python<bool>(per_detector, "per_detector"),
                           from_python<bool>(per_segment, "per_segment")};
@@ -37,6 +41,31 @@ nb::object evaluate_in(Context& context, Any settings, Any templates, Any refere
         array_if(asked.per_detector && asked.per_segment, found.segment_detector_two_f, {count, segments, detectors}));
 }
 
+nb::object transients_in(Context& context, Any settings, Any templates, Any reference_time, Any windows, Any maps,
+                         Any progress) {
+    const auto own = from_python<SearchSettings>(settings);
+    const auto points = required_templates(templates);
+    const auto time = from_python<GpsTime>(reference_time, "reference_time");
+    const auto grid = from_python<TransientWindows>(windows, "windows");
+    const bool mapped = from_python<bool>(maps, "maps");
+    TransientStatistics found =
+        unlocked(progress, [&](Host& host) { return context.transients(own, points, time, grid, mapped, host); });
+
+    using Summary = TransientSummary;
+    const auto column = [&](double Summary::*member) {
+        std::vector<double> values;
+        values.reserve(points.size());
+        for (const Summary& summary : found.summaries) values.push_back(summary.*member);
+        return array_of(std::move(values), {points.size()});
+    };
+    const std::size_t starts = found.starts.size(), taus = found.taus.size();
+    return exported("TransientStatistics")(
+        to_python(found.epoch), array_of(std::move(found.starts), {starts}), array_of(std::move(found.taus), {taus}),
+        mapped ? array_of(std::move(found.two_f), {points.size(), starts, taus}) : nb::none(), column(&Summary::two_f),
+        column(&Summary::start), column(&Summary::tau), column(&Summary::log_bayes_factor),
+        column(&Summary::probable_start), column(&Summary::probable_tau));
+}
+
 }  // namespace
 
 void bind_context(nb::module_& module) {
@@ -48,6 +77,7 @@ void bind_context(nb::module_& module) {
     });
     define(module, "search", &search_in);
     define(module, "evaluate", &evaluate_in);
+    define(module, "transients", &transients_in);
 }
 
 }  // namespace cwsearch::python

@@ -3,6 +3,7 @@
 
 #include "cwsearch/options.hpp"
 #include "cwsearch/simulation.hpp"
+#include "cwsearch/transients.hpp"
 
 namespace cwsearch::python {
 
@@ -59,6 +60,7 @@ CW_RECORD(Simulation, CW_FIELD(detectors), CW_FIELD(sft_seconds), CW_FIELD(bins)
           CW_FIELD(public_revision), CW_FIELD(comment));
 
 CW_RECORD(Range, CW_FIELD(first), CW_FIELD(band), CW_FIELD(step));
+CW_RECORD(TransientWindows, CW_FIELD(shape), CW_FIELD(epoch), CW_FIELD(start), CW_FIELD(tau));
 CW_MIRROR(Record, OrbitBox<Range>, "OrbitBox", CW_FIELD(epoch), CW_FIELD(of), CW_FIELD(by_ascending_node));
 CW_RECORD(StarAge, CW_FIELD(seconds), CW_FIELD(least_braking), CW_FIELD(most_braking));
 CW_RECORD(GridSettings, CW_FIELD(reference_time), CW_FIELD(spins), CW_FIELD(refinement), CW_FIELD(orbit),

@@ -33,6 +33,7 @@ from .simulation import (
     write_simulation,
 )
 from .sources import Injection, Orbit, Transient
+from .transients import TransientStatistics, TransientWindows
 
 __all__ = [
     "Context",
@@ -65,6 +66,8 @@ __all__ = [
     "StatisticSettings",
     "SummarySettings",
     "Transient",
+    "TransientStatistics",
+    "TransientWindows",
     "__version__",
     "covering_bins",
     "read_options",

@@ -13,6 +13,7 @@ from .settings import SearchSettings, StarAge
 from .sfts import SftArray, SftFiles, Sfts
 from .simulation import SimulatedDetector, Simulation
 from .sources import Injection
+from .transients import TransientStatistics, TransientWindows
 
 _Report: TypeAlias = Callable[[float], object] | None
 
@@ -52,6 +53,16 @@ def evaluate(
     report: _Report,
     /,
 ) -> Evaluation: ...
+def transients(
+    context: Context,
+    settings: SearchSettings,
+    templates: Templates,
+    reference_time: GpsTime,
+    windows: TransientWindows,
+    maps: bool,
+    report: _Report,
+    /,
+) -> TransientStatistics: ...
 def read_result(path: FileName, accept_edited: bool, /) -> Result: ...
 def templates_of(result: Result, /) -> tuple[NDArray[np.void] | None, GpsTime | None]: ...
 def read_options(arguments: Sequence[str], /) -> tuple[SearchSettings, RunSettings]: ...

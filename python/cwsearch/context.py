@@ -12,6 +12,7 @@ from .errors import SettingError
 from .results import Result
 from .run_settings import RunSettings
 from .settings import SearchSettings
+from .transients import TransientStatistics, TransientWindows
 
 
 @dataclass(slots=True, eq=False)
@@ -66,6 +67,23 @@ class Context:
         """
         with reporter(progress) as report:
             return _core.evaluate(self._open(), settings, templates, reference_time, per_detector, per_segment, report)
+
+    def transients(
+        self,
+        settings: SearchSettings,
+        templates: Templates,
+        reference_time: GpsTime,
+        windows: TransientWindows,
+        *,
+        maps: bool = True,
+        progress: Progress = True,
+    ) -> TransientStatistics:
+        """Gives each template's statistics over the windows, and with `maps` its 2F by start and duration.
+
+        The first arguments are as for `evaluate`, with at most one segment. It runs on the CPU.
+        """
+        with reporter(progress) as report:
+            return _core.transients(self._open(), settings, templates, reference_time, windows, maps, report)
 
     def close(self) -> None:
         """Frees the memory and devices, once any call under way has ended."""

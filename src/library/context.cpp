@@ -3,6 +3,7 @@
 #include "formats/options/search_reader.hpp"
 #include "formats/results/coherent_table.hpp"
 #include "library/table_result.hpp"
+#include "library/transients.hpp"
 #include "platform/process_id.hpp"
 #include "run/evaluator.hpp"
 #include "run/search.hpp"
@@ -137,6 +138,17 @@ std::vector<Result> Context::search(const SearchSettings& settings, Host& host) 
                                           : search_table(plan, snapshot, list, search_columns(settings), threads)));
     });
     return toplists;
+}
+
+TransientStatistics Context::transients(const SearchSettings& settings, std::span<const Template> templates,
+                                        GpsTime reference_time, const TransientWindows& windows, bool maps,
+                                        Host& host) {
+    const ContextTurn turn(parts_->busy, parts_->maker);
+    require_valid_data(settings);
+    require_valid(templates);
+    Evaluator& evaluator = parts_->evaluator_for(settings, parts_->run.threads, host);
+    return evaluate_transients(evaluator, *parts_->key.catalog, templates, reference_time, windows, maps, parts_->run,
+                               host);
 }
 
 Evaluation Context::evaluate(const SearchSettings& settings, std::span<const Template> templates,

@@ -5,6 +5,8 @@
 #include "run/problem.hpp"
 #include "support/stopwatch.hpp"
 
+#include <any>
+
 namespace cwsearch {
 
 /// What one run of a search did. Times are on the wall clock, but for the devices' own.
@@ -51,6 +53,9 @@ public:
     const RunReport& report() const { return report_; }
     /// The whitened data of a slice. The last one is kept.
     std::shared_ptr<const SftData> data_of(std::size_t slice);
+
+    /// Kept for the caller, whose own work on the results may need state for each run.
+    std::any further_results;
 
 private:
     Snapshot starting_point();

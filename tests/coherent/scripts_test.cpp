@@ -128,8 +128,8 @@ TEST_CASE("coherent makes the noise that simulate would write") {
 
     CHECK_THAT(lab.refusal(ExitCode::usage, made + "--DataFiles=../*.sft"), Mentions("either"));
     CHECK_THAT(lab.refusal(ExitCode::usage, made + "--randSeed=0 --shard=0/2"), Mentions("same noise"));
-    CHECK_THAT(lab.refusal(ExitCode::usage, made + "--transient_WindowType=rect"), Mentions("no transient statistics"));
-    CHECK_THAT(lab.refusal(ExitCode::usage, made + "--transient-tau=86400"), Mentions("no transient statistics"));
+    CHECK_THAT(lab.refusal(ExitCode::usage, made + "--transient_WindowType=box"), Mentions("rect"));
+    CHECK_THAT(lab.refusal(ExitCode::usage, made + "--transient-tau=86400"), Mentions("rect or exp"));
     CHECK_THAT(lab.refusal(ExitCode::usage, made + "-w absent"), Mentions("folder that exists"));
     CHECK_THAT(lab.refusal(ExitCode::usage, made + "--injectSqrtSX=1 --IFOs=H1,L1,V1,K1,I1,E1,E2"),
                Mentions("at most 6"));

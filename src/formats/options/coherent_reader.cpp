@@ -4,6 +4,7 @@
 #include "formats/options/search_options.hpp"
 #include "formats/options/simulation_options.hpp"
 #include "formats/options/timing_files.hpp"
+#include "formats/options/transient_options.hpp"
 #include "formats/results/coherent_table.hpp"
 #include "formats/results/loudest_file.hpp"
 #include "formats/results/search_table.hpp"
@@ -14,14 +15,6 @@
 namespace cwsearch {
 
 namespace {
-
-void refuse_transients(const Options& options) {
-    if (lower_case(trim(options.text("transient-WindowType"))) != "none")
-        options.reject("transient-WindowType", no_transients);
-    for (const char* name :
-         {"transient-t0Epoch", "transient-t0Offset", "transient-t0Band", "transient-tau", "transient-tauBand"})
-        if (options.time(name) != GpsTime{}) options.reject(name, no_transients);
-}
 
 void require_seed(const Options& options) {
     if (options.given("injectSqrtSX") && options.real("randSeed") == 0)
@@ -52,7 +45,6 @@ void read_coherent_data(const Options& options, Host& host, SearchSettings& sett
     settings.method.noise.weighted = options.flag("UseNoiseWeights");
     const double mismatch = options.real("allowedMismatchFromSFTLength");
     if (mismatch != 0) settings.method.sft_mismatch = mismatch;
-    refuse_transients(options);
     read_data_options(options, host, settings);
     if (options.given("injectSqrtSX")) {
         settings.sfts = simulated_sfts(options, host, settings.files);
@@ -232,6 +224,7 @@ SearchCommand coherent_command(const Options& options, Host& host, Toplist topli
         if (options.given(output.option))
             command.outputs.emplace_back(part_output({}, output.suffix, part)).name = options.text(output.option);
     };
+    add_transients(command, options, host);
     add(loudest_output, loudest_part);
     add(histogram_output, [](Search& search, const Snapshot&) {
         return ShardPart{

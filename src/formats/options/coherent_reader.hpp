@@ -12,10 +12,10 @@ struct NamedOutput {
 inline constexpr NamedOutput loudest_output{"outputLoudest", "-loudest"};
 inline constexpr NamedOutput histogram_output{"outputFstatHist", "-histogram"};
 inline constexpr NamedOutput log_output{"outputLogfile", ".log"};
-inline constexpr std::array named_outputs{loudest_output, histogram_output, log_output};
-
-inline constexpr const char* no_transients =
-    "cwsearch has no transient statistics. Search one stretch of time with --minStartTime and --maxStartTime.";
+inline constexpr NamedOutput transient_summary_output{"outputTransientStats", "-transients"};
+inline constexpr NamedOutput transient_map_output{"outputTransientStatsAll", "-transient-maps"};
+inline constexpr std::array named_outputs{loudest_output, histogram_output, log_output, transient_summary_output,
+                                          transient_map_output};
 
 Usage coherent_usage();
 SearchSettings read_coherent_settings(const Options& options, Host& host);

@@ -1,29 +1,14 @@
 #include "formats/options/coherent_reader.hpp"
 #include "formats/options/search_options.hpp"
+#include "formats/options/transient_options.hpp"
 
 namespace cwsearch {
 
 namespace {
 
-std::vector<RefusedOption> refused_coherent_options() {
-    std::vector<RefusedOption> refused;
-    for (const char* name : {"outputTransientStats", "outputTransientStatsAll", "outputFstatAtoms"})
-        refused.push_back({name, no_transients});
-    return refused;
-}
-
 OptionGroup options_without_effect() {
     return {"Accepted for LALPulsar's scripts",
             {
-                {"transient-WindowType", "NAME", "Only none", "none"},
-                {"transient-t0Epoch", "GPS", "Only 0", "0"},
-                {"transient-t0Offset", "SECONDS", "Only 0", "0"},
-                {"transient-t0Band", "SECONDS", "Only 0", "0"},
-                {"transient-tau", "SECONDS", "Only 0", "0"},
-                {"transient-tauBand", "SECONDS", "Only 0", "0"},
-                {"transient-dt0", "SECONDS", "Has no effect without a transient window"},
-                {"transient-dtau", "SECONDS", "Has no effect without a transient window"},
-                {"transient-useFReg", "", "Has no effect without a transient window", "false"},
                 {"strictSpindownBounds", "", "Has no effect: a lattice may reach a little beyond its ranges", "false"},
                 {"resampFFTPowerOf2", "", "Has no effect: the plan picks the FFT lengths", "true"},
                 {"timerCount", "SECONDS", "Has no effect", "10"},
@@ -124,12 +109,12 @@ Usage coherent_usage() {
                      {"outputFstatTiming", "FILE", "Add a row with the seconds for each 2F, by stage"},
                      {"workingDir", "FOLDER", "Change to this folder after the options are read", "", 'w'},
                  }},
+                transient_options(),
                 data,
                 device_options(),
                 run_options(),
                 options_without_effect(),
             },
-        .refused = refused_coherent_options(),
         .replaces_lalpulsar = true};
 }
 

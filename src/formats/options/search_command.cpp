@@ -112,6 +112,9 @@ void run_search_command(const SearchCommand& command, const Options& options, Ho
     const std::filesystem::path stats = own_file(options, "stats-json", run.share, host);
     std::vector<std::filesystem::path> all = paths;
     if (!run.checkpoint.empty()) std::ranges::copy(CheckpointStore::files_at(run.checkpoint), std::back_inserter(all));
+    const std::optional<FurtherWork>& further = command.further_work;
+    const std::filesystem::path further_checkpoint = further ? further->checkpoint(run.checkpoint) : "";
+    if (!further_checkpoint.empty()) all.push_back(further_checkpoint);
     if (!stats.empty()) all.push_back(stats);
     for (const TimingFile& file : command.timing_files) all.push_back(file.path);
     // The usual checkpoint's lock also stands for the output, so hold it whichever checkpoint is used.
@@ -125,6 +128,7 @@ void run_search_command(const SearchCommand& command, const Options& options, Ho
     Search search = command.problem ? Search(command.problem, run, host) : Search(command.settings, run, host);
     std::optional<FileLock> output_lock;
     if (locks_output) output_lock.emplace(all.back());
+    if (further) further->prepare(search);
     for (const std::string& line : describe_plan(search.plan())) host.log(line);
     if (sharded) {
         const auto [first, end] = search.chunks();
@@ -141,6 +145,7 @@ void run_search_command(const SearchCommand& command, const Options& options, Ho
         const std::string header =
             plan_header({command.verb, search_values(options)}, search.plan(), snapshot.plan_fingerprint) +
             run_header(snapshot.data_fingerprints, snapshot.notes);
+        if (further) further->run(search, run, snapshot, header);
         if (observe) observe(search, snapshot, header);
         write_together(paths, [&](std::size_t index, AtomicFile& file) {
             outputs[index].write(file, search, snapshot, header);
@@ -149,6 +154,7 @@ void run_search_command(const SearchCommand& command, const Options& options, Ho
         loudest = describe_loudest(search.plan(), snapshot);
     };
     search.run(deliver, paths.empty() ? "" : paths[0]);
+    if (std::error_code ignored; !further_checkpoint.empty()) remove(link_target(further_checkpoint), ignored);
     if (!stats.empty()) write_file(stats, stats_json(search, output_clock.seconds(), clock.seconds()));
     for (const TimingFile& file : command.timing_files) file.append(file.path, search, clock.seconds());
 

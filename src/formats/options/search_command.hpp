@@ -31,6 +31,15 @@ struct TimingFile {
     void (*append)(const std::filesystem::path& path, const Search& search, double total_seconds);
 };
 
+/// Work that follows the search and precedes its files. It keeps what it has in `Search::further_results`.
+struct FurtherWork {
+    /// Called before the search, so that bad settings fail at once.
+    std::function<void(Search& search)> prepare;
+    std::function<void(Search& search, const RunSettings& run, const Snapshot& snapshot, std::string_view header)> run;
+    /// Where it keeps its progress, given the search's checkpoint. That file goes once the outputs are written.
+    std::filesystem::path (*checkpoint)(const std::filesystem::path& search_checkpoint);
+};
+
 struct SearchCommand {
     std::string verb;
     SearchSettings settings;
@@ -40,6 +49,7 @@ struct SearchCommand {
     std::vector<TableMaker> toplists;
     /// If set, it is the plan of `settings`, which is not made again.
     std::shared_ptr<const Problem> problem;
+    std::optional<FurtherWork> further_work;
 };
 
 /// Where the caller wants the toplists. Those in memory go to files too if an option names them.

@@ -66,6 +66,13 @@ std::map<std::string, std::string> options_by_setting() {
         {"start", "start"},
         {"end", "end"},
         {"size_limit", "size-limit"},
+        {"windows.epoch", "transient-t0Epoch"},
+        {"windows.start.first", "transient-t0Offset"},
+        {"windows.start.band", "transient-t0Band"},
+        {"windows.start.step", "transient-dt0"},
+        {"windows.tau.first", "transient-tau"},
+        {"windows.tau.band", "transient-tauBand"},
+        {"windows.tau.step", "transient-dtau"},
     };
     const auto add_ranges = [&](std::string_view setting, std::span<const char* const> names) {
         for (std::size_t index = 0; const std::string name : names) {

@@ -1,0 +1,201 @@
+// Transient statistics, against their definition and LALPulsar's stored results.
+#include "analysis/transients/map.hpp"
+#include "real_data/lab.hpp"
+
+#include <complex>
+#include <csignal>
+#include <random>
+
+using namespace cwsearch;
+using namespace cwsearch::testing;
+
+namespace {
+
+constexpr GpsTime first_sft = GpsTime::from_seconds(1300000000);
+
+struct AtomSample {
+    std::vector<GpsTime> starts;
+    std::vector<Atom> atoms;
+};
+
+/// Two detectors whose SFTs are out of step, with a gap, a stretch of tiny weights and a loud stretch.
+AtomSample rough_atoms(std::mt19937& random) {
+    std::normal_distribution<float> normal;
+    AtomSample sample;
+    for (const int lag : {0, 700})
+        for (int sft = 0; sft < 120; ++sft) {
+            if (sft >= 40 && sft < 60) continue;
+            const float weight = sft >= 100 ? 1e-3F : 1;
+            const float a = weight * normal(random), b = weight * normal(random);
+            const CwComplex x{normal(random) + (sft >= 10 && sft < 30 ? 20 * a : 0), normal(random)};
+            sample.starts.push_back(first_sft + (1800.0 * sft + lag));
+            sample.atoms.push_back({{a * x.x, a * x.y}, {b * x.x, b * x.y}, {a * a, b * b, a * b}});
+        }
+    return sample;
+}
+
+/// 2F of one window from its definition, and the inverse of about its matrix's condition number.
+std::pair<double, double> plain_window(const AtomSample& sample, bool decays, double start, double tau) {
+    std::complex<double> fa, fb;
+    double aa = 0, bb = 0, ab = 0;
+    for (std::size_t sft = 0; sft < sample.atoms.size(); ++sft) {
+        const double time = 1800 * std::floor((sample.starts[sft] - first_sft) / 1800);
+        if (time + 900 <= start || time + 900 > start + (decays ? 3 : 1) * tau || (decays && time < start)) continue;
+        const double weight = decays ? std::exp((start - time) / tau) : 1;
+        const Atom& atom = sample.atoms[sft];
+        fa += weight * std::complex<double>(atom.fa.x, atom.fa.y);
+        fb += weight * std::complex<double>(atom.fb.x, atom.fb.y);
+        aa += weight * weight * atom.antenna.aa;
+        bb += weight * weight * atom.antenna.bb;
+        ab += weight * weight * atom.antenna.ab;
+    }
+    const double determinant = aa * bb - ab * ab, health = aa > 0 ? determinant / std::pow(aa + bb, 2) : 0;
+    if (health <= 1e-4) return {4, 1};
+    const double two_f = 2 * (bb * norm(fa) + aa * norm(fb) - 2 * ab * real(fa * conj(fb))) / determinant;
+    return {4 + std::min((health - 1e-4) * 4e4, 1.0) * (two_f - 4), health};
+}
+
+std::vector<Column> number_rows(const std::string& text) {
+    std::vector<Column> rows;
+    for (const std::string& line : split(text, "\n")) {
+        if (line.empty() || line.starts_with('%')) continue;
+        rows.emplace_back();
+        for (const std::string& word : split(line, " "))
+            if (!word.empty()) rows.back().push_back(std::stod(word));
+    }
+    return rows;
+}
+
+/// The listed columns may differ by `margin`, and by that share of a value above 1. The others are equal.
+void check_rows(const std::string& got, const std::string& wanted, std::initializer_list<std::size_t> inexact,
+                double margin) {
+    const std::vector<Column> ours = number_rows(got), theirs = number_rows(wanted);
+    REQUIRE(!theirs.empty());
+    REQUIRE(ours.size() == theirs.size());
+    for (std::size_t row = 0; row < ours.size(); ++row) {
+        REQUIRE(ours[row].size() == theirs[row].size());
+        for (std::size_t column = 0; column < ours[row].size(); ++column) {
+            CAPTURE(row, column);
+            const double value = theirs[row][column];
+            if (std::ranges::count(inexact, column) > 0)
+                CHECK_THAT(ours[row][column], WithinAbs(value, margin * std::max(std::abs(value), 1.0)));
+            else
+                CHECK_THAT(ours[row][column], WithinRel(value, 1e-13));
+        }
+    }
+}
+
+struct TransientLab : Lab {
+    TransientLab() {
+        for (const char* folder : {"timing", "transients"}) std::filesystem::copy(stored(folder), path());
+    }
+};
+
+const std::string stored_search = "coherent @search.options --DataFiles=*.sft ";
+
+}  // namespace
+
+TEST_CASE("transient maps and their sums follow the definition", "[transients]") {
+    const bool decays = GENERATE(false, true);
+    const double start_step = GENERATE(1800., 900., 5400., 1111., 100000.);
+    const double tau_step = GENERATE(1800., 3600., 1234.);
+    CAPTURE(decays, start_step, tau_step);
+    std::mt19937 random(static_cast<unsigned>(start_step + tau_step));
+    const AtomSample sample = rough_atoms(random);
+    const TransientGrid grid({decays ? Transient::Shape::exponential : Transient::Shape::rectangular, std::nullopt,
+                              Range{-3600, 230000, start_step}, Range{3600, 45000, tau_step}},
+                             sample.starts, 1800);
+    std::vector<float> map(grid.windows());
+    const TransientSummary found = transient_summary(grid, sample.atoms, false, map, [] {});
+
+    const auto loudest = std::ranges::max_element(map);
+    Column by_start(grid.starts.count), by_tau(grid.taus.count);
+    double worst = 0;
+    for (std::size_t window = 0; window < map.size(); ++window) {
+        const std::size_t row = window / by_tau.size(), column = window % by_tau.size();
+        const double start = -3600 + start_step * double(row), tau = 3600 + tau_step * double(column);
+        const auto [two_f, health] = plain_window(sample, decays, start, tau);
+        worst = std::max(worst, std::abs(map[window] - two_f) / (4 + two_f) * health);
+        by_start[row] += std::exp((map[window] - *loudest) / 2.0);
+        by_tau[column] += std::exp((map[window] - *loudest) / 2.0);
+        if (&map[window] == &*loudest) CHECK(std::pair(found.start, found.tau) == std::pair(start, tau));
+    }
+    CHECK(worst < 1e-6);
+    CHECK(found.two_f == *loudest);
+    CHECK_THAT(found.log_bayes_factor,
+               WithinAbs(*loudest / 2.0 + std::log(70 * mean_of(by_start) / double(by_tau.size())), 1e-4));
+    const auto odds_at = [](const Column& odds, double share) {
+        return odds.at(std::size_t(share * double(odds.size()))) / std::ranges::max(odds);
+    };
+    CHECK(odds_at(by_start, (found.probable_start + 3600) / 230000) > 0.9999);
+    CHECK(odds_at(by_tau, (found.probable_tau - 3600) / 45000) > 0.9999);
+}
+
+TEST_CASE("transient statistics and atoms are ComputeFstatistic_v2's", "[transients]") {
+    const std::string name = GENERATE("rect", "exp", "regularised");
+    CAPTURE(name);
+    const TransientLab lab;
+    lab.run(stored_search + "@" + name +
+            ".options --outputTransientStats=best --outputTransientStatsAll=all --outputFstatAtoms=made");
+    // LALPulsar takes sines and exponentials from tables.
+    check_rows(lab.read("best"), lab.read(name + ".dat"), {8, 9}, 0.01);
+    check_rows(lab.read("all"), lab.read(name + "-all.dat"), {8}, 0.01);
+    const std::string first = "_tRef1238166018_RA2.2_DEC-0.8_Freq99.99995_f1dot-1e-09.dat";
+    // Its outermost bins may be one off ours. Each moves an SFT's filter by about 1 / (48 pi) of the noise.
+    check_rows(lab.read("made" + first), lab.read("atoms" + first), {1, 2, 3, 4, 5, 6, 7}, 0.05);
+}
+
+TEST_CASE("without a window, the transient 2F is that of all the data", "[transients]") {
+    const TransientLab lab;
+    lab.run(stored_search + "--outputFstat=out --outputTransientStats=best --outputFstatAtoms=made --orbitasini=1e-4 "
+                            "--orbitasiniBand=1.1e-3 --dorbitasini=1e-3 --orbitPeriod=90000");
+    const Column whole = column_of(read_result(lab / "out"), "2F");
+    const std::vector<Column> rows = number_rows(lab.read("best"));
+    REQUIRE(rows.size() == 6);
+    for (std::size_t row = 0; row < rows.size(); ++row) CHECK_THAT(rows[row][8], WithinRel(whole.at(row), 1e-4));
+    const auto is_atoms = [](const auto& file) { return file.path().filename().string().starts_with("made_"); };
+    CHECK(std::ranges::count_if(std::filesystem::directory_iterator(lab.path()), is_atoms) == 6);
+}
+
+TEST_CASE("transient statistics depend on no thread, shard or interruption", "[transients]") {
+    const Lab lab;
+    lab.run("simulate -I H1 --sqrtSX=1e-23 -G 1300000000 --duration=432000 --fmin=99.8 --Band=0.4 --outSFTdir=.");
+    const std::string search =
+        "coherent --DataFiles=*.sft --Alpha=1 --Delta=0.5 --Freq=100 --FreqBand=0.001 "
+        "--f1dotBand=1.1e-10 --df1dot=5e-11 --AlphaBand=0.0011 --DeltaBand=0.0011 --outputTransientStats=best "
+        "--transient-WindowType=exp --transient-tau=7200 --transient-t0Band=400000 ";
+    const std::string small = search + "--transient-dt0=200000 --outputTransientStatsAll=all ";
+    lab.run(small + "--threads=1");
+    for (const char* shard : {"0/3", "1/3", "2/3"}) lab.run(small + "--threads=2 --shard=" + shard);
+    lab.run("merge -o merged best.shard-*");
+    CHECK(number_rows(lab.read("merged")) == number_rows(lab.read("best")));
+    CHECK(number_rows(lab.read("merged-transient-maps")) == number_rows(lab.read("all")));
+    lab.run(small + "--transient-tau=9000 --shard=1/3");
+    CHECK_THAT(lab.refusal(ExitCode::input, "merge -o merged best.shard-*"), Mentions("foreign"));
+
+    const std::string large = search + "--FreqBand=3e-4 --transient-tauBand=400000 --checkpoint-interval=0 --threads=1";
+    lab.run(large);
+    const std::vector<Column> unbroken = number_rows(lab.read("best"));
+    Process stopped(cwsearch_command(split(large + " --backend=cpu", " ")), lab.path());
+    REQUIRE(stopped.wait_until([&] { return exists(lab / "best.checkpoint.transients"); }));
+    stopped.signal(SIGKILL);
+    stopped.wait();
+    CHECK_THAT(lab.run(large).errors, Mentions("with the transient statistics of"));
+    CHECK(number_rows(lab.read("best")) == unbroken);
+    CHECK(!exists(lab / "best.checkpoint.transients"));
+}
+
+TEST_CASE("impossible transient windows are refused", "[transients]") {
+    const TransientLab lab;
+    const auto refusal = [&](const std::string& options) {
+        return lab.refusal(ExitCode::usage, stored_search + "@rect.options --outputTransientStats=best " + options);
+    };
+    CHECK_THAT(refusal("--transient-tau=100"), Mentions("transient-tau") && Mentions("at least 1800"));
+    CHECK_THAT(refusal("--transient-t0Band=-1"), Mentions("transient-t0Band"));
+    CHECK_THAT(refusal("--transient-dtau=0"), Mentions("transient-dtau"));
+    CHECK_THAT(refusal("--transient-dt0=1e-9"), Mentions("more than 1e7"));
+    CHECK_THAT(refusal("--transient-t0Epoch=1238166018"), Mentions("either"));
+    CHECK_THAT(refusal("--transient-t0Offset=1238166018"), Mentions("within the data"));
+    CHECK_THAT(refusal("--transient-dt0=1 --transient-dtau=1 --outputTransientStatsAll=all"), Mentions("limit"));
+    CHECK(!exists(lab / "best"));
+}
