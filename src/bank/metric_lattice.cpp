@@ -228,7 +228,6 @@ std::vector<std::pair<MetricBox, MetricSite>> MetricLattice::sites_near(const Te
 }
 
 Mismatch MetricLattice::mismatch() const {
-    std::vector<Spins> taken;
     // The mean is then good to 2% of itself.
     constexpr int signals = 512;
     return estimate_mismatch(
@@ -238,15 +237,13 @@ Mismatch MetricLattice::mismatch() const {
             const Template signal{model_.sky().draw(sky[0], sky[1]),
                                   model_.draw_spins({uniform(), uniform(), uniform(), uniform()}),
                                   orbits_.orbit_of(orbit)};
-            SignalPhase phase(model_.samples(), segments, signal);
-            taken.resize(segments.size());
-            double least = 1;
+            std::vector<SummedTemplate> near;
             for (const auto& [box, site] : sites_near(signal, box_near(signal), true)) {
                 const Reference reference = reference_of(box);
-                spins_taken(reference, point_of(box, site.cell), site.steps, segments, taken);
-                least = std::min(least, phase.loss(reference.sky, reference.orbit, taken));
+                near.push_back({reference.sky, reference.orbit, std::vector<Spins>(segments.size())});
+                spins_taken(reference, point_of(box, site.cell), site.steps, segments, near.back().spins);
             }
-            return least;
+            return TrialSignal(model_.samples(), segments, signal, uniform).least_loss(near);
         });
 }
 

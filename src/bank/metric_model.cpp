@@ -14,7 +14,7 @@ PhaseSamples samples_of(const Observation& observation, GpsTime epoch) {
         segments.push_back(std::span(observation.states)
                                .subspan(observation.first_sft(segment),
                                         observation.first_sft(segment + 1) - observation.first_sft(segment)));
-    return {segments, observation.sft_seconds, epoch, std::clamp<std::size_t>(384 / segments.size(), 6, 128) * 2};
+    return {segments, observation.sft_seconds, epoch, std::clamp<std::size_t>(384 / segments.size(), 16, 128) * 2};
 }
 
 /// A spin without a range keeps its value.

@@ -2,23 +2,56 @@
 
 #include "physics/spins.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <random>
 
 namespace cwsearch {
 
-SignalPhase::SignalPhase(const PhaseSamples& samples, std::span<const std::size_t> segments, const Template& signal)
-    : samples_(samples), segments_(segments), direction_(direction_of(signal.sky)) {
+namespace {
+
+/// The antenna patterns a + i b of one direction.
+class PatternMaker {
+public:
+    explicit PatternMaker(SkyPosition sky) {
+        const double sine = std::sin(sky.delta);
+        const std::complex<double> x(std::sin(sky.alpha), sine * std::cos(sky.alpha)),
+            y(-std::cos(sky.alpha), sine * std::sin(sky.alpha)), z(0, -std::cos(sky.delta));
+        terms_ = {x * x - y * y, 2.0 * x * y, 2.0 * x * z, 2.0 * y * z, 1.5 * z * z};
+    }
+
+    std::complex<double> operator()(const PhaseSamples::Sample& sample) const {
+        std::complex<double> sum;
+        for (std::size_t part = 0; part < terms_.size(); ++part) sum += terms_[part] * double{sample.response[part]};
+        return sum;
+    }
+
+private:
+    std::array<std::complex<double>, 5> terms_;
+};
+
+}  // namespace
+
+TrialSignal::TrialSignal(const PhaseSamples& samples, std::span<const std::size_t> segments, const Template& signal,
+                         const UniformSource& uniform)
+    : samples_(samples), segments_(segments) {
     find_times(signal.sky, signal.orbit);
     for (const double time : times_) cycles_.push_back(cycles_in(signal.spins, time));
+    const double cosi = 2 * uniform() - 1;
+    const std::complex<double> turn = std::polar(1.0, 2 * std::numbers::pi * uniform());
+    const PatternMaker patterns(signal.sky);
+    for (const std::size_t segment : segments)
+        for (const PhaseSamples::Sample& sample : samples.of(segment, segment + 1)) {
+            const std::complex<double> pattern = patterns(sample) * turn;
+            amplitudes_.emplace_back(pattern.real() * (1 + cosi * cosi) / 2, pattern.imag() * cosi);
+        }
 }
 
-void SignalPhase::find_times(SkyPosition sky, const Orbit& orbit) {
+void TrialSignal::find_times(SkyPosition sky, const Orbit& orbit) {
     sky_ = sky;
     orbit_ = orbit;
     const Vector3 direction = direction_of(sky);
-    antenna_share_ = share_kept(antenna_mismatch * (2 - 2 * dot(direction, direction_)));
     times_.clear();
     for (const std::size_t segment : segments_) {
         const std::vector<double> delays = samples_.orbit_delays(segment, segment + 1, sky, orbit);
@@ -27,34 +60,88 @@ void SignalPhase::find_times(SkyPosition sky, const Orbit& orbit) {
     }
 }
 
-double SignalPhase::loss(SkyPosition sky, const Orbit& orbit, std::span<const Spins> spins) {
-    if (sky != sky_ || orbit != orbit_) find_times(sky, orbit);
-    double kept = 0;
-    for (std::size_t place = 0, first = 0; place < segments_.size(); ++place) {
-        const std::size_t count = samples_.of(segments_[place], segments_[place] + 1).size();
-        const Spins& own = spins[place];
+void TrialSignal::compare_with(const SummedTemplate& other) {
+    if (other.sky != sky_ || other.orbit != orbit_) find_times(other.sky, other.orbit);
+    offsets_.resize(times_.size());
+    for (std::size_t place = 0, sample = 0; place < segments_.size(); ++place) {
+        const std::size_t end = sample + samples_.of(segments_[place], segments_[place] + 1).size();
+        const Spins& own = other.spins[place];
         const Spins terms{own[0], own[1] / 2, own[2] / 6, own[3] / 24};
-        const auto difference = [&](std::size_t sample) {
+        const auto difference = [&] {
             const double time = times_[sample];
             return time * (terms[0] + time * (terms[1] + time * (terms[2] + time * terms[3]))) - cycles_[sample];
         };
-        const double origin = difference(first);
+        for (const double origin = difference(); sample < end; ++sample) offsets_[sample] = difference() - origin;
+    }
+}
+
+double TrialSignal::rough_loss() const {
+    double kept = 0;
+    for (std::size_t first = 0; const std::size_t segment : segments_) {
+        const std::size_t count = samples_.of(segment, segment + 1).size();
         double sum = 0, squares = 0;
-        for (std::size_t sample = first; sample < first + count; ++sample) {
-            const double cycles = difference(sample) - origin;
+        for (const double cycles : std::span(offsets_).subspan(std::exchange(first, first + count), count)) {
             sum += cycles;
             squares += cycles * cycles;
         }
         const double variance = (squares - sum * sum / static_cast<double>(count)) / static_cast<double>(count);
         kept += share_kept(4 * std::numbers::pi * std::numbers::pi * variance);
-        first += count;
     }
-    return 1 - antenna_share_ * kept / static_cast<double>(segments_.size());
+    return 1 - kept / static_cast<double>(segments_.size());
+}
+
+double TrialSignal::loss_of_two_f() const {
+    const PatternMaker patterns(sky_);
+    double kept = 0, whole = 0;
+    for (std::size_t place = 0; const std::size_t segment : segments_) {
+        double aa = 0, bb = 0, ab = 0, power = 0;
+        std::complex<double> fa, fb;
+        for (const PhaseSamples::Sample& sample : samples_.of(segment, segment + 1)) {
+            const std::complex<double> pattern = patterns(sample);
+            const double a = pattern.real(), b = pattern.imag();
+            const auto angle = static_cast<float>(2 * std::numbers::pi * offsets_[place]);
+            const std::complex<double> heard =
+                amplitudes_[place] * std::complex<double>(std::cos(angle), std::sin(angle));
+            aa += a * a;
+            bb += b * b;
+            ab += a * b;
+            fa += a * heard;
+            fb += b * heard;
+            power += std::norm(amplitudes_[place++]);
+        }
+        // It keeps a segment finite whose two patterns are the same.
+        const double nudge = 1e-9 * (aa + bb) + 1e-30;
+        aa += nudge;
+        bb += nudge;
+        const auto sfts = static_cast<double>(samples_.sfts_in(segment));
+        kept += sfts * (bb * std::norm(fa) + aa * std::norm(fb) - 2 * ab * (fa * std::conj(fb)).real()) /
+                (aa * bb - ab * ab);
+        whole += sfts * power;
+    }
+    return 1 - kept / whole;
+}
+
+double TrialSignal::least_loss(std::span<const SummedTemplate> templates) {
+    // Only the few that are nearest in phase are worth the work.
+    constexpr std::size_t most_tried = 4;
+    std::vector<std::pair<double, const SummedTemplate*>> nearest;
+    for (const SummedTemplate& other : templates) {
+        compare_with(other);
+        nearest.emplace_back(rough_loss(), &other);
+    }
+    std::ranges::sort(nearest);
+    nearest.resize(std::min(nearest.size(), most_tried));
+    double least = 1;
+    for (const auto& [rough, other] : nearest) {
+        compare_with(*other);
+        least = std::min(least, loss_of_two_f());
+    }
+    return least;
 }
 
 Mismatch estimate_mismatch(int signals, std::size_t segments,
                            const std::function<double(const UniformSource&, std::span<const std::size_t>)>& loss) {
-    constexpr std::size_t most_segments = 48;
+    constexpr std::size_t most_segments = 24;
     std::mt19937_64 random(1);  // NOLINT(cert-msc51-cpp): the plan must be the same in every run
     const UniformSource uniform = [&] { return static_cast<double>(random() >> 11) * 0x1p-53; };
     std::vector<std::size_t> sample(std::min(segments, most_segments));

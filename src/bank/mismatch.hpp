@@ -1,41 +1,57 @@
-// The share of a signal's 2F that a bank loses, by a seeded Monte Carlo on the phase model.
+// The share of a signal's 2F that a bank loses, by a seeded Monte Carlo on the phase model and the antenna patterns.
 #pragma once
 
 #include "physics/phase_metric.hpp"
 
+#include <complex>
 #include <functional>
 
 namespace cwsearch {
 
-/// One signal, against which templates are held. All spins hold at the samples' epoch.
-class SignalPhase {
-public:
-    SignalPhase(const PhaseSamples& samples, std::span<const std::size_t> segments, const Template& signal);
+/// Numbers in [0, 1), the same on every machine.
+using UniformSource = std::function<double()>;
 
-    /// Of a statistic that takes these spins in each of the segments, at one sky position and orbit.
-    double loss(SkyPosition sky, const Orbit& orbit, std::span<const Spins> spins);
+/// What a template sums: 2F at one sky position and orbit, with other spins in each segment.
+struct SummedTemplate {
+    SkyPosition sky;
+    Orbit orbit;
+    std::vector<Spins> spins;
+};
+
+/// One signal, against which templates are held. All spins hold at the samples' epoch.
+class TrialSignal {
+public:
+    /// It draws the signal's polarisation.
+    TrialSignal(const PhaseSamples& samples, std::span<const std::size_t> segments, const Template& signal,
+                const UniformSource& uniform);
+
+    /// What the best of these loses. Those at one sky position and orbit should be neighbours in the list.
+    double least_loss(std::span<const SummedTemplate> templates);
 
 private:
     void find_times(SkyPosition sky, const Orbit& orbit);
+    /// Fills `offsets_`.
+    void compare_with(const SummedTemplate& other);
+    /// By the variance of the phase alone.
+    double rough_loss() const;
+    /// The F-statistic fits amplitudes, which makes up for a phase that follows the antenna patterns.
+    double loss_of_two_f() const;
 
     const PhaseSamples& samples_;
     std::span<const std::size_t> segments_;
-    Vector3 direction_;
     std::vector<double> cycles_;
+    std::vector<std::complex<double>> amplitudes_;
     /// The emission times of the last sky position and orbit.
     SkyPosition sky_;
     Orbit orbit_;
     std::vector<double> times_;
-    double antenna_share_ = 1;
+    std::vector<double> offsets_;  ///< Of the last template's phase, from that at each segment's first sample [cycles]
 };
 
 struct Mismatch {
     double mean = 0;
     double worst = 0;  ///< Of those tried
 };
-
-/// Numbers in [0, 1), the same on every machine.
-using UniformSource = std::function<double()>;
 
 /// `loss` draws a signal and gives what the best template loses of it in the segments named, which are a sample of all.
 Mismatch estimate_mismatch(int signals, std::size_t segments,

@@ -16,6 +16,8 @@ PhaseSamples::PhaseSamples(std::span<const std::span<const DetectorState>> segme
     const auto add = [&](const DetectorState& state, double offset) {
         Sample& sample = samples_.emplace_back(Sample{state.time - epoch + offset, state.motion.position});
         for (std::size_t axis = 0; axis < 3; ++axis) sample.position[axis] += offset * state.motion.velocity[axis];
+        std::ranges::copy(state.response, sample.response.begin());
+        sample.response.back() = state.polar_response;
     };
     std::vector<const DetectorState*> in_order;
     for (const std::span<const DetectorState> states : segments) {
@@ -36,6 +38,7 @@ PhaseSamples::PhaseSamples(std::span<const std::span<const DetectorState>> segme
             add(*in_order[sft], (place - static_cast<double>(sft) - 0.5) * sft_seconds);
         }
         firsts_.push_back(samples_.size());
+        sfts_.push_back(states.size());
     }
 }
 

@@ -13,8 +13,9 @@ namespace cwsearch {
 class PhaseSamples {
 public:
     struct Sample {
-        double time;       ///< From the epoch [s]
-        Vector3 position;  ///< Of the detector [light seconds]
+        double time;                      ///< From the epoch [s]
+        Vector3 position;                 ///< Of the detector [light seconds]
+        std::array<float, 5> response{};  ///< As in DetectorState, with the polar part last
     };
 
     /// Each segment is given by the states at the midpoints of its SFTs, and gets `per_segment` samples. With 0 it gets
@@ -28,6 +29,7 @@ public:
     std::span<const Sample> of(std::size_t first, std::size_t end) const {
         return std::span(samples_).subspan(firsts_[first], firsts_[end] - firsts_[first]);
     }
+    std::size_t sfts_in(std::size_t segment) const { return sfts_[segment]; }
     Sample mean_of(std::size_t first, std::size_t end) const;
     /// What an orbit adds to tau - t at each sample of the segments [first, end) [s].
     std::vector<double> orbit_delays(std::size_t first, std::size_t end, SkyPosition sky, const Orbit& orbit) const;
@@ -35,7 +37,7 @@ public:
 private:
     GpsTime epoch_;
     std::vector<Sample> samples_;
-    std::vector<std::size_t> firsts_;
+    std::vector<std::size_t> firsts_, sfts_;
 };
 
 /// A phase at each sample of some segments, less its mean in each segment, and scaled so that its sum of squares is a

@@ -127,16 +127,14 @@ std::optional<double> GridChunking::mean_mismatch(const Observation& observation
         add_points_near(grid_, model, {sky * grid_.orbits() + orbit_steps.nearest(orbit, shears), {}, {}, 0}, wanted, 3,
                         points);
 
-        SignalPhase phase(model.samples(), segments, signal);
-        double least = 1;
+        std::vector<SummedTemplate> near;
         for (const Grid::Point& point : points) {
             const Template own = grid_.at(grid_.index_of(point));
-            std::vector<Spins> spins(segments.size(), own.spins);
+            near.push_back({own.sky, own.orbit, std::vector(segments.size(), own.spins)});
             for (std::size_t number = 0; number < segments.size() && grid_.is_refined(); ++number)
-                spins[number] = spins_taken(point, observation, segments[number]);
-            least = std::min(least, phase.loss(own.sky, own.orbit, spins));
+                near.back().spins[number] = spins_taken(point, observation, segments[number]);
         }
-        return least;
+        return TrialSignal(model.samples(), segments, signal, uniform).least_loss(near);
     };
     // Enough for 5% of the mean, and few enough for a search of milliseconds.
     constexpr int signals = 128;

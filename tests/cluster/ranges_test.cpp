@@ -70,10 +70,11 @@ TEST_CASE_METHOD(SmallSearch, "A coherent search by ranges gives every template 
         ranges_coherent + GENERATE(two_spin_downs + Words{"--mean-mismatch=0.2"},
                                    two_spin_downs + Words{"--gridType=8", "--metricMismatch=0.3"},
                                    Words{"--gridType=9", "--metricMismatch=0.3", "--spindownAge=1e10"});
-    run(command + Words{"--outputFstat=all", "--outputFstatHist=histogram"});
+    const Words everything = command + Words{"--outputFstat=all", "--outputFstatHist=histogram"};
+    run(everything);
     const Result all = read_result("all");
     REQUIRE(double(all.rows()) == number_in(all, "templates"));
-    check_by_recomputing(command + Words{"--outputFstat=all"}, "all");
+    check_by_recomputing(everything, "all");
 
     run(command + Words{"--outputFstat=top", "--FracCandidatesToKeep=0.01"});
     std::vector<double> values = all.column_values("2F");
