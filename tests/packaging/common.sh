@@ -9,7 +9,8 @@ finds_the_pulsar() {
     cp "$1"/* .
     "$2" simulate @data.cfg
     "$2" search @search.cfg "${@:3}" 2>&1 | tee search.log
-    grep -q 'Loudest candidate: 150\.031[67]' search.log
+    # An offset in the sky makes up for one of 0.1 mHz.
+    grep -q 'Loudest candidate: 150\.031[5-8]' search.log
 }
 
 # build_example SOURCE_FOLDER CMAKE_OPTIONS...

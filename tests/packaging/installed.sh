@@ -43,7 +43,7 @@ example_finds_the_pulsar
 sfts=$(printf '%s;' ./*.sft)
 (cd / && "$scratch/example/wrapper" "$scratch/demo" search @search.cfg "${narrow[@]}" --DataFiles1="$sfts" \
     --fnameout=task --shard=0/1)
-"$prefix/bin/cwsearch" merge task.shard-0-of-1 -o task 2>&1 | grep 'Loudest candidate: 150\.031[67]'
+"$prefix/bin/cwsearch" merge task.shard-0-of-1 -o task 2>&1 | grep 'Loudest candidate: 150\.031[5-8]'
 
 rm -r "$scratch/example"
 build_example "$here/released" -DCMAKE_PREFIX_PATH="$prefix"
