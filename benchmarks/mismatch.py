@@ -72,6 +72,7 @@ SET_UPS = {
     "far, two spin-downs": SetUp(
         0.25, 8, 1, 5, 100, {"f1dot": (-2e-11, 2e-11), "f2dot": (0, 2e-17)}, spacing=0.04, reference_days=300
     ),
+    "far, region": SetUp(0.25, 8, 1, 2, 100, {}, (2, -0.3, 0.03, 0.03), 0.01, reference_days=-1000),
     "age": SetUp(0.25, 6, 1, 4, 100, age=3e10, spacing=0.01),
     "young": SetUp(0.3, 5, 1, 10, 60, age=6e9, spacing=0.04, signals=6),
     "wide band": SetUp(0.3, 4, 0.125, 20, 20, {}, (1, 0.3, 0.2, 0.2), 1.5),

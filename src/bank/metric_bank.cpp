@@ -24,9 +24,8 @@ std::uint64_t take_digit(std::uint64_t& number, std::uint64_t base) {
 
 }  // namespace
 
-MetricBank::MetricBank(std::shared_ptr<const MetricGeometry> geometry)
-    : TemplateBank(geometry->model.samples().epoch(), geometry->model.samples().epoch()),
-      geometry_(std::move(geometry)) {
+MetricBank::MetricBank(std::shared_ptr<const MetricGeometry> geometry, GpsTime reported_at)
+    : TemplateBank(geometry->model.samples().epoch(), reported_at), geometry_(std::move(geometry)) {
     const std::vector<MetricLattice::Band>& bands = lattice().bands();
     double boxes = 0;
     for (std::size_t index = 0; index < bands.size(); ++index) {
@@ -176,7 +175,8 @@ bool MetricBank::has_own_orbits() const {
 }
 
 TemplateBank::Finder MetricBank::finder() const {
-    return [this](const Template& point) {
+    return [this](Template point) {
+        point.spins = extrapolated(point.spins, time - reference_time);
         std::vector<std::uint64_t> indices;
         const OrbitValues orbit = geometry_->orbits.values_of(point.orbit);
         // A template's frequency may be sheared into the next band's, and its f1dot into the next strip's.
@@ -197,8 +197,9 @@ void MetricBank::hash(Fingerprint& print) const {
     // Numbers that come from a mathematical library are narrowed, since its last bits differ between machines.
     const auto rough = [](double value) { return std::llround(std::log(std::abs(value) + 1e-300) * 1e4); };
     const GridSettings& settings = geometry_->model.settings();
-    print.add(reference_time, settings.spins, settings.orbit.epoch, settings.orbit.of, settings.orbit.by_ascending_node,
-              settings.age.value_or(StarAge{}), geometry_->model.sky().region().vertices(), boxes_, stride_);
+    print.add(time, reference_time, settings.spins, settings.orbit.epoch, settings.orbit.of,
+              settings.orbit.by_ascending_node, settings.age.value_or(StarAge{}),
+              geometry_->model.sky().region().vertices(), boxes_, stride_);
     for (const double step : lattice().design().steps) print.add(rough(step));
     for (const MetricLattice::Band& band : lattice().bands())
         print.add(band.parts, band.cells.counts(), band.orbits.counts);

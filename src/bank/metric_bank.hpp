@@ -26,7 +26,7 @@ struct MetricGeometry {
 class MetricBank final : public TemplateBank {
 public:
     /// Fails if the boxes or the indices would be too many.
-    explicit MetricBank(std::shared_ptr<const MetricGeometry> geometry);
+    MetricBank(std::shared_ptr<const MetricGeometry> geometry, GpsTime reported_at);
 
     const MetricGeometry& geometry() const { return *geometry_; }
     const MetricLattice& lattice() const { return *geometry_->lattice; }

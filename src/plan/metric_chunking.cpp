@@ -3,6 +3,7 @@
 #include "plan/job_builder.hpp"
 #include "plan/transforms.hpp"
 #include "support/fail.hpp"
+#include "support/text.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -21,6 +22,22 @@ MotionLimits limits_of(const OrbitMetric& orbits, const Observation& observation
     MotionLimits limits;
     limits.include(orbits.orbit_of(orbits.draw({1, 0, 0, 0, 1})), observation);
     return limits;
+}
+
+/// Ranges that hold the same signals so much later.
+GridSettings carried(GridSettings grid, double seconds) {
+    if (seconds == 0) return grid;
+    SpinBox box;
+    for (std::size_t order = 0; order < grid.spins.size(); ++order) {
+        box.least[order] = grid.spins[order].first;
+        box.most[order] = box.least[order] + grid.spins[order].band;
+    }
+    box = box.extrapolated(seconds);
+    for (std::size_t order = 0; order < grid.spins.size(); ++order)
+        grid.spins[order] = {box.least[order], box.most[order] - box.least[order]};
+    require_setting(box.least[0] > 0, "grid.reference_time",
+                    "The frequency would fall below 0 by the time of the data.");
+    return grid;
 }
 
 /// How far the rows of one segment lie apart.
@@ -46,16 +63,16 @@ std::span<const LatticeTables::Row> rows_in(const LatticeTables& tables, std::si
 
 class MetricChunking final : public Chunking {
 public:
-    MetricChunking(const std::shared_ptr<const MetricGeometry>& geometry, const LatticeCosts& costs,
-                   const MotionLimits& motion, const Observation& observation, const PlanSettings& settings)
-        : bank_(geometry), lattice_(bank_.lattice()), design_(lattice_.design()) {
+    MetricChunking(MetricBank bank, const LatticeCosts& costs, const MotionLimits& motion,
+                   const Observation& observation, const PlanSettings& settings)
+        : bank_(std::move(bank)), lattice_(bank_.lattice()), design_(lattice_.design()) {
         outline_.motion = motion;
         static_cast<Method&>(tiling_) =
             direct_method(observation, settings.ranking.channels > 1, settings.least_terms, 0);
         tiling_.direct = false;
         tiling_.guard = std::max(settings.least_terms, usual_guard);
         const double slack_hertz = lay_transforms(observation);
-        const Range& band = geometry->model.settings().spins[0];
+        const Range& band = lattice_.model().settings().spins[0];
         outline_.bands = ToplistBands::covering(band.first, band.first + band.band, settings.toplist_band);
         lay_slices(observation, slack_hertz, costs);
         tiling_.seconds = costs.chunk_nanoseconds / 1e9 * static_cast<double>(outline_.slices.back().end_weight()) /
@@ -122,15 +139,20 @@ public:
     Facts description() const override {
         const MetricLattice::Band& top = lattice_.bands().back();
         const CwGeometry& geometry = tiling_.shape.geometry;
-        Facts facts{{"Sky points", fmt::format("{:.0f}{}", bank_.sky_points(),
+        Facts facts{{"Laid at", "GPS " + to_string(bank_.time)},
+                    {"Sky points", fmt::format("{:.0f}{}", bank_.sky_points(),
                                                lattice_.bands().size() > 1 ? " at the highest frequency" : "")}};
         if (bank_.geometry().orbits.has_orbit())
             facts.emplace_back("Orbits", fmt::format("{:.0f}", top.orbits.count()));
         for (std::size_t order = 0; order < design_.steps.size(); ++order) {
             const SpinAxis& axis = top.strips.front()[order];
+            // With an age, the ranges differ between frequencies and strips.
+            const bool varies = lattice_.model().settings().age && (order == 1 || order == 2);
             facts.emplace_back(GridSettings::spin_names[order],
-                               axis.count == 1 ? fmt::format("{:.12g}", axis.first)
-                                               : fmt::format("{:.0f} values, {:.6g} apart", axis.count, axis.step));
+                               varies ? fmt::format("{:.3g} to {:.3g} at the highest frequency, {:.6g} apart",
+                                                    top.spins.least[order], top.spins.most[order], axis.step)
+                               : axis.count == 1 ? fmt::format("{:.12g}", axis.first)
+                                                 : fmt::format("{:.0f} values, {:.6g} apart", axis.count, axis.step));
         }
         facts.emplace_back("Sums",
                            fmt::format("{} groups of segments, with {} nodes and {} coherent rows in a chunk",
@@ -380,11 +402,32 @@ Job MetricChunking::sample_of(JobBuilder& builder, const Slice& /*slice*/, std::
 
 std::unique_ptr<Chunking> chunking_of(const MetricRanges& ranges, const Observation& observation,
                                       const PlanSettings& settings) {
-    const auto geometry =
-        std::make_shared<MetricGeometry>(ranges.grid, ranges.region, ranges.reference_time, observation);
-    const MotionLimits motion = limits_of(geometry->orbits, observation);
-    const LatticeCosts costs = lay_lattice(*geometry, observation, settings, motion);
-    return std::make_unique<MetricChunking>(geometry, costs, motion, observation, settings);
+    const auto laid_at = [&](GpsTime time, const GridSettings& grid) -> std::unique_ptr<Chunking> {
+        const auto geometry = std::make_shared<MetricGeometry>(grid, ranges.region, time, observation);
+        const MotionLimits motion = limits_of(geometry->orbits, observation);
+        require_short_sfts(observation.sft_seconds, grid.spins[0].first + grid.spins[0].band, motion.acceleration,
+                           settings.sft_mismatch);
+        const LatticeCosts costs = lay_lattice(*geometry, observation, settings, motion);
+        return std::make_unique<MetricChunking>(MetricBank(geometry, ranges.reference_time), costs, motion, observation,
+                                                settings);
+    };
+    const GpsTime middle = observation.span.middle();
+    const double distance = middle - ranges.reference_time;
+    if (!ranges.may_be_moved || ranges.grid.age || std::abs(distance) <= observation.span.seconds())
+        return laid_at(ranges.reference_time, ranges.grid);
+
+    // Far from the data a lattice is so sheared that its padding may outgrow the box that holds the ranges there.
+    std::unique_ptr<Chunking> cheapest;
+    for (const GpsTime time : {middle, ranges.reference_time}) {
+        try {
+            std::unique_ptr<Chunking> laid = laid_at(time, carried(ranges.grid, time - ranges.reference_time));
+            if (!cheapest || laid->outline().method.seconds < cheapest->outline().method.seconds)
+                cheapest = std::move(laid);
+        } catch (const Error&) {
+            if (!cheapest && time != middle) throw;
+        }
+    }
+    return cheapest;
 }
 
 }  // namespace cwsearch

@@ -9,6 +9,8 @@ struct MetricRanges {
     GridSettings grid;
     SkyRegion region;
     GpsTime reference_time;
+    /// Whether the bank may be laid at the middle of the data instead, if that is cheaper.
+    bool may_be_moved = false;
 };
 
 /// Lays the bank and cuts it into chunks. Fails if the ranges are impossible, or would cost too much.

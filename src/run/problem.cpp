@@ -117,7 +117,8 @@ Plan plan_by_ranges(const SearchSettings& settings, Observation& observation) {
     require_setting(!settings.method.summary.wanted() || observation.segments.size() == 1, "method.summary",
                     "Over several segments it needs a grid with steps, in place of `grid.mean_mismatch`.");
     const GpsTime usual = settings.coherent ? observation.span.start : observation.span.middle();
-    MetricRanges ranges{settings.grid, settings.sky.region, settings.grid.reference_time.value_or(usual)};
+    MetricRanges ranges{settings.grid, settings.sky.region, settings.grid.reference_time.value_or(usual),
+                        !settings.coherent};
     for (Range& range : ranges.grid.spins)
         if (range.band < 0) range = {range.first + range.band, -range.band};
     // A toplist may hold a share of the templates, whose number is known only once the bank is laid.

@@ -63,6 +63,9 @@ void require_valid_metric_bank(const SearchSettings& settings) {
     require_setting(!settings.sky.point_index, "sky.point_index", no_parts);
     require_setting(std::min(grid.spins[0].first, grid.spins[0].first + grid.spins[0].band) > 0, "grid.spins[0]",
                     "Give frequencies above 0.");
+    for (std::size_t order = 1; order < grid.spins.size(); ++order)
+        require_setting(std::abs(grid.spins[order].first) + std::abs(grid.spins[order].band) <= 1,
+                        fmt::format("grid.spins[{}]", order), "Give it and its band in Hz and seconds, below 1.");
     if (grid.age) require_valid_age(grid);
     require_possible_orbits(grid.orbit);
 }

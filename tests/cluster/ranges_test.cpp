@@ -41,7 +41,7 @@ TEST_CASE_METHOD(SmallSearch, "Ranges that cannot be searched are refused, with 
         {"--orbitasini=1", "--orbitPeriod"},
         {"--orbitasini=1 --orbitPeriod=1e5 --orbitEccBand=1", "--orbitEcc"},
         {"--orbitasini=1 --orbitPeriod=1e5 --orbitTasc=1e9 --orbitTp=1e9", "--orbitTasc"},
-        {"--f2dotBand=1 --f3dotBand=1", "templates"},
+        {"--f2dotBand=1e-3 --f3dotBand=1e-3", "templates"},
     }));
     CHECK_THAT(error_message(ExitCode::usage, [&, more = split(options, " ")] { run(ranges_search + more); }),
                Mentions(words));
@@ -63,6 +63,17 @@ TEST_CASE_METHOD(SmallSearch, "Shards of a search by ranges merge into its resul
     for (const double frequency : result.column_values("freq")) ++rows[std::min(int((frequency - 100) / 0.3), 8)];
     CHECK(rows.size() == 9);
     for (const auto& [band, count] : rows) CHECK(count == 7);
+}
+
+TEST_CASE_METHOD(SmallSearch, "Each row of a search by ranges leads back to its template") {
+    const std::string ranges = GENERATE(
+        "--skyRegion=allsky --f1dot=-2e-9 --f1dotBand=2e-9 --refTime=1368000000", "--skyRegion=(1,1) --spindownAge=1e9",
+        "--skyRegion=(1,1) --orbitasini=0.1 --orbitasiniBand=0.05 --orbitPeriod=1e5 --orbitTasc=1368975618 "
+        "--orbitTascBand=9000 --orbitArgp=1 --orbitEcc=0.1");
+    const Words command =
+        ranges_data + split("--mean-mismatch=0.1 --FreqBand=0.01 --nCand1=200", " ") + split(ranges, " ");
+    run(command + Words{"-o", "out"});
+    check_by_recomputing(command, "out");
 }
 
 TEST_CASE_METHOD(SmallSearch, "A coherent search by ranges gives every template once, with its own 2F") {

@@ -1,4 +1,5 @@
 // Searches by ranges lose no more than was asked for, and their toplists are exact.
+#include "bank/sky/region.hpp"
 #include "engine/scene.hpp"
 
 #include <cmath>
@@ -26,7 +27,7 @@ SearchSettings by_ranges(const Scene& scene, const RangesCase& ranges) {
                      .spins = {Range{case_frequency - case_band / 2, case_band},
                                Range{-1e-9 - ranges.f1dot_band / 2, ranges.f1dot_band}, Range{0, ranges.f2dot_band}},
                      .mean_mismatch = ranges.mismatch};
-    if (ranges.has_orbits) settings.grid.orbit = {Scene::start, {Range{0.1, 0.01}, Range{1e5}, Range{0, 2000}}, true};
+    if (ranges.has_orbits) settings.grid.orbit = {Scene::start, {Range{0.1, 0.01}, Range{4e4}, Range{0, 1000}}, true};
     settings.sky = {.region = SkyRegion(ranges.corner, ranges.extent.alpha, ranges.extent.delta)};
     settings.statistics = {.candidates = 1};
     return settings;
@@ -69,7 +70,7 @@ TEST_CASE("a metric bank loses the mean mismatch that was asked for, and covers 
         });
         // So loud that noise does not count.
         Injection& source = settings.injections.emplace_back(scene.source(1e4 * Scene::noise));
-        source.sky = point.sky;
+        source.sky = normalised(point.sky);
         source.orbit = point.orbit;
         std::ranges::copy(point.spins, source.spins.begin());
         SearchSettings exact = settings;
@@ -107,8 +108,8 @@ TEST_CASE("a metric bank's screens lose no candidate, beside a line and a loud s
         settings.method.toplist_band = 0.003;
     }
     SECTION("above thresholds") {
-        settings.statistics.lists = {two_f, bsgl};
-        settings.statistics.thresholds = {30, 3};
+        settings.statistics.lists = {bsgl, two_f};
+        settings.statistics.thresholds = {3, 7};
     }
     const Backend backend = backend_under_test();
     const Found all = search(settings, {.backend = backend, .threads = 1, .exhaustive = true});
