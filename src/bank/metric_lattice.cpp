@@ -1,6 +1,6 @@
 #include "bank/metric_lattice.hpp"
 
-#include "support/fail.hpp"
+#include "bank/template_bank.hpp"
 
 #include <cmath>
 
@@ -207,12 +207,18 @@ std::vector<std::pair<MetricBox, MetricSite>> MetricLattice::sites_near(const Te
     const Vector3 place = model_.sky().coordinates_of(signal.sky);
     const SkyCell own = band.cells.cell_of(place);
     std::vector<SkyCell> cells{own};
-    for (std::size_t axis = 0; neighbours && axis < 2; ++axis)
+    for (std::size_t axis = 0; axis < (neighbours ? 2 : 3); ++axis)
         for (SkyCell cell : std::vector(cells)) {
             cell[axis] += place[axis] < band.cells.centre_of(own)[axis] ? -1 : 1;
             if (cell[axis] >= 0 && cell[axis] < band.cells.counts()[axis] && band.cells.point_in(cell))
                 cells.push_back(cell);
         }
+    // A cell's point may lie on its border.
+    if (!neighbours)
+        std::erase_if(cells, [&](const SkyCell& cell) {
+            const Vector3 offset = scaled_difference(1, point_of(box, cell), place);
+            return dot(offset, offset) > std::pow(10 * sky_tolerance, 2);
+        });
     const double frequency = extrapolated(signal.spins, tables_.metrics[tables_.metrics.size() / 2].mean.time)[0];
     std::vector<std::pair<MetricBox, MetricSite>> sites;
     for (const SkyCell& cell : cells) {

@@ -65,8 +65,8 @@ public:
     /// The spins, at the reference time, of the 2F that a template takes from each of these segments.
     void spins_taken(const Reference& reference, const Vector3& point, const std::array<int, 4>& steps,
                      std::span<const std::size_t> segments, std::span<Spins> spins) const;
-    /// The templates on each side of a signal in each spin, within the band, strip and orbit of `box`. They lie in the
-    /// signal's sky cell, and if asked in its neighbours on the signal's side.
+    /// The templates on each side of a signal in each spin, within the band, strip and orbit of `box`. They lie at the
+    /// signal's very sky position, or if asked in its cell and the neighbours on its side.
     std::vector<std::pair<MetricBox, MetricSite>> sites_near(const Template& signal, MetricBox box,
                                                              bool neighbours) const;
     /// The band, strip and orbit that suit a signal.

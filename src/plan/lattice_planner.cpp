@@ -208,6 +208,8 @@ LatticeCosts lay_lattice(MetricGeometry& geometry, const Observation& observatio
             return metric_mismatch(allowed) / metric_mismatch(std::clamp(lost, 1e-6, 0.999));
         };
         best.settle(before * std::min({room(mean, found.mean), room(worst, found.worst), 2.0}));
+        // Larger steps make larger chunks.
+        if (best.costs().excess > 1.2) best.descend_by_single_moves();
         const double change = best.costs().loss / before;
         geometry.mean_mismatch = 1 - (1 - base) * share_kept(metric_mismatch(found.mean) * change);
         if (std::abs(std::log(change)) < 0.2) break;
