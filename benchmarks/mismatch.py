@@ -154,7 +154,7 @@ def write_signals(signals: list[Signal], reference_time: float, folder: Path, rn
     text = ""
     for number, signal in enumerate(signals):
         values = {name: signal[name] for name in COLUMNS + (ORBIT_COLUMNS if signal["orbitasini"] else ())}
-        values |= {"refTime": reference_time, "h0": 1e-22, "cosi": rng.uniform(0.4, 1), "psi": rng.uniform(-0.7, 0.7)}
+        values |= {"refTime": reference_time, "h0": 1e-22, "cosi": rng.uniform(-1, 1), "psi": rng.uniform(-0.7, 0.7)}
         text += f"[signal{number}]\n" + "".join(f"{name} = {value}\n" for name, value in values.items())
     (folder / "signals.cfg").write_text(text)
     rows = "".join(" ".join(str(signal[name]) for name in COLUMNS + ORBIT_COLUMNS) + "\n" for signal in signals)

@@ -260,6 +260,7 @@ double MetricChunking::lay_transforms(const Observation& observation) {
     for (const LatticeTables::Row& row : tables.rows)
         shape.tasks += design_.tiles * (row.length * geometry.decimation / used + 2);
     shape.cells = design_.tiles;
+    shape.fine_points = 1;  // A device lays the shifts of a job's one fine point, though a lattice reads none
     shape.spectra = design_.tiles * static_cast<int>(tables.rows.size());
     shape.lattice = tables.lattice;
     shape.lattice.points = 0;

@@ -89,6 +89,17 @@ TEST_CASE("a metric bank loses the mean mismatch that was asked for, and covers 
     CHECK(mean >= ranges.mismatch / 3);
 }
 
+TEST_CASE("a metric bank over hundreds of segments gives the CPU's loudest template") {
+    Scene scene(case_frequency, 200, 8e3);
+    scene.simulation.injections = {scene.source(Scene::noise)};
+    scene.write();
+    const SearchSettings settings = by_ranges(scene, {"", 0.2, 0, 1e-9, 0, Scene::sky});
+    const Candidate found = search(settings).loudest();
+    const Candidate expected = search(settings, {.backend = Backend::cpu, .exhaustive = true}).loudest();
+    CHECK(found.index == expected.index);
+    CHECK_THAT(found.sum[0], WithinRel(expected.sum[0], 1e-4F));
+}
+
 TEST_CASE("a metric bank's screens lose no candidate, beside a line and a loud signal") {
     Scene scene(case_frequency, GENERATE(1, 12), 3e4);
     scene.simulation.injections = {scene.source(0.3 * Scene::noise)};
