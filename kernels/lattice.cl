@@ -180,8 +180,9 @@ CW_KERNEL void cw_screen(CwLatticeArguments arguments, CW_GLOBAL const CwSegment
             CW_GLOBAL const CwGroup* group = CW_JOB_TABLE(CwGroup, job, arguments.tile.places.groups) + index;
             const CwPlace place =
                 CW_JOB_TABLE(CwPlace, job, arguments.tile.places.places)[line.point * lattice.groups + index];
+            const CwFooting footing = cw_footing(lattice, group, place, line);
             starts[own * (CW_MAX_GROUPS + 1) + index] =
-                first + cw_pooled_start(lattice, group, shape, cw_footing(lattice, group, place, line));
+                first + cw_node_start(group, footing.node) + cw_pooled_place(lattice, group, shape, footing.frequency);
         }
     }
     CW_BARRIER();
@@ -214,9 +215,8 @@ CW_KERNEL void cw_screen(CwLatticeArguments arguments, CW_GLOBAL const CwSegment
 #pragma unroll 1
     for (int item = CW_LANE; item < queued << member_bits && room; item += CW_GROUP_SIZE) {
         const int place = (int)(queue[item >> member_bits] >> 16), member = item & ((1 << member_bits) - 1);
-        CwLine line = cw_bundle_line(lattice, shape, first_line + place / CW_COLUMNS);
-        line.spin[0] += member >> shape.bits[1];
-        line.spin[1] += member & ((1 << shape.bits[1]) - 1);
+        const CwLine line =
+            cw_member_line(shape, cw_bundle_line(lattice, shape, first_line + place / CW_COLUMNS), member);
 #pragma unroll 1
         for (unsigned alive = queue[item >> member_bits] & 0xffffu; alive != 0 && room; alive &= alive - 1) {
             const int bit = 31 - CW_LEADING_ZEROS(alive & (0u - alive));

@@ -47,6 +47,8 @@ typedef struct {
     int values;        ///< Of all coherent rows
     int cell_bits[2];
     int oversampling_bits;  ///< A template's frequencies lie 2^this bins apart
+    int tile_bins;          ///< Frequencies
+    int unused;             ///< So that it has no padding
     int points;             ///< On the sky
     int counts[3];          ///< Of f1dot, f2dot and f3dot
 } CwLattice;
@@ -68,19 +70,28 @@ typedef struct {
     unsigned frequency;  ///< Of the line's first template in the node's row, in fixed point
 } CwFooting;
 
-/// `place` is that of the line's sky point in this group.
-CW_FORMULA CwFooting cw_footing(CwLattice lattice, CW_GLOBAL const CwGroup* group, CwPlace place, CwLine line) {
+/// The place of a line's cell. `place` is that of its sky point in this group.
+CW_FORMULA CwPlace cw_cell_place(CwLattice lattice, CW_GLOBAL const CwGroup* group, CwPlace place, CwLine line) {
     const int cells[3] = {line.spin[0] >> lattice.cell_bits[0], line.spin[1] >> lattice.cell_bits[1], line.spin[2]};
     for (int axis = 0; axis < 3; ++axis)
         for (int part = 0; part < 4; ++part) place.at[part] += (unsigned)cells[axis] * group->per_cell[axis].at[part];
+    return place;
+}
+
+CW_FORMULA int cw_node_step(CW_GLOBAL const CwGroup* group, int axis, unsigned coordinate) {
+    return cw_min_int(cw_max_int((int)coordinate >> CW_PLACE_BITS, 0), group->counts[axis] - 1);
+}
+
+CW_FORMULA CwFooting cw_footing(CwLattice lattice, CW_GLOBAL const CwGroup* group, CwPlace place, CwLine line) {
+    place = cw_cell_place(lattice, group, place, line);
     CwFooting footing;
     footing.node = 0;
     footing.frequency = place.at[0];
     for (int axis = 0; axis < 2; ++axis)
         footing.frequency +=
-            (unsigned)((line.spin[axis] - (cells[axis] << lattice.cell_bits[axis])) * group->per_member[axis]);
+            (unsigned)((line.spin[axis] & ((1 << lattice.cell_bits[axis]) - 1)) * group->per_member[axis]);
     for (int axis = 0; axis < 3; ++axis) {
-        const int step = cw_min_int(cw_max_int((int)place.at[1 + axis] >> CW_PLACE_BITS, 0), group->counts[axis] - 1);
+        const int step = cw_node_step(group, axis, place.at[1 + axis]);
         footing.node = footing.node * group->counts[axis] + step;
         footing.frequency -= (unsigned)step * group->per_node[axis];
     }
@@ -132,11 +143,11 @@ CW_FORMULA int cw_node_start(CW_GLOBAL const CwGroup* group, int node) {
     return group->first_byte + node * group->length;
 }
 
-/// Where the pooled bytes of a line's bundles start.
-CW_FORMULA int cw_pooled_start(CwLattice lattice, CW_GLOBAL const CwGroup* group, CwBundleShape shape,
-                               CwFooting footing) {
-    const int bin = cw_bin_of(cw_bundle_edge(group, shape, footing.frequency, false));
-    return cw_node_start(group, footing.node) + cw_dealt(bin, group->length, cw_stride_bits(lattice, shape));
+/// Where in a node's pooled row the bytes of a line's bundles start.
+CW_FORMULA int cw_pooled_place(CwLattice lattice, CW_GLOBAL const CwGroup* group, CwBundleShape shape,
+                               unsigned frequency) {
+    return cw_dealt(cw_bin_of(cw_bundle_edge(group, shape, frequency, false)), group->length,
+                    cw_stride_bits(lattice, shape));
 }
 
 /// The first lines of a chunk's bundles are numbered by f1dot fastest, then f2dot, f3dot and the sky point.
@@ -156,6 +167,13 @@ CW_FORMULA CwLine cw_bundle_line(CwLattice lattice, CwBundleShape shape, int num
     }
     line.spin[2] = number % lattice.counts[2];
     line.point = number / lattice.counts[2];
+    return line;
+}
+
+/// From the first line of a bundle, any of its lines.
+CW_FORMULA CwLine cw_member_line(CwBundleShape shape, CwLine line, int member) {
+    line.spin[0] += member >> shape.bits[1];
+    line.spin[1] += member & ((1 << shape.bits[1]) - 1);
     return line;
 }
 

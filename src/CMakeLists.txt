@@ -26,7 +26,7 @@ cwsearch_module(checkpoint FOLDER ${PROJECT_SOURCE_DIR}/checkpoint USES toplist 
 cwsearch_module(backend USES toplist)
 cwsearch_module(cpu FOLDER backend/cpu USES backend physics LIBRARIES cwsearch_fftw)
 cwsearch_vector_loops(cwsearch_cpu backend/cpu/direct_loops.cpp backend/cpu/fstat_loops.cpp backend/cpu/select_loops.cpp
-  backend/cpu/lattice_loops.cpp)
+  backend/cpu/lattice_loops.cpp backend/cpu/padded_transform.cpp)
 cwsearch_module(gpu FOLDER backend/gpu USES backend platform)
 cwsearch_module(remote FOLDER backend/remote USES backend platform)
 file(RELATIVE_PATH backends_from_bin /${CMAKE_INSTALL_BINDIR} /${CWSEARCH_BACKEND_DIR})

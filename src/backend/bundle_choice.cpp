@@ -36,8 +36,9 @@ std::vector<BundleOption> bundle_options(std::span<const PooledGroup> groups, st
                                         std::ceil(std::abs(group.per_member[0]) * ((1 << first) - 1) +
                                                   std::abs(group.per_member[1]) * ((1 << second) - 1));
                     // The mean of the greatest value of a band-limited Gaussian process over such a width, as fitted.
-                    excess += group.count * std::sqrt(group.segments *
-                                                      std::log1p(0.5 * std::pow(bins * group.bin_width, 2)) / segments);
+                    excess +=
+                        1.05 * group.count *
+                        std::sqrt(group.segments * std::log1p(0.5 * std::pow(bins * group.bin_width, 2)) / segments);
                     widest = std::max(widest, bins + 2);
                 }
                 if (widest <= CW_MAX_POOL_WIDTH) options.push_back({{{first, second, third}}, excess});
@@ -54,13 +55,13 @@ std::vector<BundleOption> bundle_options(std::span<const PooledGroup> groups, st
 }
 
 double screen_cost::of_pass(CwBundleShape shape, int groups) {
-    return 20 + groups * (2 + 0.8 * (1 << (shape.bits[0] + shape.bits[1])));
+    return 25 + groups * (1.5 + 0.35 * (1 << (shape.bits[0] + shape.bits[1])));
 }
 
 BundleChoice choose_bundle(std::span<const BundleOption> options, int groups, int segments, int tile_bins,
                            double strength, double pass_factor) {
-    // Each group's byte is rounded up by half a step on average.
-    const double rounding = std::pow(groups, 1.5) / 236;
+    // Each group's byte is rounded up, and raised to its floor.
+    const double rounding = 1.8 * std::pow(groups, 1.5) / 236;
     BundleChoice best{.nanoseconds = HUGE_VAL};
     for (const auto& [shape, excess] : options) {
         const double pass_rate = share_above(strength - excess - rounding, segments);

@@ -23,8 +23,13 @@ std::uint64_t batch_bytes(const Shape& shape) {
     return point_bytes(shape) * shape.blocks_per_transform * shape.geometry.block_length;
 }
 
-std::uint64_t pooled_bytes(const Shape& shape, int sets) {
-    if (shape.has_lattice()) return first_node_byte(shape.lattice) + 2ULL * sets * node_byte_stride(shape.lattice);
+std::uint64_t pooled_bytes(const Shape& shape, const DeviceLayout& layout) {
+    const int sets = layout.pooled_sets;
+    // A sample has nodes of its own, which fit in this much.
+    constexpr int sample_bytes = 1 << 19;
+    if (shape.has_lattice())
+        return first_node_byte(shape.lattice) +
+               2ULL * sets * std::max(node_byte_stride(shape.lattice, layout.piece_bins), sample_bytes);
     // Lanes past the end of a strip still load, and their results are dropped.
     return sizeof(CwCode) *
            (2ULL * shape.segments * shape.geometry.row_stride * sets + CW_STRIP_LANES(256) * CW_STRIP_VALUES);
@@ -60,8 +65,8 @@ void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& 
         bytes[shifts] = bytes[offsets] = sizeof(int) * shape.fine_points * segment_count;
         const std::uint64_t long_bytes = long_batch_bytes(shape);
         // It is also the long FFTs' scratch, which keeps the total the same for nearly every FFT library.
-        bytes[short_batch] = std::max({batch_bytes(shape) * layout.batches, long_bytes, limits.long_fft_scratch,
-                                       pooled_bytes(shape, layout.pooled_sets)});
+        bytes[short_batch] = std::max(
+            {batch_bytes(shape) * layout.batches, long_bytes, limits.long_fft_scratch, pooled_bytes(shape, layout)});
         bytes[fft_scratch] = limits.fft_scratch;
         bytes[series] = point * shape.blocks * geometry.support;
         bytes[powers] = sizeof(float) * shape.blocks;
@@ -93,13 +98,22 @@ DeviceLayout device_layout(const Shape& shape, const DeviceLimits& limits) {
         return layout.peak() <= limits.budget && std::ranges::max(layout.bytes) <= limits.largest_allocation;
     };
     // Holding all SFTs saves most, because it spares a transfer for every job.
+    layout.piece_bins = std::min(shape.lattice.tile_bins, least_piece_bytes >> shape.lattice.oversampling_bits);
     while (!fits() && layout.resident_sfts > shape.sfts_in_a_segment)
         layout.resident_sfts = std::max(shape.sfts_in_a_segment, layout.resident_sfts / 2);
     if (shape.geometry.long_length == 0) return layout;
     layout.pooled_sets = Sweep::most_bounds(shape.geometry.channels);
+    // A 2F list of a metric bank has one bound.
+    if (shape.has_lattice() && shape.geometry.channels == 1) layout.pooled_sets = 1;
     while (!fits() && layout.pooled_sets > 1) --layout.pooled_sets;
     layout.survivor_capacity = DeviceLayout::most_survivors;
     while (!fits() && layout.survivor_capacity > DeviceLayout::least_survivors) layout.survivor_capacity /= 2;
+
+    if (const int least_piece = layout.piece_bins, tile_bins = shape.lattice.tile_bins; shape.has_lattice())
+        for (int pieces = 1;; ++pieces) {
+            layout.piece_bins = std::max((tile_bins + pieces - 1) / pieces, least_piece);
+            if (fits() || layout.piece_bins == least_piece) break;
+        }
 
     const auto hold = [&, bounds = layout.pooled_sets](int cells) {
         layout.resident_cells = cells;
@@ -110,7 +124,7 @@ DeviceLayout device_layout(const Shape& shape, const DeviceLimits& limits) {
     const int rounds = (shape.cells + layout.resident_cells - 1) / layout.resident_cells;
     hold((shape.cells + rounds - 1) / rounds);
 
-    const std::uint64_t idle_batches = pooled_bytes(shape, layout.pooled_sets) / batch_bytes(shape);
+    const std::uint64_t idle_batches = pooled_bytes(shape, layout) / batch_bytes(shape);
     layout.batches = static_cast<int>(std::min<std::uint64_t>(idle_batches + 1, DeviceLayout::most_batches));
     while (!fits() && layout.batches > 1) --layout.batches;
     return layout;

@@ -65,6 +65,8 @@ struct DeviceLayout {
     int resident_sfts = 0;
     /// Room for so many bounds of one cell, or for one bound of so many cells.
     int pooled_sets = 1;
+    /// The frequencies of a metric bank's tile whose nodes are held at once.
+    int piece_bins = 1;
     int survivor_capacity = least_survivors;
     /// Room for so many of the plan's batches of short FFTs.
     int batches = 1;
@@ -84,8 +86,8 @@ struct DeviceLimits {
 
 /// As in CwTileArguments. Lanes past the end of a strip still load, and their results are dropped.
 inline int first_node_byte(const CwLattice& lattice) { return (lattice.values / 128 + 1) * 128 * int{sizeof(CwCode)}; }
-inline int node_byte_stride(const CwLattice& lattice) {
-    return lattice.bytes + 2 * CW_SCREEN_STRIP(CW_STRIP_LANES(256));
+inline int node_byte_stride(const CwLattice& lattice, int piece_bins) {
+    return lattice.bytes - lattice.nodes * spared_bytes(lattice, piece_bins) + 2 * CW_SCREEN_STRIP(CW_STRIP_LANES(256));
 }
 
 std::uint64_t long_batch_bytes(const Shape& shape);

@@ -23,4 +23,13 @@ BandRun LatticeBands::run(const CwLattice& lattice, std::uint64_t first_bin, std
     return {of(lattice, lowest), of(lattice, highest) + 1};
 }
 
+std::vector<CwGroup> LatticeJob::groups_for_piece(int bins) const {
+    std::vector<CwGroup> cut = groups;
+    for (CwGroup& group : cut) {
+        group.length -= spared_bytes(sizes, bins);
+        group.first_byte -= group.first_node * spared_bytes(sizes, bins);
+    }
+    return cut;
+}
+
 }  // namespace cwsearch

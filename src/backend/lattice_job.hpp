@@ -19,6 +19,14 @@ struct LatticeBands {
     BandRun run(const CwLattice& lattice, std::uint64_t first_bin, std::uint64_t end_bin) const;
 };
 
+/// A GPU that is short of memory takes a tile in pieces of frequency, down to so many bytes of each node's row.
+inline constexpr int least_piece_bytes = 512;
+
+/// What each node's row can spare, if it serves only `bins` frequencies of a tile at a time.
+inline int spared_bytes(const CwLattice& sizes, int bins) {
+    return (std::max(sizes.tile_bins - bins, 0) << sizes.oversampling_bits) / CW_NODE_ALIGNMENT * CW_NODE_ALIGNMENT;
+}
+
 /// Each of such a job's cells is a tile of frequencies.
 struct LatticeJob {
     CwLattice sizes{};
@@ -31,6 +39,8 @@ struct LatticeJob {
     LatticeBands bands;
     std::vector<BundleOption> bundles;
 
+    /// With rows that serve only `bins` frequencies.
+    std::vector<CwGroup> groups_for_piece(int bins) const;
     std::uint64_t band_of(std::uint64_t index) const { return bands.of(sizes, index - first_index); }
     /// Of the templates of any line whose counterparts in the first line have the indices [first, end).
     BandRun bands_of(std::uint64_t first, std::uint64_t end) const {

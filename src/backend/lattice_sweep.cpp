@@ -39,7 +39,8 @@ void LatticeSweep::choose_bundles() {
     const double templates = 1.0 * cw_bundle_lines(tables.sizes, {}) * job_->fine.bins;
     const double filled =
         strength_at(3 * static_cast<double>(job_->ranking.capacity) / templates, job_->segment_count());
-    const double strength = std::clamp(sweep_.strength(bound(0)).value_or(filled), filled, 100.0);
+    const double now = sweep_.strength(bound(0)).value_or(filled), strength = std::clamp(now, filled, 100.0);
+    is_filling_ = now < filled;
     choice_ = choose_bundle(tables.bundles, tables.sizes.groups, job_->segment_count(), job_->fine.bins, strength,
                             pass_factor_);
 }
@@ -50,7 +51,7 @@ CwNodeCoding LatticeSweep::coding_for(const CwBound& bound) const {
     const std::vector<CwGroup>& groups = job_->lattice.groups;
     const auto [mean, deviation] = sweep_.noise_term(bound);
     const std::optional<double> strength = sweep_.strength(bound);
-    const double level = strength ? std::min(*strength / std::sqrt(groups.size()) - 2, 0.3) : -1.5;
+    const double level = strength ? std::min(*strength / std::sqrt(groups.size()) - 2.6, 0.0) : -1.5;
     CwNodeCoding coding{};
     for (std::size_t index = 0; index < groups.size() && deviation > 0; ++index) {
         const double segments = groups[index].segments;
@@ -58,8 +59,9 @@ CwNodeCoding LatticeSweep::coding_for(const CwBound& bound) const {
         coding.floors[index] = static_cast<int>(
             std::clamp(floor * bound.scale, 0.0, CW_GREATEST_CODE / static_cast<double>(groups.size())));
     }
-    coding.factor =
-        static_cast<int>(std::min(usual_byte_limit * 65536 / std::max(bound.limit - total_floor(coding), 1), 65535.0));
+    // A list that is still empty has no limit yet.
+    const int range = bound.limit == 0 ? CW_GREATEST_CODE / 2 : std::max(bound.limit - total_floor(coding), 1);
+    coding.factor = static_cast<int>(std::min(usual_byte_limit * 65536 / range, 65535.0));
     return coding;
 }
 
@@ -85,24 +87,28 @@ double LatticeSweep::encoding_nanoseconds() const {
     return 2e4 + 2 * screen_cost::node_value * job_->lattice.sizes.bytes;
 }
 
+bool LatticeSweep::limit_holds() const { return !codings_.empty() && limit(0) > 0 && limit(0) < CW_GREATEST_BYTE; }
+
 bool LatticeSweep::is_stale() const {
     if (codings_.empty()) return false;
     const int groups = job_->lattice.sizes.groups;
     const double passing =
         passes_.bundles * screen_cost::of_pass(choice_.shape, groups) + exact_nanoseconds(*job_, passes_.templates);
-    return passing > patience_ * (encoding_nanoseconds() * static_cast<double>(codings_.size()) +
-                                  6 * passes_.bounded * groups * screen_cost::bounding);
+    const double encoding = encoding_nanoseconds() * static_cast<double>(codings_.size());
+    return passing >
+           patience_ * (encoding + (limit_holds() ? 4 * passes_.bounded * groups * screen_cost::bounding : 0));
 }
 
 LatticeTuning LatticeSweep::tuning() const {
+    if (!limit_holds()) return {pass_factor_, codings_.size() > 1};
     // Rates too low to cost anything say nothing either.
     const double unimportant = 1e-5 * passes_.bounded + 10;
     const double measured = (passes_.bundles + unimportant) / (choice_.pass_rate * passes_.bounded + unimportant);
     // Filling a list is no sign of a line.
     const double filling = 2.0 * static_cast<double>(job_->ranking.capacity);
-    const double limit_holds = !codings_.empty() && limit(0) < CW_GREATEST_BYTE ? 1 : 0;
-    return {limit_holds > 0 ? std::sqrt(pass_factor_ * measured) : pass_factor_,
-            exact_nanoseconds(*job_, limit_holds * passes_.after_first - filling) > encoding_nanoseconds() / 4};
+    return {is_filling_ ? pass_factor_ : std::sqrt(pass_factor_ * measured),
+            exact_nanoseconds(*job_, passes_.after_first - filling) >
+                encoding_nanoseconds() / 2 + passes_.bounded * screen_cost::bounding};
 }
 
 void LatticeSweep::renew(const Thresholds& thresholds) {

@@ -49,6 +49,8 @@ private:
     void choose_bundles();
     CwNodeCoding coding_for(const CwBound& bound) const;
     void set_limits();
+    /// Whether the bytes still resolve the first limit.
+    bool limit_holds() const;
     double encoding_nanoseconds() const;
 
     const Job* job_;
@@ -56,6 +58,7 @@ private:
     std::size_t most_bounds_;
     double pass_factor_ = 1;
     BundleChoice choice_;
+    bool is_filling_ = false;  ///< The choice expects the limit to rise
     std::vector<CwNodeCoding> codings_;
     std::array<std::uint8_t, CW_MAX_BOUNDS> limits_{};
     Passes passes_;

@@ -143,6 +143,12 @@ NodeLattice::NodeLattice(const GroupMetric& group, const LatticeDesign& design, 
         for (std::size_t along = 0; along < box_axes; ++along) columns[0][along] -= slopes[axis] * column[along];
         spread += std::abs(slopes[axis]) * steps[axis] * 1.2;
     }
+    if (counts[0] > 1 && counts[1] > 1) {
+        const double shear = product(columns[1], columns[2]) / product(columns[2], columns[2]);
+        Column rest = columns[1];
+        for (std::size_t along = 0; along < box_axes; ++along) rest[along] -= shear * columns[2][along];
+        used_share = std::min((width_of(rest) + std::abs(shear) * steps[1] + steps[0]) / width_of(columns[1]), 1.0);
+    }
     // A sky offset's part in f1dot holds at the detector's time, which differs from the source's.
     constexpr double most_delay = 515;
     spread += width_of(columns[0]) + width_of(columns[1], 3) * most_delay;

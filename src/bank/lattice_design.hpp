@@ -83,7 +83,8 @@ struct NodeLattice {
     /// A node's row is centred on the frequency  sum of slopes_k u_k.  It needs `spread` more than a tile [Hz].
     Vector3 slopes{};
     double spread = 0;
-    double loss = 0;  ///< The mean mismatch of rounding to a node, and to a bin of its row
+    double used_share = 1;  ///< Roughly, since a box is a sheared part of the lattice
+    double loss = 0;        ///< The mean mismatch of rounding to a node, and to a bin of its row
 };
 
 /// Templates at frequencies within this ratio share their sky and orbits.

@@ -30,6 +30,7 @@ LatticeTables::LatticeTables(const MetricModel& model, const LatticeDesign& desi
     lattice = {.groups = static_cast<int>(choice.groups.size()),
                .cell_bits = {design.cell_bits[0], design.cell_bits[1]},
                .oversampling_bits = design.oversampling_bits,
+               .tile_bins = design.tile_bins,
                .points = 1,
                .counts = {design.counts[0], design.counts[1], design.counts[2]}};
     for (const auto& [first, end] : choice.groups) {

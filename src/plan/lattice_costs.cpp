@@ -12,6 +12,9 @@ namespace {
 /// For a value of a coherent row in each channel, for a row, and for a link.
 constexpr double row_value_cost = 0.4, row_cost = 400, link_cost = 8;
 
+/// What a row's FFT costs beside a plain one, since most of its input is zeros.
+constexpr double padded_share = 0.4;
+
 /// About how many of the cells in a box with these counts the sphere passes through.
 double cells_on_sphere(const Vector3& counts, const SkyFrame& frame) {
     const double sheets = frame.low()[2] < 0 && frame.low()[2] + frame.extent()[2] > 0 ? 1 + frame.extent()[2] / 4 : 1;
@@ -24,7 +27,7 @@ double cells_on_sphere(const Vector3& counts, const SkyFrame& frame) {
 /// Sums over the groups, for one tile.
 struct LatticeCostModel::TileCosts {
     double nanoseconds = 0;
-    double row_values = 0, rows = 0, node_values = 0, links = 0;
+    double row_values = 0, rows = 0, node_values = 0, piece_values = 0, links = 0;
     double spread_hertz = 0, most_spread_hertz = 0, most_drift_hertz = 0;
     double loss = 0;
     double margin = 0;
@@ -46,7 +49,7 @@ LatticeCostModel::LatticeCostModel(const MetricGeometry& geometry, const Observa
     : geometry_(geometry), observation_(observation), settings_(settings),
       direct_(direct_method(observation, settings.ranking.channels > 1, settings.least_terms, 0)),
       longest_span_(std::ranges::max(emission_spans(observation, motion))) {
-    constexpr std::size_t most_sampled = 6;
+    constexpr std::size_t most_sampled = 8;
     const std::size_t count = std::min(groups.size(), most_sampled);
     for (std::size_t sample = 0; sample < count; ++sample) {
         const auto [first, end] = groups[(2 * sample + 1) * groups.size() / (2 * count)];
@@ -101,17 +104,20 @@ void LatticeCostModel::add_group(const SampledGroup& sampled, const LatticeChoic
     const double row_length = tile_length + (rows.spread + (members > 1 ? nodes.spread / 2 : 0)) / bin;
     const double row_count = segments * std::min(rows.count(), nodes.count());
     const double node_values = sampled.count * nodes.count() * (tile_length + nodes.spread / bin);
+    const double used_share = nodes.used_share;
     const CwGeometry& geometry = direct_.shape.geometry;
     const double blocks = row_length * resolution.decimation / (block - 2 * margin) + 1;
     tile.nanoseconds +=
-        row_count *
-            (row_cost + blocks * block * 2 * geometry.streams * cost::short_point(static_cast<int>(block)) * 0.6 +
-             row_length * geometry.channels * row_value_cost) +
-        node_values * (screen_cost::node_value + members * screen_cost::node_term) +
-        segments * nodes.count() * link_cost;
+        row_count * (row_cost +
+                     blocks * block * 2 * geometry.streams * cost::short_point(static_cast<int>(block)) * padded_share +
+                     row_length * geometry.channels * row_value_cost) +
+        used_share * node_values * (screen_cost::node_value + members * screen_cost::node_term) +
+        used_share * segments * nodes.count() * link_cost;
     tile.rows += row_count;
     tile.row_values += row_count * row_length;
     tile.node_values += node_values;
+    tile.piece_values += sampled.count * nodes.count() *
+                         (std::min<double>(tile_length, least_piece_bytes + CW_NODE_ALIGNMENT) + nodes.spread / bin);
     tile.links += segments * nodes.count();
     tile.spread_hertz += segments * all_frequencies;
     tile.most_spread_hertz = std::max(tile.most_spread_hertz, all_frequencies + 2 * drift);
@@ -139,6 +145,11 @@ LatticeCosts LatticeCostModel::of(const LatticeChoice& choice) const {
     LatticeCosts costs{.sky_boxes = cells_on_sphere(sky.boxes, model.sky()),
                        .loss = design.loss + tile.loss,
                        .dimensions = design.dimensions};
+    costs.frequencies = axes[0].count;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        costs.steps[axis] = axes[axis + 1].count;
+        costs.steps[3 + axis] = sky.boxes[axis] * sky.cells_per_box[axis];
+    }
     const double orbits = OrbitLattice(geometry_.orbits, design.top_frequency, choice.mismatch).count();
     const double points = cells_on_sphere(
         {sky.boxes[0] * sky.cells_per_box[0], sky.boxes[1] * sky.cells_per_box[1], sky.boxes[2] * sky.cells_per_box[2]},
@@ -179,19 +190,22 @@ LatticeCosts LatticeCostModel::of(const LatticeChoice& choice) const {
     costs.nanoseconds = chunks * costs.chunk_nanoseconds;
     costs.chunk_bytes =
         sizeof(CwComplex) * 2 * geometry.streams * blocks * block * 2 * resolution.reach() +
-        (sizeof(float) * geometry.channels + sizeof(CwCode)) * tile.row_values + 2 * tile.node_values +
+        (sizeof(float) * geometry.channels + sizeof(CwCode)) * tile.row_values + 2 * tile.piece_values +
         sizeof(int) * tile.links +
         sizeof(CwPlace) * static_cast<double>(choice.groups.size()) * sky.cells_per_box[0] * sky.cells_per_box[1] * 2;
 
     // A chunk's sky offsets are taken at its middle frequency, which must serve its edges to a fraction of a step.
     const double sky_error =
         tile.sky_shift / 2 * hertz / 2 / std::max(band.first, design.top_frequency / 4) / (0.15 * design.steps[0]);
-    constexpr double most_sft_bins = 700, most_spectra = 1 << 15, most_cells_in_a_box = 1 << 14,
+    // Longer rows of nodes leave the cache.
+    constexpr double most_node_bins = 3200;
+    constexpr double most_node_values = 1e8, most_sft_bins = 700, most_spectra = 1 << 15, most_cells_in_a_box = 1 << 14,
                      most_spread_bins = 1 << 14;
     for (const double ratio :
          {tile.most_drift_hertz * observation_.sft_seconds / most_drift_bins, sky_error,
           hertz * observation_.sft_seconds / most_sft_bins, tile.rows * design.tiles / most_spectra,
-          tile.margin / most_margin * 2, long_length / most_long_length * 2,
+          tile.margin / most_margin * 2, std::ldexp(design.tile_bins, design.oversampling_bits) / most_node_bins,
+          tile.node_values / most_node_values, long_length / most_long_length * 2,
           sky.cells_per_box[0] * sky.cells_per_box[1] * sky.cells_per_box[2] / most_cells_in_a_box,
           tile.node_values / std::max(tile.links * static_cast<double>(choice.groups.size()) / segments, 1.0) /
               (most_spread_bins + std::ldexp(design.tile_bins, design.oversampling_bits)),

@@ -17,6 +17,9 @@ struct LatticeCosts {
     int dimensions = 0;
     /// Above 1 if a chunk breaks a limit other than that on memory, by this factor.
     double excess = 1;
+    /// The steps of all the ranges in frequency, and along each axis of a box. No chunk can use more.
+    double frequencies = 1;
+    std::array<double, box_axes> steps{};
 };
 
 /// For one way of grouping the segments. It looks at a few of the groups, and at the highest band.

@@ -18,6 +18,7 @@ namespace cwsearch::cpu::HWY_NAMESPACE {
 
 using Bytes = HWY_CAPPED(CwByte, 64);
 using ByteVector = hn::Vec<Bytes>;
+using Few = HWY_CAPPED(CwByte, 16);
 constexpr int byte_lanes = static_cast<int>(hn::MaxLanes(Bytes()));
 
 void encode_rows(const LatticeTile& tile, const CwBound& bound_in, int first, int end, CwCode* __restrict codes) {
@@ -47,42 +48,45 @@ HWY_INLINE void unshuffle(const CwByte* from, int length, CwByte* to) {
     }
 }
 
-/// As cw_node_byte, for a whole row.
+/// As cw_node_byte, for a whole row. It writes two copies.
 HWY_INLINE void sum_node(const CwCode* codes, const int* links, int segments, int length, int floor, int factor,
-                         CwByte* bytes) {
+                         CwByte* bytes, CwByte* copy) {
     const Codes tag;
-    const hn::Rebind<CwByte, Codes> narrow;
-    const CodeVector floors = hn::Set(tag, static_cast<CwCode>(floor)),
-                     factors = hn::Set(tag, static_cast<CwCode>(factor));
+    const auto scaled = [&](CodeVector sum) {
+        const CodeVector above = hn::SaturatedSub(sum, hn::Set(tag, static_cast<CwCode>(floor)));
+        return hn::Min(hn::MulHigh(above, hn::Set(tag, static_cast<CwCode>(factor))), hn::Set(tag, CW_GREATEST_BYTE));
+    };
     constexpr int vectors = 4;
     for (int bin = 0; bin < length; bin += vectors * code_lanes) {
         CodeVector sums[vectors];
         sum_codes<vectors>(tag, codes + bin, links, segments, sums);
-        for (int vector = 0; vector < vectors; ++vector) {
-            const CodeVector scaled = hn::MulHigh(hn::SaturatedSub(sums[vector], floors), factors);
-            const CodeVector byte = hn::Add(hn::Min(scaled, hn::Set(tag, CW_GREATEST_BYTE - 1)), hn::Set(tag, 1));
-            hn::StoreU(hn::DemoteTo(narrow, hn::BitCast(hn::RebindToSigned<Codes>(), byte)), narrow,
-                       bytes + bin + vector * code_lanes);
+        for (int vector = 0; vector < vectors; vector += byte_lanes / code_lanes) {
+#if HWY_TARGET == HWY_SCALAR
+            const ByteVector narrow = hn::Set(Bytes(), static_cast<CwByte>(hn::GetLane(scaled(sums[vector]))));
+#else
+            const ByteVector narrow = hn::ConcatEven(Bytes(), hn::BitCast(Bytes(), scaled(sums[vector + 1])),
+                                                     hn::BitCast(Bytes(), scaled(sums[vector])));
+#endif
+            const ByteVector rounded_up = hn::SaturatedAdd(narrow, hn::Set(Bytes(), 1));
+            hn::StoreU(rounded_up, Bytes(), bytes + bin + vector * code_lanes);
+            hn::StoreU(rounded_up, Bytes(), copy + bin + vector * code_lanes);
         }
     }
 }
 
-void encode_nodes(const LatticeTile& tile, const LatticeSweep& sweep, std::size_t bound, int group_index, int first,
-                  int end, const CwCode* codes, CwByte* scratch) {
+void encode_nodes(const LatticeTile& tile, const LatticeSweep& sweep, std::size_t bound,
+                  std::span<const NodeWindows::Node> nodes, CwByte* scratch) {
     const LatticeJob& tables = tile.job.lattice;
-    const CwGroup& group = tables.groups[group_index];
     const CwNodeCoding& coding = sweep.codings()[bound];
-    const int length = group.length;
-    const int width = cw_bundle_width(tables.sizes, &group, sweep.shape());
     const int passes = cw_stride_bits(tables.sizes, sweep.shape());
-    for (int node = first; node < end; ++node) {
-        CwByte *work = scratch, *other = scratch + length + overread;
-        sum_node(codes, &tables.links[group.first_link + node * group.segments], group.segments, length,
-                 coding.floors[group_index], coding.factor, work);
-        std::copy_n(work, length, tile.bytes[bound] + cw_node_start(&group, node));
+    for (const auto& [index, node] : nodes) {
+        const CwGroup& group = tables.groups[index];
+        const int length = group.length, first_byte = tile.first_bytes[group.first_node + node];
+        CwByte *work = scratch, *other = scratch + length + overread, *pooled = tile.pooled[bound] + first_byte;
+        sum_node(tile.codes[bound], &tables.links[group.first_link + node * group.segments], group.segments, length,
+                 coding.floors[index], coding.factor, work, tile.bytes[bound] + first_byte);
         std::fill_n(work + length, CW_MAX_POOL_WIDTH, 0);
-        widen_to(Bytes(), work, length, width);
-        CwByte* pooled = tile.pooled[bound] + cw_node_start(&group, node);
+        widen_to(Bytes(), work, length, cw_bundle_width(tables.sizes, &group, sweep.shape()));
         if (passes == 0) std::copy_n(work, length, pooled);
         for (int pass = 1; pass <= passes; ++pass) {
             unshuffle(work, length, pass == passes ? pooled : other);
@@ -90,27 +94,6 @@ void encode_nodes(const LatticeTile& tile, const LatticeSweep& sweep, std::size_
         }
     }
 }
-
-/// One batch after another reads nodes that are in the cache: through f2dot, f3dot and the sky, and only then on in
-/// f1dot.
-struct Batches {
-    explicit Batches(const CwLattice& sizes)
-        : lattice(sizes), height(std::min(static_cast<int>(std::bit_ceil(unsigned(sizes.counts[1]))), 16)),
-          width(std::max(256 / height, 64)), across((sizes.counts[0] + width - 1) / width),
-          up((sizes.counts[1] + height - 1) / height) {}
-
-    int count() const { return across * up * lattice.counts[2] * lattice.points; }
-    CwLine corner_of(int batch) const {
-        const auto next = [&](int base) { return std::exchange(batch, batch / base) % base; };
-        const int bottom = next(up) * height, third = next(lattice.counts[2]), point = next(lattice.points);
-        return {point, {batch * width, bottom, third}};
-    }
-
-    CwLattice lattice;
-    int height, width, across, up;
-};
-
-int line_batches(const CwLattice& lattice) { return Batches(lattice).count(); }
 
 /// Screens up to `most_lines` lines of bundles at a time, which share a sky point and f3dot.
 class BatchScreen {
@@ -156,14 +139,17 @@ private:
         for (int index = 0; index < lattice.groups; ++index) {
             const CwGroup group = tables_.groups[index];
             const CwPlace place = tables_.places[corner_.point * lattice.groups + index];
+            const int* first_bytes = tile_.first_bytes + group.first_node;
             CW_INDEPENDENT_ITERATIONS
             for (int line = 0; line < most_lines; ++line) {
                 const CwFooting footing =
                     cw_footing(lattice, &group, place, {0, {first_spins_[line], second_spins_[line], third}});
-                nodes_[index][line] = cw_node_start(&group, footing.node);
+                nodes_[index][line] = footing.node;
                 frequencies_[index][line] = footing.frequency;
-                starts_[index][line] = cw_pooled_start(lattice, &group, shape, footing);
+                starts_[index][line] = cw_pooled_place(lattice, &group, shape, footing.frequency);
             }
+            for (int line = 0; line < lines_; ++line)
+                starts_[index][line] += nodes_[index][line] = first_bytes[nodes_[index][line]];
         }
     }
 
@@ -211,38 +197,59 @@ private:
 
     HWY_NOINLINE void try_waiting() {
         passes_.bundles += waiting_;
+        const int members = 1 << (shape_.bits[0] + shape_.bits[1]);
         for (const auto& [line, bin] : std::span(queue_).first(std::exchange(waiting_, 0)))
-            for (int along_first = 0; along_first < 1 << shape_.bits[0]; ++along_first)
-                for (int along_second = 0; along_second < 1 << shape_.bits[1]; ++along_second)
-                    try_line(line, along_first, along_second, bin);
+            for (int first = 0; first < members; first += 4) {
+                if (members >= 4 && bounds_ > 0 && !may_pass<4>(line, first, bin)) continue;
+                for (int member = first; member < std::min(first + 4, members); ++member) try_line(line, member, bin);
+            }
+    }
+
+    /// A quick look at the first bound of several lines of a bundle, which nearly always discards them all.
+    template <int members> HWY_INLINE bool may_pass(int line, int first_member, int first_bin) const {
+        const Few tag;
+        const int length = 1 << cw_stride_bits(lattice_, shape_);
+        for (int first = 0; first < length; first += static_cast<int>(hn::Lanes(tag))) {
+            hn::Vec<Few> sums[members];
+            sum_members<members>(tile_.bytes[0] + (first_bin << lattice_.oversampling_bits) + first, line, first_member,
+                                 sums);
+            for (int member = 1; member < members; ++member) sums[0] = hn::Max(sums[0], sums[member]);
+            if ((lanes_reaching(tag, sums[0], sweep_.limit(0)) << first & template_bins_) != 0) return true;
+        }
+        return false;
+    }
+
+    template <int members>
+    HWY_INLINE void sum_members(const CwByte* bytes, int line, int first_member, hn::Vec<Few>* sums) const {
+        for (int member = 0; member < members; ++member) sums[member] = hn::Zero(Few());
+        for (int index = 0; index < lattice_.groups; ++index) {
+            const CwByte* row = bytes + nodes_[index][line];
+            const unsigned frequency = frequencies_[index][line];
+            const unsigned* shifts = &tile_.member_shifts[first_member * CW_MAX_GROUPS + index];
+            for (int member = 0; member < members; ++member)
+                sums[member] = hn::SaturatedAdd(
+                    sums[member], hn::LoadU(Few(), row + cw_bin_of(frequency + shifts[member * CW_MAX_GROUPS])));
+        }
     }
 
     /// Bounds one line of a bundle by the nodes' own bytes.
-    HWY_INLINE void try_line(int line, int along_first, int along_second, int first_bin) {
-        const HWY_CAPPED(CwByte, 16) tag;
+    HWY_INLINE void try_line(int line, int member, int first_bin) {
         const int oversampling = lattice_.oversampling_bits;
         const int length = std::min(1 << shape_.bits[2], bins_ - first_bin) << oversampling;
-        // A bit for each bin of a node's row that is a template's.
-        std::uint64_t alive = ((std::uint64_t{1} << length) - 1) / ((1U << (1 << oversampling)) - 1);
+        std::uint64_t alive = template_bins_ & ((std::uint64_t{1} << length) - 1);
         for (std::size_t bound = 0; bound < bounds_ && alive != 0; ++bound) {
             std::uint64_t reaching = 0;
-            for (int first = 0; first < length; first += static_cast<int>(hn::Lanes(tag))) {
-                const CwByte* bytes = tile_.bytes[bound] + (first_bin << oversampling) + first;
-                auto sum = hn::Zero(tag);
-                for (int index = 0; index < lattice_.groups; ++index) {
-                    const unsigned frequency = cw_member_frequency(&tables_.groups[index], frequencies_[index][line],
-                                                                   along_first, along_second);
-                    sum = hn::SaturatedAdd(sum, hn::LoadU(tag, bytes + nodes_[index][line] + cw_bin_of(frequency)));
-                }
-                reaching |= lanes_reaching(tag, sum, sweep_.limit(bound)) << first;
+            for (int first = 0; first < length; first += static_cast<int>(hn::Lanes(Few()))) {
+                hn::Vec<Few> sum;
+                sum_members<1>(tile_.bytes[bound] + (first_bin << oversampling) + first, line, member, &sum);
+                reaching |= lanes_reaching(Few(), sum, sweep_.limit(bound)) << first;
             }
             alive &= reaching;
             if (bound == 0 && alive != 0) passes_.after_first += std::popcount(alive);
         }
-        for (; alive != 0; alive &= alive - 1)
-            try_template({corner_.point,
-                          {first_spins_[line] + along_first, second_spins_[line] + along_second, corner_.spin[2]}},
-                         first_bin + (std::countr_zero(alive) >> oversampling));
+        const CwLine own =
+            cw_member_line(shape_, {corner_.point, {first_spins_[line], second_spins_[line], corner_.spin[2]}}, member);
+        for (; alive != 0; alive &= alive - 1) try_template(own, first_bin + (std::countr_zero(alive) >> oversampling));
     }
 
     HWY_NOINLINE void try_template(const CwLine& line, int bin) {
@@ -279,6 +286,9 @@ private:
     const int bins_, positions_;
     const CwLine corner_;
     const std::uint64_t first_band_;
+    /// A bit for each bin of a bundle's part of a node's row that is a template's.
+    const std::uint64_t template_bins_ = ((std::uint64_t{1} << (1 << cw_stride_bits(lattice_, shape_))) - 1) /
+                                         ((1U << (1 << lattice_.oversampling_bits)) - 1);
     LatticeSweep::Passes passes_;
     std::size_t offers_ = 0;
     int lines_ = 0, waiting_ = 0;
@@ -290,10 +300,9 @@ private:
     HWY_ALIGN int starts_[CW_MAX_GROUPS][most_lines];
 };
 
-LatticeSweep::Passes screen_batch(const LatticeTile& tile, LatticeSweep& sweep, int batch,
+LatticeSweep::Passes screen_batch(const LatticeTile& tile, LatticeSweep& sweep, CwLine corner, int width, int height,
                                   std::span<Toplists* const> toplists) {
-    const Batches batches(tile.job.lattice.sizes);
-    return BatchScreen(tile, sweep, toplists, batches.corner_of(batch)).screen(batches.width, batches.height);
+    return BatchScreen(tile, sweep, toplists, corner).screen(width, height);
 }
 
 }  // namespace cwsearch::cpu::HWY_NAMESPACE
@@ -304,23 +313,20 @@ namespace cwsearch::cpu {
 
 HWY_EXPORT(encode_rows);
 HWY_EXPORT(encode_nodes);
-HWY_EXPORT(line_batches);
 HWY_EXPORT(screen_batch);
 
 void encode_rows(const LatticeTile& tile, const CwBound& bound, int first, int end, CwCode* codes) {
     HWY_DYNAMIC_DISPATCH(encode_rows)(tile, bound, first, end, codes);
 }
 
-void encode_nodes(const LatticeTile& tile, const LatticeSweep& sweep, std::size_t bound, int group, int first, int end,
-                  const CwCode* codes, CwByte* scratch) {
-    HWY_DYNAMIC_DISPATCH(encode_nodes)(tile, sweep, bound, group, first, end, codes, scratch);
+void encode_nodes(const LatticeTile& tile, const LatticeSweep& sweep, std::size_t bound,
+                  std::span<const NodeWindows::Node> nodes, CwByte* scratch) {
+    HWY_DYNAMIC_DISPATCH(encode_nodes)(tile, sweep, bound, nodes, scratch);
 }
 
-int line_batches(const CwLattice& lattice) { return HWY_DYNAMIC_DISPATCH(line_batches)(lattice); }
-
-LatticeSweep::Passes screen_batch(const LatticeTile& tile, LatticeSweep& sweep, int batch,
+LatticeSweep::Passes screen_batch(const LatticeTile& tile, LatticeSweep& sweep, CwLine corner, int width, int height,
                                   std::span<Toplists* const> toplists) {
-    return HWY_DYNAMIC_DISPATCH(screen_batch)(tile, sweep, batch, toplists);
+    return HWY_DYNAMIC_DISPATCH(screen_batch)(tile, sweep, corner, width, height, toplists);
 }
 
 }  // namespace cwsearch::cpu

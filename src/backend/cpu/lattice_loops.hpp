@@ -1,6 +1,7 @@
 // The CPU's inner loops for the templates of a metric bank.
 #pragma once
 
+#include "backend/cpu/node_windows.hpp"
 #include "backend/lattice_sweep.hpp"
 
 namespace cwsearch::cpu {
@@ -11,23 +12,25 @@ struct LatticeTile {
     int cell;
     const float* rows;
     std::ptrdiff_t channel_stride;
-    /// For each bound, the nodes' bytes, and the same pooled.
+    const int* first_bytes;  ///< Of each node
+    /// What each line of a bundle adds to the frequency of its first, for each of CW_MAX_GROUPS groups.
+    std::vector<unsigned> member_shifts{};
+    /// For each bound: the rows' codes, the nodes' bytes, and the same pooled.
+    std::array<CwCode*, CW_MAX_BOUNDS> codes{};
     std::array<CwByte*, CW_MAX_BOUNDS> bytes{}, pooled{};
 };
 
 /// Fills in a bound's codes of the rows' values [first, end).
 void encode_rows(const LatticeTile& tile, const CwBound& bound, int first, int end, CwCode* codes);
 
-/// From the rows' codes, fills in one bound's bytes of the nodes [first, end) of a group. `scratch` holds twice the
-/// group's length, and `overread` more for each.
-void encode_nodes(const LatticeTile& tile, const LatticeSweep& sweep, std::size_t bound, int group, int first, int end,
-                  const CwCode* codes, CwByte* scratch);
+/// From the rows' codes, fills in one bound's bytes of some nodes. `scratch` holds two rows, and `overread` more for
+/// each.
+void encode_nodes(const LatticeTile& tile, const LatticeSweep& sweep, std::size_t bound,
+                  std::span<const NodeWindows::Node> nodes, CwByte* scratch);
 
-/// A batch is a few neighbouring lines, which read nearly the same bytes.
-int line_batches(const CwLattice& lattice);
-
-/// Offers each template of a batch that may enter the sweep's lists. `toplists` are those of the tile's bands.
-LatticeSweep::Passes screen_batch(const LatticeTile& tile, LatticeSweep& sweep, int batch,
+/// Offers each template that may enter the sweep's lists, of `width` values of f1dot by `height` of f2dot from a
+/// corner. `toplists` are those of the tile's bands.
+LatticeSweep::Passes screen_batch(const LatticeTile& tile, LatticeSweep& sweep, CwLine corner, int width, int height,
                                   std::span<Toplists* const> toplists);
 
 }  // namespace cwsearch::cpu

@@ -22,7 +22,9 @@ std::size_t series_values(const CwGeometry& geometry, std::size_t blocks) {
 Resampler::Resampler(const CwGeometry& geometry)
     : geometry_(geometry), long_(geometry.long_length, 2, 2), short_(geometry.block_length, 2, 2 * geometry.streams),
       residuals_(std::min(geometry.interleave, spectra_at_once), AlignedVector<CwComplex>(geometry.support)),
-      window_(geometry.support), block_two_f_(std::size_t(geometry.channels) * geometry.block_length) {}
+      window_(geometry.support), block_two_f_(std::size_t(geometry.channels) * geometry.block_length) {
+    if (PaddedTransform::serves(geometry.block_length)) padded_.emplace(geometry.block_length, geometry.support);
+}
 
 std::size_t Resampler::place_of(int block, int index) const {
     return series_values(geometry_, block) + std::size_t(index) * geometry_.support;
@@ -120,7 +122,10 @@ void Resampler::transform_block(const CwComplex* series, const CwComplex* residu
     for (int index = 0; index < 2 * geometry_.streams; ++index) {
         multiply(series + place_of(0, index), residual, geometry_.support, short_.input(padded_input));
         ahead.fetch_share();
-        short_.run(padded_input, index);
+        if (padded_)
+            padded_->run(short_.input(padded_input), short_.output(index));
+        else
+            short_.run(padded_input, index);
     }
 }
 

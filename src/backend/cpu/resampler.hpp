@@ -2,7 +2,10 @@
 
 #include "backend/cpu/cache_lines.hpp"
 #include "backend/cpu/fftw_transform.hpp"
+#include "backend/cpu/padded_transform.hpp"
 #include "backend/job.hpp"
+
+#include <optional>
 
 namespace cwsearch::cpu {
 
@@ -32,6 +35,7 @@ private:
     CwGeometry geometry_;
     FftwTransform long_;
     FftwTransform short_;
+    std::optional<PaddedTransform> padded_;
     std::vector<AlignedVector<CwComplex>> residuals_;
     std::vector<CwComplex> window_;
     std::vector<float> block_two_f_;

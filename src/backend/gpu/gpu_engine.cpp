@@ -121,7 +121,7 @@ private:
         const CwLatticePlaces& tables = workspace_.layout().lattice_places;
         put(first_tasks_, places.first_tasks, tables.point_offsets);
         put(job.lattice.point_offsets, tables.point_offsets, tables.groups);
-        put(job.lattice.groups, tables.groups, tables.links);
+        put(job.lattice.groups_for_piece(workspace_.layout().piece_bins), tables.groups, tables.links);
         put(job.lattice.links, tables.links, tables.places);
         put(job.lattice.places, tables.places, job_bytes_.size());
         workspace_[segments].write(job_bytes_);

@@ -10,44 +10,56 @@ void GpuLatticeSelector::select(const Job& job, int cell, int resident, BandTopl
         return;
     }
     job_ = &job;
-    cell_ = cell;
-    first_value_ =
-        std::int64_t{resident} * job.ranking.channels * job.segment_count() * workspace_.shape().geometry.row_stride;
-    bands_ = job.bands_of_tile(cell);
     toplists_ = &toplists;
-    for (const Sweep& bounds : Sweep::for_job(job, toplists.least_thresholds(bands_))) {
-        LatticeSweep sweep(job, bounds, tunings_[bounds.slot()], workspace_.layout().pooled_sets);
-        run(sweep);
-        // A sample says nothing about the search's own jobs, so it must not steer them.
-        if (!job.wants_rows) tunings_[bounds.slot()] = sweep.tuning();
+    const std::int64_t cell_values =
+        std::int64_t{job.ranking.channels} * job.segment_count() * workspace_.shape().geometry.row_stride;
+    const int piece_bins = workspace_.layout().piece_bins;
+    for (int first = 0; first < job.bins_of(cell); first += piece_bins) {
+        bins_ = std::min(piece_bins, job.bins_of(cell) - first);
+        first_index_ = job.first_indices[cell] + first;
+        skipped_values_ = first << job.lattice.sizes.oversampling_bits;
+        first_value_ = resident * cell_values + skipped_values_;
+        bands_ = job.lattice.bands_of(first_index_, first_index_ + bins_);
+        for (const Sweep& bounds : Sweep::for_job(job, toplists.least_thresholds(bands_))) {
+            LatticeSweep sweep(job, bounds, tunings_[bounds.slot()], workspace_.layout().pooled_sets);
+            run(sweep);
+            // A sample says nothing about the search's own jobs, so it must not steer them.
+            if (!job.wants_rows) tunings_[bounds.slot()] = sweep.tuning();
+        }
     }
 }
 
 CwTileArguments GpuLatticeSelector::tile_for(const LatticeSweep& sweep) const {
     const CwLattice& sizes = job_->lattice.sizes;
-    return {sizes, sweep.shape(), workspace_.layout().lattice_places, first_node_byte(sizes), node_byte_stride(sizes)};
+    return {sizes, sweep.shape(), workspace_.layout().lattice_places, first_node_byte(sizes),
+            node_byte_stride(sizes, workspace_.layout().piece_bins)};
 }
 
 void GpuLatticeSelector::encode(const LatticeSweep& sweep) {
     using enum DeviceLayout::Buffer;
     const LatticeJob& tables = job_->lattice;
-    const int pieces = groups_for(std::ranges::max(tables.groups, {}, &CwGroup::length).length,
+    const int pieces = groups_for(std::ranges::max(tables.groups, {}, &CwGroup::length).length -
+                                      spared_bytes(tables.sizes, workspace_.layout().piece_bins),
                                   workspace_.group_size() * CW_POOL_VALUES);
+    const CwTileArguments tile = tile_for(sweep);
+    if (tile.first_byte + 2 * sweep.codings().size() * tile.byte_stride > workspace_.layout().bytes[pooled])
+        throw std::logic_error("a job is larger than its plan allows");
     workspace_.begin(EngineUsage::select);
     for (int bound = 0; const CwNodeCoding& coding : sweep.codings()) {
-        workspace_.launch(
-            Kernel::encode_rows, groups_for(tables.sizes.values, workspace_.group_size()),
-            CwRowArguments{first_value_, job_->ranking.statistics, sweep.bound(bound), job_->ranking.channels,
-                           job_->segment_count() * workspace_.shape().geometry.row_stride, tables.sizes.values},
-            rows, pooled);
+        workspace_.launch(Kernel::encode_rows, groups_for(tables.sizes.values, workspace_.group_size()),
+                          CwRowArguments{first_value_, job_->ranking.statistics, sweep.bound(bound),
+                                         job_->ranking.channels,
+                                         job_->segment_count() * workspace_.shape().geometry.row_stride,
+                                         tables.sizes.values - skipped_values_},
+                          rows, pooled);
         workspace_.launch(Kernel::sum_nodes, std::size_t(tables.sizes.nodes) * pieces,
-                          CwNodeArguments{tile_for(sweep), coding, bound++, pieces}, segments, pooled);
+                          CwNodeArguments{tile, coding, bound++, pieces}, segments, pooled);
     }
 }
 
 void GpuLatticeSelector::run(LatticeSweep& sweep) {
     const CwLattice& sizes = job_->lattice.sizes;
-    const int positions = groups_for(job_->bins_of(cell_), 1 << sweep.shape().bits[2]);
+    const int positions = groups_for(bins_, 1 << sweep.shape().bits[2]);
     encode(sweep);
     std::vector<Range> waiting{Range{{{0, cw_bundle_lines(sizes, sweep.shape())}, {0, positions}}}};
     while (!waiting.empty()) {
@@ -65,13 +77,11 @@ void GpuLatticeSelector::run(LatticeSweep& sweep) {
 }
 
 int GpuLatticeSelector::upload_thresholds() {
-    const int bins = job_->bins_of(cell_);
-    const int share = bands_.size() == 1 ? bins : groups_for(bins, DeviceLayout::lattice_thresholds);
+    const int share = bands_.size() == 1 ? bins_ : groups_for(bins_, DeviceLayout::lattice_thresholds);
     std::vector<Thresholds> thresholds;
-    const std::uint64_t first = job_->first_indices[cell_];
-    for (int bin = 0; bin < bins; bin += share)
-        thresholds.push_back(
-            toplists_->least_thresholds(job_->lattice.bands_of(first + bin, first + std::min(bin + share, bins))));
+    for (int bin = 0; bin < bins_; bin += share)
+        thresholds.push_back(toplists_->least_thresholds(
+            job_->lattice.bands_of(first_index_ + bin, first_index_ + std::min(bin + share, bins_))));
     workspace_[DeviceLayout::band_thresholds].write(thresholds);
     return share;
 }
@@ -93,13 +103,13 @@ bool GpuLatticeSelector::try_range(LatticeSweep& sweep, const Range& range) {
     };
     CwLatticeArguments arguments{
         .tile = tile_for(sweep),
-        .first_index = job_->first_indices[cell_],
+        .first_index = first_index_,
         .first_value = first_value_,
         .statistics = job_->ranking.statistics,
         .channels = job_->ranking.channels,
         .channel_stride = job_->segment_count() * workspace_.shape().geometry.row_stride,
         .threshold_bins = upload_thresholds(),
-        .bins = job_->bins_of(cell_),
+        .bins = bins_,
         .first_line = lines.first,
         .end_line = lines.second,
         .first_position = positions.first,

@@ -30,7 +30,9 @@ private:
     Workspace& workspace_;
     SurvivorStore store_;
     const Job* job_ = nullptr;
-    int cell_ = 0;
+    /// Of the piece of a tile that is being searched.
+    int bins_ = 0, skipped_values_ = 0;
+    std::uint64_t first_index_ = 0;
     std::int64_t first_value_ = 0;
     BandRun bands_;
     BandToplists* toplists_ = nullptr;
