@@ -145,7 +145,10 @@ def range_options(set_up: SetUp) -> dict[str, object]:
     corners = [(alpha, delta), (alpha + wide, delta), (alpha + wide, delta + high), (alpha, delta + high)]
     region = ",".join(map(str, corners if wide else corners[:1]))
     options: dict[str, object] = {"skyRegion": "allsky" if set_up.sky == WHOLE_SKY else region}
-    for name, (first, band) in {**set_up.ranges, "Freq": (set_up.frequency, (set_up.signals - 1) * set_up.spacing)}.items():
+    for name, (first, band) in {
+        **set_up.ranges,
+        "Freq": (set_up.frequency, (set_up.signals - 1) * set_up.spacing),
+    }.items():
         options |= {name: first, name + "Band": band}
     return options | ({"spindownAge": set_up.age} if set_up.age else {})
 
