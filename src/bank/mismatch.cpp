@@ -155,7 +155,13 @@ Mismatch estimate_mismatch(int signals, std::size_t segments,
         const double lost = loss(uniform, sample);
         mismatch = {mismatch.mean + lost / signals, std::max(mismatch.worst, lost)};
     }
-    return mismatch;
+    // A bank's steps follow from these, and must not take on the last bits of a mathematical library.
+    const auto rounded = [](double value) {
+        int exponent = 0;
+        const double fraction = std::frexp(value, &exponent);
+        return std::ldexp(std::round(1024 * fraction) / 1024, exponent);
+    };
+    return {rounded(mismatch.mean), rounded(mismatch.worst)};
 }
 
 }  // namespace cwsearch

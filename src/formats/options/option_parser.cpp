@@ -14,7 +14,8 @@ namespace {
 
 /// cwsearch's own options are one of a few plain words, or are spelled like-this.
 bool is_own_option(const std::string& name) {
-    constexpr std::string_view plain[] = {"backend", "device", "exhaustive", "nthreads", "shard", "threads"};
+    constexpr std::string_view plain[] = {"backend",    "device",   "exhaustive", "maxBraking",
+                                          "minBraking", "nthreads", "shard",      "threads"};
     return std::ranges::count(plain, name) > 0 ||
            (name.find('-') != std::string::npos && !name.starts_with("transient-"));
 }
