@@ -1,6 +1,7 @@
 #include "bank/lattice_tables.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace cwsearch {
 

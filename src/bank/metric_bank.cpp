@@ -3,6 +3,7 @@
 #include "support/fail.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace cwsearch {
 

@@ -5,6 +5,7 @@
 #include "plan/lattice_planner.hpp"
 
 #include <cmath>
+#include <tuple>
 
 namespace cwsearch {
 
