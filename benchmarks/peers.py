@@ -204,9 +204,6 @@ def compare(program: Path, workload: Workload, folder: Path) -> Iterator[tuple[s
     yield "start-up", name, ours.start, theirs.start
     if theirs.candidate and seconds["recalc"] > 0:
         yield "recalc, a row", name, seconds["recalc"] / result_rows(folder, "ours"), theirs.candidate
-    weave = weave_cost(options, work, folder)
-    yield "a cell", "Weave", ours.cell, weave.cell
-    yield "start-up", "Weave", ours.start, weave.start
 
 
 def main() -> None:
@@ -217,7 +214,6 @@ def main() -> None:
     program, workloads = arguments.program.resolve(), list(map(read_workload, arguments.workloads))
 
     print(f"CPU seconds on one core. LALPulsar plans its FFTs by {FFT_PLAN_MODE}.")
-    print("Weave's own times for a coherent result and for a template are scaled to the counts of one cell.")
     print(f"{'workload':<10} {'time of':<14} {'peer':<21} {'ours':>9} {'theirs':>9} {'ratio':>8}")
     for workload in workloads:
         with tempfile.TemporaryDirectory() as name, one_core():

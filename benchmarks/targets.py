@@ -24,7 +24,7 @@ NAMES = ("vela", "allsky", "coherent")
 GPU_SECONDS = {"cuda": (2, 3, 1.5), "opencl": (3, 4.5, 2.5)}
 START_SECONDS = (2, 2, 1)
 THREAD_GAINS = {2: 1.8, 16: 11}
-PEER_GAINS = {("a cell", "HierarchSearchGCT"): 100, ("a cell", "Weave"): 15, ("recalc, a row", "HierarchSearchGCT"): 4}
+PEER_GAINS = {("a cell", "HierarchSearchGCT"): 100, ("recalc, a row", "HierarchSearchGCT"): 4}
 SMALL_MEBIBYTES = 96
 
 

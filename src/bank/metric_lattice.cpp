@@ -174,8 +174,10 @@ void MetricLattice::add_spin_sites(MetricBox box, MetricSite site, Spins wanted,
     const double least = order == 0 ? static_cast<double>(band.first_part * box_size(0)) : 0;
     const double most =
         std::min(axis.count, order == 0 ? least + static_cast<double>(band.parts * box_size(0)) : axis.count) - 1;
-    const double below = axis.step > 0 ? std::floor((wanted[order] - axis.first) / axis.step) : 0;
-    for (double step = std::clamp(below, least, most); step <= std::clamp(below + 1, least, most); ++step) {
+    // The best template is often not the nearest, since each rounds to its nodes in its own way.
+    const double count = order == 1 || order == 2 ? 3 : 2;
+    const double first = axis.step > 0 ? std::floor((wanted[order] - axis.first) / axis.step + 1 - count / 2) : 0;
+    for (double step = std::clamp(first, least, most); step <= std::clamp(first + count - 1, least, most); ++step) {
         box.parts[order] = static_cast<std::int64_t>(step) / box_size(order);
         site.steps[order] = static_cast<int>(static_cast<std::int64_t>(step) % box_size(order));
         if (order == 0) {
