@@ -43,7 +43,9 @@ LAYOUTS = [
     Layout("39 of 24 h, half overlap", sliding(39, 24, 12)),
     Layout("500 of 4 h, half overlap", sliding(500, 4, 2)),
     Layout("60 of 16 h, eightfold overlap", sliding(60, 16, 2)),
-    Layout("31 nested, of 6 to 96 h", [run for level in range(5) for run in sliding(2**level, 96 >> level, 96 >> level)]),
+    Layout(
+        "31 nested, of 6 to 96 h", [run for level in range(5) for run in sliding(2**level, 96 >> level, 96 >> level)]
+    ),
     Layout("5 of 12 h, 100 frequencies to a bin", sliding(5, 12, 12), {"dFreq": 2.3e-7, "FreqBand": 0.005}),
     Layout("5 of 12 h, refined 100 times too finely", sliding(5, 12, 12), {**refined(501), "FreqBand": 0.01}),
     Layout("1 of 12 h, 10 values to a bin in f and f1dot", sliding(1, 12, 12), OVERSAMPLED),

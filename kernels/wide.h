@@ -9,7 +9,7 @@
 
 typedef double CwWide;
 /// The constant `bits` / 2^61.
-#define CW_WIDE(bits) (static_cast<double>(bits) * 0x1p-61)
+#define CW_WIDE(bits) (static_cast<double>(static_cast<CwInt64>(bits)) * 0x1p-61)
 
 CW_FORMULA CwWide cw_widen(float x) { return x; }
 CW_FORMULA float cw_narrow(CwWide x) { return static_cast<float>(x); }

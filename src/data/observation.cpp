@@ -16,9 +16,9 @@ int Observation::segments_with(std::size_t detector) const {
 }
 
 std::string Observation::detector_list() const {
-    std::string names;
-    for (const Detector detector : detectors) names.append(names.empty() ? "" : ",").append(name_of(detector));
-    return names;
+    std::vector<std::string_view> names(detectors.size());
+    std::ranges::transform(detectors, names.begin(), [](Detector detector) { return name_of(detector); });
+    return fmt::to_string(fmt::join(names, ","));
 }
 
 Observation observe(const SftCatalog& catalog, const SegmentSettings& settings, const Ephemeris& ephemeris,

@@ -34,18 +34,6 @@ private:
     std::atomic<bool>& busy_;
 };
 
-/// All that an Evaluator is made from. Resources gives the same catalog and observation while their files stay.
-struct EvaluatorKey {
-    std::shared_ptr<const SftCatalog> catalog;
-    std::shared_ptr<const Observation> observation;
-    std::vector<Injection> injections;
-    NoiseSettings noise;
-    int half_width = 0;
-    double sft_mismatch = 0;
-
-    bool operator==(const EvaluatorKey&) const = default;
-};
-
 /// `values` are by template, segment and channel.
 Evaluation summed(std::span<const float> values, const Observation& observation, const Ranking& ranking,
                   Breakdown breakdown) {
@@ -73,6 +61,18 @@ Evaluation summed(std::span<const float> values, const Observation& observation,
 }
 
 }  // namespace
+
+/// All that an Evaluator is made from. Resources gives the same catalog and observation while their files stay.
+struct EvaluatorKey {
+    std::shared_ptr<const SftCatalog> catalog;
+    std::shared_ptr<const Observation> observation;
+    std::vector<Injection> injections;
+    NoiseSettings noise;
+    int half_width = 0;
+    double sft_mismatch = 0;
+
+    bool operator==(const EvaluatorKey&) const = default;
+};
 
 struct Context::Parts {
     Parts(RunSettings settings, std::uint64_t kept_bytes) : run(std::move(settings)), resources(kept_bytes) {}

@@ -35,7 +35,7 @@ double distinct_share(const Grid& grid, const Observation& observation) {
 /// The count of each axis along which 2F varies smoothly, and the most cycles that one step adds across a segment.
 std::string smooth_axes(const Grid& grid, const Observation& observation) {
     const std::vector<TimeSpan>& segments = observation.segments;
-    std::string text;
+    std::vector<std::string> axes;
     for (std::size_t order = 0; order < (segments.size() == 1 ? grid.spins.size() : 1); ++order) {
         double cycles = 0;
         for (const TimeSpan& segment : segments) {
@@ -44,9 +44,9 @@ std::string smooth_axes(const Grid& grid, const Observation& observation) {
                 {unit_phase(start, order), unit_phase(std::clamp(0.0, start, end), order), unit_phase(end, order)});
             cycles = std::max(cycles, std::abs(grid.spins[order].step) * (high - low));
         }
-        text += fmt::format("{}{} {:.4g}", text.empty() ? "" : " ", grid.spins[order].count, cycles);
+        axes.push_back(fmt::format("{} {:.4g}", grid.spins[order].count, cycles));
     }
-    return text;
+    return fmt::to_string(fmt::join(axes, " "));
 }
 
 }  // namespace
