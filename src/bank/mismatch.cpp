@@ -142,13 +142,13 @@ double TrialSignal::least_loss(std::span<const SummedTemplate> templates) {
 
 Mismatch estimate_mismatch(int signals, std::size_t segments,
                            const std::function<double(const UniformSource&, std::span<const std::size_t>)>& loss) {
-    constexpr std::size_t most_segments = 24;
+    constexpr std::size_t most_sampled_segments = 24;
     std::mt19937_64 random(1);  // NOLINT(cert-msc51-cpp): the plan must be the same in every run
     const UniformSource uniform = [&] { return static_cast<double>(random() >> 11) * 0x1p-53; };
-    std::vector<std::size_t> sample(std::min(segments, most_segments));
+    std::vector<std::size_t> sample(std::min(segments, most_sampled_segments));
     Mismatch mismatch;
     for (int signal = 0; signal < signals; ++signal) {
-        const double offset = segments > most_segments ? uniform() : 0.5;
+        const double offset = segments > most_sampled_segments ? uniform() : 0.5;
         for (std::size_t place = 0; place < sample.size(); ++place)
             sample[place] =
                 static_cast<std::size_t>((static_cast<double>(place) + offset) * static_cast<double>(segments) /
