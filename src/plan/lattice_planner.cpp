@@ -94,7 +94,8 @@ LatticeCosts lay_lattice(MetricGeometry& geometry, const Observation& observatio
         const double change = best.costs().loss / before;
         geometry.mean_mismatch = 1 - (1 - base) * share_kept(metric_mismatch(found.mean) * change);
         // Other steps favour other choices, and larger ones may break a chunk's limits.
-        const bool is_near = std::abs(std::log(change))<0.15, is_too_large = best.costs().excess> 1.2;
+        const bool is_near = std::abs(std::log(change)) < 0.15;
+        const bool is_too_large = best.costs().excess > 1.2;
         if (is_too_large || (round == 0 && !is_near)) {
             best.descend();
             best.settle(best.wanted());
