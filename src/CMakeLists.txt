@@ -42,8 +42,10 @@ cwsearch_module(analysis USES run results)
 target_compile_options(cwsearch_analysis PRIVATE -fopenmp-simd -fno-trapping-math)
 cwsearch_module(transients FOLDER analysis/transients USES run)
 cwsearch_vector_loops(cwsearch_transients analysis/transients/loops.cpp)
+cwsearch_module(follow_up FOLDER analysis/follow_up USES analysis LIBRARIES PkgConfig::gsl)
+cwsearch_vector_loops(cwsearch_follow_up analysis/follow_up/turning_loops.cpp)
 cwsearch_module(compare FOLDER analysis/compare USES run shard)
-cwsearch_module(options FOLDER formats/options USES analysis transients shard LIBRARIES nlohmann_json::nlohmann_json)
+cwsearch_module(options FOLDER formats/options USES follow_up transients shard LIBRARIES nlohmann_json::nlohmann_json)
 cwsearch_module(api FOLDER library USES options)
 
 # libcwsearch.so. It takes the objects of two modules whole, for their public functions that nothing here calls.

@@ -65,6 +65,7 @@ foreach(backend opencl cuda)
     ENVIRONMENT "CWSEARCH_TEST_BACKEND=${backend};CWSEARCH_BACKEND_DIR=${PROJECT_BINARY_DIR}")
 endforeach()
 cwsearch_tests(coherent USES cli)
+cwsearch_tests(follow_up USES cli)
 cwsearch_tests(real_data USES cli reference)
 
 cwsearch_tests(checkpoint USES cli)

@@ -23,11 +23,13 @@ Verb split_verb();
 Verb bench_verb();
 Verb merge_verb();
 Verb report_verb();
+Verb follow_up_verb();
 
 std::vector<Verb> all_verbs() {
     std::vector<Verb> verbs;
     verbs.push_back(search_verb());
     verbs.push_back(coherent_verb());
+    verbs.push_back(follow_up_verb());
     verbs.push_back(simulate_verb());
     verbs.push_back(inspect_verb());
     verbs.push_back(compare_verb());

@@ -1,6 +1,7 @@
 #include "cli/verb.hpp"
 #include "formats/options/search_command.hpp"
 #include "formats/options/search_options.hpp"
+#include "report/follow_up_page.hpp"
 #include "report/report_page.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
@@ -55,12 +56,18 @@ ExitCode run_report(const Options& options, Host& host) {
 
     const Findings findings(settings);
     std::vector<AtomicFile> files;
-    files.emplace_back(outputs[0]).write(report_page(findings, most_clusters));
+    files.emplace_back(outputs[0])
+        .write(is_follow_up(findings.table.result()) ? follow_up_page(findings, most_clusters)
+                                                     : report_page(findings, most_clusters));
     if (outputs.size() > 1) files.emplace_back(outputs[1]).write(cluster_file(findings));
     for (AtomicFile& file : files) file.commit();
 
-    for (const std::string& caution : findings.cautions()) host.log(caution);
-    host.log(findings.verdict());
+    if (is_follow_up(findings.table.result())) {
+        host.log(follow_up_verdict(findings.table.result()));
+    } else {
+        for (const std::string& caution : findings.cautions()) host.log(caution);
+        host.log(findings.verdict());
+    }
     host.log(printable(fmt::format("Wrote '{}'{}.", outputs[0].string(),
                                    outputs.size() > 1 ? fmt::format(" and '{}'", outputs[1].string()) : "")));
     return ExitCode::success;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cwsearch/error.hpp"
+#include "cwsearch/follow_up.hpp"
 #include "cwsearch/result.hpp"
 #include "cwsearch/run_settings.hpp"
 #include "cwsearch/settings.hpp"
@@ -55,6 +56,11 @@ public:
     TransientStatistics transients(const SearchSettings& settings, std::span<const Template> templates,
                                    GpsTime reference_time, const TransientWindows& windows, bool maps = true,
                                    Host& host = silent_host());
+
+    /// Takes the candidates of `results`, which `search` found, to one coherent segment, on the CPU's threads. One of
+    /// several shares gives empty tables, and leaves its work in its checkpoint.
+    FollowUp follow_up(const SearchSettings& search, std::span<const Result> results,
+                       const FollowUpSettings& settings = {}, Host& host = silent_host());
 
 private:
     struct Parts;

@@ -66,6 +66,14 @@ nb::object transients_in(Context& context, Any settings, Any templates, Any refe
         column(&Summary::probable_start), column(&Summary::probable_tau));
 }
 
+nb::object follow_up_in(Context& context, Any search, Any results, Any settings, Any progress) {
+    const auto own_search = from_python<SearchSettings>(search);
+    const auto own_results = from_python<std::vector<Result>>(results, "results");
+    const auto own = from_python<FollowUpSettings>(settings);
+    return to_python(
+        unlocked(progress, [&](Host& host) { return context.follow_up(own_search, own_results, own, host); }));
+}
+
 }  // namespace
 
 void bind_context(nb::module_& module) {
@@ -78,6 +86,7 @@ void bind_context(nb::module_& module) {
     define(module, "search", &search_in);
     define(module, "evaluate", &evaluate_in);
     define(module, "transients", &transients_in);
+    define(module, "follow_up", &follow_up_in);
 }
 
 }  // namespace cwsearch::python

@@ -1,6 +1,7 @@
 // The C++ types that Python mirrors. Each field here has a line of the same name in python/cwsearch.
 #pragma once
 
+#include "cwsearch/follow_up.hpp"
 #include "cwsearch/options.hpp"
 #include "cwsearch/simulation.hpp"
 #include "cwsearch/transients.hpp"
@@ -81,6 +82,10 @@ CW_RECORD(StatisticSettings, CW_FIELD(lists), CW_FIELD(candidates), CW_FIELD(can
 CW_RECORD(SearchSettings, CW_FIELD(sfts), CW_FIELD(files), CW_FIELD(earth_file), CW_FIELD(sun_file),
           CW_FIELD(precision), CW_FIELD(injections), CW_FIELD(segments), CW_FIELD(coherent), CW_FIELD(coarse),
           CW_FIELD(grid), CW_FIELD(sky), CW_FIELD(templates), CW_FIELD(statistics), CW_FIELD(method));
+
+CW_RECORD(FollowUpSettings, CW_FIELD(false_alarm), CW_FIELD(false_dismissal), CW_FIELD(lines), CW_FIELD(confirmation),
+          CW_FIELD(samples), CW_FIELD(seed), CW_FIELD(shards));
+CW_RECORD(FollowUp, CW_FIELD(survivors), CW_FIELD(dropped), CW_FIELD(samples));
 
 CW_RECORD(DeviceOptions, CW_FIELD(fft_library));
 CW_RECORD(RunSettings, CW_FIELD(backend), CW_FIELD(devices), CW_FIELD(all_devices), CW_FIELD(device_options),

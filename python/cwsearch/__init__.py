@@ -7,6 +7,7 @@ Get `Sfts` from files, from arrays or from `simulate`. Describe a search with `S
 from ._core import version as __version__
 from .context import Context, Evaluation
 from .errors import DeviceError, Error, InputError, OutputError, SettingError
+from .follow_up import FollowUp, FollowUpSettings
 from .results import Result, read_options, read_result, recorded_settings
 from .run_settings import DeviceOptions, RunSettings
 from .settings import (
@@ -41,6 +42,8 @@ __all__ = [
     "DeviceOptions",
     "Error",
     "Evaluation",
+    "FollowUp",
+    "FollowUpSettings",
     "GridSettings",
     "Injection",
     "InputError",

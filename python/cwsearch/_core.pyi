@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ._types import FileName, GpsTime, Templates
 from .context import Evaluation
+from .follow_up import FollowUp, FollowUpSettings
 from .results import Result
 from .run_settings import RunSettings
 from .settings import SearchSettings, StarAge
@@ -63,6 +64,9 @@ def transients(
     report: _Report,
     /,
 ) -> TransientStatistics: ...
+def follow_up(
+    context: Context, search: SearchSettings, results: Sequence[Result], settings: FollowUpSettings, report: _Report, /
+) -> FollowUp: ...
 def read_result(path: FileName, accept_edited: bool, /) -> Result: ...
 def templates_of(result: Result, /) -> tuple[NDArray[np.void] | None, GpsTime | None]: ...
 def read_options(arguments: Sequence[str], /) -> tuple[SearchSettings, RunSettings]: ...

@@ -1,5 +1,6 @@
 """Searches, and the F-statistic of any templates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from . import _core
 from ._progress import reporter
 from ._types import GpsTime, Progress, Templates
 from .errors import SettingError
+from .follow_up import FollowUp, FollowUpSettings
 from .results import Result
 from .run_settings import RunSettings
 from .settings import SearchSettings
@@ -84,6 +86,19 @@ class Context:
         """
         with reporter(progress) as report:
             return _core.transients(self._open(), settings, templates, reference_time, windows, maps, report)
+
+    def follow_up(
+        self,
+        search: SearchSettings,
+        results: Result | Sequence[Result],
+        settings: FollowUpSettings | None = None,
+        *,
+        progress: Progress = True,
+    ) -> FollowUp:
+        """Takes the candidates of `results`, which `search` found, to one coherent segment, on the CPU's threads."""
+        listed = [results] if isinstance(results, Result) else results
+        with reporter(progress) as report:
+            return _core.follow_up(self._open(), search, listed, settings or FollowUpSettings(), report)
 
     def close(self) -> None:
         """Frees the memory and devices, once any call under way has ended."""

@@ -1,5 +1,6 @@
 #include "cwsearch/context.hpp"
 
+#include "analysis/follow_up/follow_up.hpp"
 #include "formats/options/search_reader.hpp"
 #include "formats/results/coherent_table.hpp"
 #include "library/table_result.hpp"
@@ -149,6 +150,20 @@ TransientStatistics Context::transients(const SearchSettings& settings, std::spa
     Evaluator& evaluator = parts_->evaluator_for(settings, parts_->run.threads, host);
     return evaluate_transients(evaluator, *parts_->key.catalog, templates, reference_time, windows, maps, parts_->run,
                                host);
+}
+
+FollowUp Context::follow_up(const SearchSettings& search, std::span<const Result> results,
+                            const FollowUpSettings& settings, Host& host) {
+    const ContextTurn turn(parts_->busy, parts_->maker);
+    const FileGuard guard;
+    FollowUp tables;
+    following::follow_up(
+        search, results, settings, parts_->run, parts_->resources, host, [&](const following::Findings& findings) {
+            const std::string header = findings_header({"follow-up"}, findings);
+            tables = {table_result(header + survivors_header(findings), survivors_table(findings)),
+                      table_result(header, dropped_table(findings)), table_result(header, samples_table(findings))};
+        });
+    return tables;
 }
 
 Evaluation Context::evaluate(const SearchSettings& settings, std::span<const Template> templates,

@@ -9,14 +9,17 @@
 namespace cwsearch {
 
 MatchedFilters matched_filters(const Plan& plan, const std::shared_ptr<const SftData>& data, const Template& point) {
-    const DirectJob job = JobBuilder(plan, data).direct_job({&point, 1}, plan.method().guard);
+    return matched_filters(*data, JobBuilder(plan, data).direct_job({&point, 1}, plan.method().guard));
+}
+
+MatchedFilters matched_filters(const SftData& data, const DirectJob& job) {
     MatchedFilters filters;
     auto& [aa, bb, ab] = filters.antenna;
     double mean_weight = 0;
     double signal = 0;  // What aa + bb would be with each variance replaced by the filter of a signal of amplitude 1
-    const std::vector<Atom> atoms = direct_atoms(*data, job, 0);
+    const std::vector<Atom> atoms = direct_atoms(data, job, 0);
     for (std::size_t sft = 0; sft < atoms.size(); ++sft) {
-        const double weight = data->weights[sft];
+        const double weight = data.weights[sft];
         if (weight == 0) continue;
         const Atom& atom = atoms[sft];
         filters.fa += std::complex<double>(atom.fa.x, atom.fa.y);
@@ -28,12 +31,12 @@ MatchedFilters matched_filters(const Plan& plan, const std::shared_ptr<const Sft
         double gains = 0, shares = 0;
         for (std::int64_t bin = nearest - job.half_width; bin < nearest + job.half_width; ++bin) {
             const double share = 1 / (std::pow(atom.bin - static_cast<double>(bin), 2) + 1e-20);
-            gains += share * data->gains[sft * data->bins_per_sft + (bin - data->first_bins[sft])];
+            gains += share * data.gains[sft * data.bins_per_sft + (bin - data.first_bins[sft])];
             shares += share;
         }
         signal += (atom.antenna.aa + atom.antenna.bb) / atom.variance / weight * gains / shares;
     }
-    const double seconds = plan.observation().sft_seconds;
+    const double seconds = job.sft_seconds;
     filters.time_over_noise = seconds * seconds / 2 * mean_weight * std::pow(signal / (aa + bb), 2);
     filters.fa /= std::sqrt(mean_weight);
     filters.fb /= std::sqrt(mean_weight);

@@ -21,6 +21,8 @@ struct MatchedFilters {
 
 /// By the direct method, over all of a coherent plan's SFTs. `data` must cover the template, and have its gains.
 MatchedFilters matched_filters(const Plan& plan, const std::shared_ptr<const SftData>& data, const Template& point);
+/// The same, for a job's first template.
+MatchedFilters matched_filters(const SftData& data, const DirectJob& job);
 
 struct Estimate {
     double value;

@@ -70,6 +70,12 @@ public:
         return direct_atoms(*data_, job, 0);
     }
 
+    MatchedFilters filters(const Template& point, GpsTime time, const RunSettings& run, Host& host) {
+        Call call(*this, {&point, 1}, time, run.threads, host);
+        const DirectJob job = next_job(call, 1);
+        return cwsearch::matched_filters(*data_, job);
+    }
+
 private:
     /// A template's band and number.
     using Place = std::pair<BandId, std::size_t>;
@@ -235,6 +241,11 @@ std::vector<float> Evaluator::two_f(std::span<const Template> templates, GpsTime
 
 std::vector<Atom> Evaluator::atoms(const Template& point, GpsTime reference_time, const RunSettings& run, Host& host) {
     return work_->atoms(point, reference_time, run, host);
+}
+
+MatchedFilters Evaluator::matched_filters(const Template& point, GpsTime reference_time, const RunSettings& run,
+                                          Host& host) {
+    return work_->filters(point, reference_time, run, host);
 }
 
 }  // namespace cwsearch

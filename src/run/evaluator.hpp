@@ -3,6 +3,7 @@
 
 #include "backend/direct_job.hpp"
 #include "cwsearch/host.hpp"
+#include "plan/amplitude.hpp"
 #include "plan/tiling.hpp"
 #include "run/resources.hpp"
 
@@ -48,6 +49,8 @@ public:
     /// One template's part from each SFT of the observation, on the CPU. Phases count from the middle of the data.
     /// Each segment has its own scale, which cancels in its 2F.
     std::vector<Atom> atoms(const Template& point, GpsTime reference_time, const RunSettings& run, Host& host);
+    /// Their sum, for an estimate of amplitudes. It needs one segment and `noise.keep_gains`.
+    MatchedFilters matched_filters(const Template& point, GpsTime reference_time, const RunSettings& run, Host& host);
 
 private:
     class Work;

@@ -26,15 +26,18 @@ std::string_view statistic_name(int kind) {
     return names.at(kind);
 }
 
+std::string invocation_header(const Invocation& invocation) {
+    std::string text = fmt::format("%% program: cwsearch {} {}\n%% format: {}\n", CWSEARCH_VERSION, invocation.verb,
+                                   result_format_version);
+    for (std::size_t index = 0; const auto& [name, value] : invocation.options)
+        text += fmt::format("%% argv[{}]: '--{}={}'\n", ++index, name, printable(value));
+    return text;
+}
+
 std::string plan_header(const Invocation& invocation, const Plan& plan, std::uint64_t plan_fingerprint) {
     const Observation& observation = plan.observation();
-    std::string text;
+    std::string text = invocation_header(invocation);
     const auto line = [&](std::string_view key, const auto& value) { text += fmt::format("%% {}: {}\n", key, value); };
-    line("program", fmt::format("cwsearch {} {}", CWSEARCH_VERSION, invocation.verb));
-    line("format", result_format_version);
-    for (std::size_t index = 0; const auto& [name, value] : invocation.options)
-        line(fmt::format("argv[{}]", ++index), fmt::format("'--{}={}'", name, printable(value)));
-
     line("plan fingerprint", fmt::format("{:016x}", plan_fingerprint));
     line("detectors", observation.detector_list());
     line("SFTs", observation.sfts());

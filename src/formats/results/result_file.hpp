@@ -19,6 +19,8 @@ struct Invocation {
     std::vector<std::pair<std::string, std::string>> options;
 };
 
+/// The first comment lines: the program, the format and the options.
+std::string invocation_header(const Invocation& invocation);
 /// The comment lines that all of a search's result files share: those known before it runs, then the rest.
 std::string plan_header(const Invocation& invocation, const Plan& plan, std::uint64_t plan_fingerprint);
 std::string run_header(const DataFingerprints& data_fingerprints, std::span<const std::string> notes);

@@ -1,0 +1,44 @@
+// Linear algebra in the few dimensions of a template's parameters.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+namespace cwsearch::following {
+
+/// Four spins, two coordinates of the sky and five of an orbit, and the sky's curvature.
+inline constexpr std::size_t most_dimensions = 12;
+
+using Vector = std::array<double, most_dimensions>;
+
+struct Matrix {
+    std::size_t size = 0;
+    std::array<Vector, most_dimensions> rows{};
+
+    Vector& operator[](std::size_t row) { return rows[row]; }
+    const Vector& operator[](std::size_t row) const { return rows[row]; }
+};
+
+Vector operator*(const Matrix& matrix, const Vector& vector);
+Matrix operator*(const Matrix& left, const Matrix& right);
+Matrix transposed(const Matrix& matrix);
+/// base + factor more, in the size of `base`.
+Matrix plus_scaled(Matrix base, double factor, const Matrix& more);
+
+/// The lower triangle W for which W form W^T = 1. `form` is positive definite, but for rounding.
+Matrix whitening(const Matrix& form);
+
+/// ln of sqrt(det(region + density metric) / det(region)): the cells of a metric in a region. A dimension in which the
+/// region is thinner than a cell counts once.
+double log_cells(const Matrix& region, const Matrix& metric, double density);
+
+/// Coordinates u in which a metric is the identity, and the ellipsoid x.region.x <= 1 lies along the axes.
+struct Frame {
+    Frame(const Matrix& metric, const Matrix& region);
+
+    Matrix to_offset;    ///< x = to_offset u
+    Matrix from_offset;  ///< Its inverse
+    Vector semi_axes{};
+};
+
+}  // namespace cwsearch::following
