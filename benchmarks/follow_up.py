@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 Table = dict[str, NDArray[np.float64]]
 PARAMETERS = ("freq", "alpha", "delta", "f1dot", "f2dot")
+TOPLIST = 10000
 YEAR = 31558150.0
 MARCH_EQUINOX = 1174040958.0  # Of 2017, as a GPS time
 
@@ -109,9 +110,10 @@ def inject(options: argparse.Namespace, noise: Path, seed: int) -> tuple[Path, T
         np.savetxt(folder / "templates.txt", [[*row, 0] for row in rows])
         sources, sfts = f"--injectionSources={folder}/signals.cfg", f"{folder}/*.sft"
         run(options.program, "simulate", f"--noiseSFTs={options.sfts}", sources, f"--outSFTdir={folder}")
-        # Loud signals would crowd weak ones out of a toplist of fixed length.
-        threshold = f"--threshold={read(noise)['<2F>'].min()}"
-        run(options.program, "search", *options.search, f"--DataFiles1={sfts}", threshold, "-o", toplist)
+        # Each signal gets its share of the toplist, so that loud ones do not crowd out the weak.
+        band = float(fact(noise, "--FreqBand=(.*)'")) / options.per_search
+        shares = [f"--toplist-band={band}", f"--nCand1={TOPLIST // options.per_search}"]
+        run(options.program, "search", *options.search, f"--DataFiles1={sfts}", *shares, "-o", toplist)
         listed = ["--gridType=6", f"--gridFile={folder}/templates.txt", f"--refTime={reference}", "--TwoFthreshold=0"]
         run(options.program, "coherent", f"--DataFiles={sfts}", *listed, f"--outputFstat={truth}")
     exact = read(truth)
@@ -150,7 +152,9 @@ def measure_signals(options: argparse.Namespace, noise: Path) -> None:
             weak = (owner_of_dropped == signal) & (dropped["segments"] == 1) & (dropped["2F"] >= wanted)
             reached, survived, refined = reached + 1, survived + (len(own) > 0), refined + (len(own) > 0 or weak.any())
             if len(own) == 0 and options.verbose:
-                ends = zip(*(dropped[name][owner_of_dropped == signal] for name in ("segments", "2F", "reason")), strict=True)
+                ends = zip(
+                    *(dropped[name][owner_of_dropped == signal] for name in ("segments", "2F", "reason")), strict=True
+                )
                 print(f"  lost 2F={signals['2F'][signal]:.1f}:", sorted(np.round(list(ends), 1).tolist())[:2])
             for name in PARAMETERS:
                 if len(own) > 0 and (error := survivors[f"d{name}"][own[0]]) > 0:
@@ -180,7 +184,8 @@ def main() -> None:
         noise = (options.keep or Path(scratch)) / "noise.dat"
         noise.parent.mkdir(exist_ok=True)
         if not noise.exists():
-            run(options.program, "search", *options.search, f"--DataFiles1={options.sfts}", "--nCand1=10000", "-o", noise)
+            own = [f"--DataFiles1={options.sfts}", f"--nCand1={TOPLIST}"]
+            run(options.program, "search", *options.search, *own, "-o", noise)
         if options.searches > 0:
             measure_signals(options, noise)
         if options.noise > 0:

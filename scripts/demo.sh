@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds cwsearch, hides a pulsar in simulated noise, and searches for it. The files go to demo/.
+# Builds cwsearch, hides a pulsar in simulated noise, finds it, and recovers its parameters. The files go to demo/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -18,3 +18,6 @@ echo -e "\nSearching for it:"
 "$cwsearch" search @search.cfg
 echo -e "\nWriting demo/toplist.dat.html, to open in a browser:"
 "$cwsearch" report toplist.dat --clusters=clusters.dat
+echo -e "\nFollowing up the candidates, to recover the pulsar's parameters:"
+"$cwsearch" follow-up toplist.dat -o signals.dat
+"$cwsearch" report signals.dat
