@@ -136,7 +136,9 @@ std::vector<TwoF> two_f(const Sfts& sfts, std::span<const Template> templates, G
     const Options options({.verb = "coherent", .groups = {data_options(), device_options()}}, arguments,
                           resolver_of(host));
     const Evaluation found = options.naming_options([&] {
-        SearchSettings settings{.sfts = sfts, .coherent = true};
+        SearchSettings settings;
+        settings.sfts = sfts;
+        settings.coherent = true;
         read_data_options(options, host, settings);
         // A search takes at least 32 bins a side: the signal's own and 31 more.
         settings.method.least_terms = std::max(settings.method.least_terms, 31);
