@@ -80,10 +80,10 @@ public:
     void make(int batch) {
         check(clfftSetPlanBatchSize(plan_, batch), "planning an FFT");
         check(clfftSetPlanDistance(plan_, length_, length_), "planning an FFT");
-        // clFFT only prints its compiler's log.
+        // clFFT only prints its compiler's log, and may even report success after a build has failed.
         cl_int status = CL_SUCCESS;
         const std::string log = printed_during([&] { status = clfftBakePlan(plan_, 1, &queue_, nullptr, nullptr); });
-        if (status == CL_BUILD_PROGRAM_FAILURE && log.find("error") != std::string::npos)
+        if (log.find("BUILD LOG") != std::string::npos)
             throw DeviceFailure("building clFFT's kernels failed: " + first_error(log));
         check(status, "planning an FFT");
         check(clfftGetTmpBufSize(plan_, &scratch_bytes_), "planning an FFT");
