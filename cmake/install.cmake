@@ -11,7 +11,7 @@ cwsearch_finds_bundle(cwsearch ${CMAKE_INSTALL_BINDIR})
 cwsearch_finds_bundle(cwsearch_library ${CMAKE_INSTALL_LIBDIR})
 foreach(target cwsearch cwsearch_library)
   # RPATH, unlike RUNPATH, also serves the libraries' own dependencies.
-  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+  target_link_options(${target} PRIVATE $<$<NOT:$<BOOL:${WIN32}>>:LINKER:--disable-new-dtags>)
 endforeach()
 foreach(target cwsearch-cuda cwsearch-opencl)
   if(TARGET ${target})

@@ -17,10 +17,11 @@ if(WIN32)
   enable_language(RC)
   target_compile_definitions(cwsearch_settings INTERFACE _WIN32_WINNT=0x0A00 _USE_MATH_DEFINES)
   target_compile_options(cwsearch_settings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj>)
-  # Each program gets the manifest, our destructors of thread_local variables, and as much stack as on Linux.
+  # Each program gets the manifest, our mends of thread_local and of paths, and as much stack as on Linux.
   add_library(cwsearch_manifest OBJECT src/platform/windows/program.rc)
   target_link_libraries(cwsearch_settings INTERFACE $<TARGET_OBJECTS:cwsearch_manifest> cwsearch_manifest)
-  target_link_options(cwsearch_settings INTERFACE LINKER:--undefined,__cxa_thread_atexit LINKER:--stack,8388608)
+  target_link_options(cwsearch_settings INTERFACE LINKER:--undefined,__cxa_thread_atexit
+    LINKER:--wrap,mbrtowc LINKER:--undefined,__wrap_mbrtowc LINKER:--stack,8388608)
 endif()
 
 # cwsearch_module(NAME [FOLDER dir] [USES modules...] [LIBRARIES targets...])

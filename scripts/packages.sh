@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages that are missing: packages.sh build|test|lint...
+# Installs the Debian or Ubuntu packages that are missing: packages.sh build|test|lint|windows|release...
 set -euo pipefail
 
 build=(
@@ -15,6 +15,8 @@ test=(
     mpich qemu-user
 )
 lint=(git clang-format clang-tidy)
+windows=(g++-mingw-w64-x86-64-posix wine wine64 nasm dpkg-dev catch2)
+release=(g++-mingw-w64-x86-64-posix nasm dpkg-dev catch2 zip)
 
 missing=()
 for set in "$@"; do

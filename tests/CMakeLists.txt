@@ -2,7 +2,7 @@ find_package(Catch2 REQUIRED)
 
 cwsearch_module(test_support FOLDER support USES support)
 if(WIN32)
-  # Tests that start the program are built for Linux, and reach it through Wine. See tests/windows.
+  # It starts programs through POSIX.
   set_source_files_properties(support/program.cpp PROPERTIES HEADER_FILE_ONLY ON SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 target_include_directories(cwsearch_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -68,10 +68,11 @@ TEST_CASE("a wait for a silent child can be ended") {
 
 TEST_CASE("arguments reach a command unchanged") {
     const ScratchFolder folder;
-    const std::vector<CommandResult> results = run_together(
-        child_program(), {{"print", "", "a b", R"(say "\"x)", R"(C:\a b\)", "*", "Żółć 波"}, {}}, folder.path(), [] {});
+    const std::vector<CommandResult> results =
+        run_together(child_program(), {{"print", "", "a b", R"(say "\"x)", R"(C:\a b\)", "*", "Żółć 波 🌊"}, {}},
+                     folder.path(), [] {});
     CHECK(results[0].succeeded);
-    CHECK(results[0].last_line == R"(<print><><a b><say "\"x><C:\a b\><*><Żółć 波>)");
+    CHECK(results[0].last_line == R"(<print><><a b><say "\"x><C:\a b\><*><Żółć 波 🌊>)");
     CHECK(!results[1].succeeded);
 }
 
@@ -102,8 +103,8 @@ TEST_CASE("a thread's variables are whole when their destructors run") {
 }
 
 TEST_CASE("the environment holds any text") {
-    set_environment_variable("CWSEARCH_TEST_TEXT", "Żółć 波");
-    CHECK(environment_variable("CWSEARCH_TEST_TEXT") == "Żółć 波");
+    set_environment_variable("CWSEARCH_TEST_TEXT", "Żółć 波 🌊");
+    CHECK(environment_variable("CWSEARCH_TEST_TEXT") == "Żółć 波 🌊");
     CHECK(!environment_variable("CWSEARCH_TEST_UNSET"));
 }
 
