@@ -100,7 +100,7 @@ build_libisal() {
     describe libisal isal
 }
 
-# Only the symmetric eigenproblems and the chi-squared distribution, with what they call. For another function, add the
+# Only the symmetric eigenproblems and two distributions, with what they call. For another function, add the
 # files that the linker then misses.
 build_gsl() {
     mkdir -p gsl
@@ -111,7 +111,7 @@ build_gsl() {
     printf '#include "%s"\n' cblas/!(test*|hypot).c >all_cblas.c
     printf '%s\n' all_cblas.c blas/blas.c err/{error,stream}.c sys/{coerce,fcmp,fdiv,infnan,minmax,pow_int}.c block/init.c \
         vector/{init,vector,copy,swap,view,subvector}.c matrix/{init,matrix,swap,view,rowcol,submatrix}.c \
-        complex/{math,inline}.c linalg/{symmtd,householder}.c eigen/{symmv,sort}.c cdf/{chisq,gamma}.c \
+        complex/{math,inline}.c linalg/{symmtd,householder}.c eigen/{symmv,sort}.c cdf/{chisq,gamma,gaussinv}.c \
         specfunc/{elementary,erfc,exp,expint,gamma,gamma_inc,log,psi,trig,zeta}.c | optimise=-O0 archive gsl -I.
     cp -r gsl "$sysroot/include"
     describe gsl gsl
