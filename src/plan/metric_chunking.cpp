@@ -58,7 +58,11 @@ RowSpread spread_of(std::span<const LatticeTables::Row> rows, double to_centre, 
 }
 
 std::span<const LatticeTables::Row> rows_in(const LatticeTables& tables, std::size_t segment) {
-    return std::ranges::equal_range(tables.rows, static_cast<int>(segment), {}, &LatticeTables::Row::segment);
+    // Clang 14 cannot compile the subrange that equal_range gives.
+    const auto first_of = [&](std::size_t place) {
+        return std::ranges::lower_bound(tables.rows, static_cast<int>(place), {}, &LatticeTables::Row::segment);
+    };
+    return {first_of(segment), first_of(segment + 1)};
 }
 
 class MetricChunking final : public Chunking {
