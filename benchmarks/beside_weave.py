@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Time searches by ranges beside LALPulsar's Weave, on one core and at the same measured mismatch.
 
-Weave searches noise-free signals first, and cwsearch is asked for the mean mismatch that Weave reached. Both then search
-noise, which is timed. With --weak, both also search weak signals in noise. It needs LALPulsar's programs and astropy.
+Weave searches noise-free signals first, and cwsearch is asked for the mean mismatch that Weave reached. Both then
+search noise, which is timed. With --weak, both also search weak signals. It needs LALPulsar and astropy.
 """
 
 import argparse

@@ -9,6 +9,7 @@ typedef ulong CwUint64;
 typedef float2 CwComplex;
 #define CW_FORMULA static inline
 #define CW_KERNEL __kernel __attribute__((reqd_work_group_size(CW_GROUP_SIZE, 1, 1)))
+#define CW_LEAN_KERNEL CW_KERNEL
 #define CW_GLOBAL __global
 #define CW_LOCAL __local
 #define CW_LOCAL_POINTER __local
@@ -39,6 +40,8 @@ typedef float2 CwComplex;
 #define CW_GROUP_SIZE 256
 #define CW_FORMULA static __device__ __forceinline__
 #define CW_KERNEL static __global__ __launch_bounds__(CW_GROUP_SIZE)
+// For a kernel whose rare paths would take the registers that let many groups hide its waits for memory.
+#define CW_LEAN_KERNEL static __global__ __launch_bounds__(CW_GROUP_SIZE, 4)
 #define CW_GLOBAL
 #define CW_LOCAL __shared__
 #define CW_LOCAL_POINTER

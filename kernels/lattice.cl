@@ -62,7 +62,7 @@ CW_FORMULA unsigned cw_bound_words(CW_GLOBAL const unsigned* pooled, CW_LOCAL_PO
                                    int limit, const int words) {
     // Words are added whole, and their odd bytes apart as well. The difference is the sums of the even ones.
     unsigned whole[CW_SCREEN_WORDS] = {0}, odd[CW_SCREEN_WORDS] = {0};
-#pragma unroll 2
+#pragma unroll 3
     for (int group = 0; group < groups; ++group) {
         const int start = starts[group];
         CW_GLOBAL const unsigned* own = pooled + (start >> 2);
@@ -153,10 +153,10 @@ CW_FORMULA bool cw_try_line(const CwLatticeArguments* arguments, CwLine line, in
 
 /// One group bounds some lines of bundles at a strip of positions, then tries the bundles that pass. They wait in a
 /// queue, so that all lanes share that work.
-CW_KERNEL void cw_screen(CwLatticeArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT job,
-                         CW_GLOBAL const float* CW_RESTRICT rows, CW_GLOBAL const CwByte* CW_RESTRICT pooled,
-                         CW_GLOBAL const CwRank* CW_RESTRICT band_thresholds, CW_GLOBAL CwCandidate* survivors,
-                         CW_GLOBAL CwOutcome* outcome) {
+CW_LEAN_KERNEL void cw_screen(CwLatticeArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT job,
+                              CW_GLOBAL const float* CW_RESTRICT rows, CW_GLOBAL const CwByte* CW_RESTRICT pooled,
+                              CW_GLOBAL const CwRank* CW_RESTRICT band_thresholds, CW_GLOBAL CwCandidate* survivors,
+                              CW_GLOBAL CwOutcome* outcome) {
     CW_LOCAL int starts[CW_SCREEN_LINES * (CW_MAX_GROUPS + 1)];
     /// A line and a lane in the upper half, and in the lower a bit for each position.
     CW_LOCAL unsigned queue[CW_SCREEN_LINES * CW_COLUMNS];

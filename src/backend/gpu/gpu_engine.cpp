@@ -88,9 +88,10 @@ private:
         for (int first = 0; first < job.cells(); first += batch) {
             const int end = std::min(first + batch, job.cells());
             make_rows(job, first, end);
-            if (!job.has_lattice()) selector_.select(first, end);
-            for (int cell = first; job.has_lattice() && cell < end; ++cell)
-                lattice_selector_.select(job, cell, cell - first, toplists);
+            if (job.has_lattice())
+                lattice_selector_.select(job, first, end, toplists);
+            else
+                selector_.select(first, end);
             if (!job.needs_rows_on_host()) continue;
             host_rows_.resize(job.segments.size() * geometry_.channels * geometry_.row_stride * (end - first));
             workspace_[rows].read(host_rows_);

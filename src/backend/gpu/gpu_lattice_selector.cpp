@@ -1,10 +1,11 @@
 #include "backend/gpu/gpu_lattice_selector.hpp"
 
 #include <cmath>
+#include <deque>
 
 namespace cwsearch {
 
-void GpuLatticeSelector::select(const Job& job, int cell, int resident, BandToplists& toplists) {
+void GpuLatticeSelector::select(const Job& job, int first_cell, int end_cell, BandToplists& toplists) {
     if (job.lattice.sizes.points == 0) {
         workspace_.finish();
         return;
@@ -14,19 +15,70 @@ void GpuLatticeSelector::select(const Job& job, int cell, int resident, BandTopl
     const std::int64_t cell_values =
         std::int64_t{job.ranking.channels} * job.segment_count() * workspace_.shape().geometry.row_stride;
     const int piece_bins = workspace_.layout().piece_bins;
-    for (int first = 0; first < job.bins_of(cell); first += piece_bins) {
-        bins_ = std::min(piece_bins, job.bins_of(cell) - first);
-        first_index_ = job.first_indices[cell] + first;
-        skipped_values_ = first << job.lattice.sizes.oversampling_bits;
-        first_value_ = resident * cell_values + skipped_values_;
-        bands_ = job.lattice.bands_of(first_index_, first_index_ + bins_);
-        for (const Sweep& bounds : Sweep::for_job(job, toplists.least_thresholds(bands_))) {
-            LatticeSweep sweep(job, bounds, tunings_[bounds.slot()], workspace_.layout().pooled_sets);
-            run(sweep);
-            // A sample says nothing about the search's own jobs, so it must not steer them.
-            if (!job.wants_rows) tunings_[bounds.slot()] = sweep.tuning();
+    std::vector<Piece> pieces;
+    for (int cell = first_cell; cell < end_cell; ++cell)
+        for (int first = 0; first < job.bins_of(cell); first += piece_bins) {
+            const int bins = std::min(piece_bins, job.bins_of(cell) - first),
+                      skipped = first << job.lattice.sizes.oversampling_bits;
+            const std::uint64_t index = job.first_indices[cell] + first;
+            pieces.push_back({bins, skipped, index, (cell - first_cell) * cell_values + skipped,
+                              job.lattice.bands_of(index, index + bins)});
+        }
+    for (std::span<const Piece> rest = pieces; !rest.empty();) {
+        const std::size_t done = is_calm_ ? run_together(rest) : 0;
+        if (done == 0) run_alone(rest.front());
+        rest = rest.subspan(std::max<std::size_t>(done, 1));
+    }
+}
+
+std::vector<LatticeSweep> GpuLatticeSelector::sweeps_of(const Piece& piece) const {
+    std::vector<LatticeSweep> sweeps;
+    for (const Sweep& bounds : Sweep::for_job(*job_, toplists_->least_thresholds(piece.bands)))
+        sweeps.emplace_back(*job_, bounds, tunings_[bounds.slot()], workspace_.layout().pooled_sets);
+    return sweeps;
+}
+
+GpuLatticeSelector::Range GpuLatticeSelector::whole_range(const LatticeSweep& sweep) const {
+    return {{{0, cw_bundle_lines(job_->lattice.sizes, sweep.shape())},
+             {0, groups_for(piece_.bins, 1 << sweep.shape().bits[2])}}};
+}
+
+void GpuLatticeSelector::learn_from(const LatticeSweep& sweep) {
+    // A sample says nothing about the search's own jobs, so it must not steer them.
+    if (!job_->wants_rows) tunings_[sweep.lists().front()] = sweep.tuning();
+}
+
+void GpuLatticeSelector::run_alone(const Piece& piece) {
+    piece_ = piece;
+    is_calm_ = !job_->wants_rows;
+    for (LatticeSweep& sweep : sweeps_of(piece)) {
+        run(sweep);
+        learn_from(sweep);
+    }
+}
+
+std::size_t GpuLatticeSelector::run_together(std::span<const Piece> pieces) {
+    constexpr std::size_t most_pieces = 16;
+    std::deque<LatticeSweep> sweeps;
+    std::size_t count = 0;
+    for (; count < std::min(pieces.size(), most_pieces) && toplists_->open_bands(pieces[count].bands) == 0; ++count) {
+        piece_ = pieces[count];
+        const std::vector<LatticeSweep> own = sweeps_of(piece_);
+        if (std::ranges::any_of(
+                own, [&](const LatticeSweep& sweep) { return size_of(whole_range(sweep)) > launch_size_.bundles(); }))
+            break;
+        for (const LatticeSweep& sweep : own) {
+            encode(sweep);
+            launch(sweeps.emplace_back(sweep), whole_range(sweep));
         }
     }
+    if (count == 0) return 0;
+    workspace_.finish();
+    is_calm_ = store_.collect(*toplists_, job_->ranking);
+    if (!is_calm_) return 0;
+    for (const LatticeSweep& sweep : sweeps) learn_from(sweep);
+    is_calm_ = std::ranges::none_of(sweeps, &LatticeSweep::is_stale);
+    return count;
 }
 
 CwTileArguments GpuLatticeSelector::tile_for(const LatticeSweep& sweep) const {
@@ -47,10 +99,10 @@ void GpuLatticeSelector::encode(const LatticeSweep& sweep) {
     workspace_.begin(EngineUsage::select);
     for (int bound = 0; const CwNodeCoding& coding : sweep.codings()) {
         workspace_.launch(Kernel::encode_rows, groups_for(tables.sizes.values, workspace_.group_size()),
-                          CwRowArguments{first_value_, job_->ranking.statistics, sweep.bound(bound),
+                          CwRowArguments{piece_.first_value, job_->ranking.statistics, sweep.bound(bound),
                                          job_->ranking.channels,
                                          job_->segment_count() * workspace_.shape().geometry.row_stride,
-                                         tables.sizes.values - skipped_values_},
+                                         tables.sizes.values - piece_.skipped_values},
                           rows, pooled);
         workspace_.launch(Kernel::sum_nodes, std::size_t(tables.sizes.nodes) * pieces,
                           CwNodeArguments{tile, coding, bound++, pieces}, segments, pooled);
@@ -58,35 +110,36 @@ void GpuLatticeSelector::encode(const LatticeSweep& sweep) {
 }
 
 void GpuLatticeSelector::run(LatticeSweep& sweep) {
-    const CwLattice& sizes = job_->lattice.sizes;
-    const int positions = groups_for(bins_, 1 << sweep.shape().bits[2]);
     encode(sweep);
-    std::vector<Range> waiting{Range{{{0, cw_bundle_lines(sizes, sweep.shape())}, {0, positions}}}};
+    std::vector<Range> waiting{whole_range(sweep)};
     while (!waiting.empty()) {
         const Range range = waiting.back();
         waiting.pop_back();
-        sweep.tighten(toplists_->least_thresholds(bands_));
+        sweep.tighten(toplists_->least_thresholds(piece_.bands));
         const bool is_tried = size_of(range) <= launch_size_.bundles();
         const bool is_done = is_tried && try_range(sweep, range);
         if (!is_done) split_onto(waiting, range);
-        if (waiting.empty() || !(is_done ? sweep.is_stale() : is_tried)) continue;
+        if (!(is_done ? sweep.is_stale() : is_tried)) continue;
+        is_calm_ = false;
+        if (waiting.empty()) break;
         // What is left is counted in bundles, so they keep their shape.
-        sweep.renew_codes(toplists_->least_thresholds(bands_));
+        sweep.renew_codes(toplists_->least_thresholds(piece_.bands));
         encode(sweep);
     }
 }
 
 int GpuLatticeSelector::upload_thresholds() {
-    const int share = bands_.size() == 1 ? bins_ : groups_for(bins_, DeviceLayout::lattice_thresholds);
+    const int share =
+        piece_.bands.size() == 1 ? piece_.bins : groups_for(piece_.bins, DeviceLayout::lattice_thresholds);
     std::vector<Thresholds> thresholds;
-    for (int bin = 0; bin < bins_; bin += share)
+    for (int bin = 0; bin < piece_.bins; bin += share)
         thresholds.push_back(toplists_->least_thresholds(
-            job_->lattice.bands_of(first_index_ + bin, first_index_ + std::min(bin + share, bins_))));
+            job_->lattice.bands_of(piece_.first_index + bin, piece_.first_index + std::min(bin + share, piece_.bins))));
     workspace_[DeviceLayout::band_thresholds].write(thresholds);
     return share;
 }
 
-bool GpuLatticeSelector::try_range(LatticeSweep& sweep, const Range& range) {
+void GpuLatticeSelector::launch(LatticeSweep& sweep, const Range& range) {
     using enum DeviceLayout::Buffer;
     const auto& [lines, positions] = range;
     const CwBundleShape shape = sweep.shape();
@@ -94,22 +147,22 @@ bool GpuLatticeSelector::try_range(LatticeSweep& sweep, const Range& range) {
     const int groups = groups_for(length_of(lines), CW_SCREEN_LINES) * strips;
     // It shares no factor with a likely number of strips.
     const int counted_groups = groups > 4096 ? 17 : 1;
-    const auto observe = [&](const CwCounts& counts) {
+    const auto observe = [&sweep, range, counted_groups](const CwCounts& counts) {
         sweep.observe({size_of(range), 1.0 * counted_groups * counts.passes, 1.0 * counted_groups * counts.first_passes,
                        1.0 * counted_groups * counts.summed});
     };
-    const auto band_of = [&](std::uint64_t index) {
-        return std::clamp(job_->lattice.band_of(index), bands_.first, bands_.end - 1);
+    const auto band_of = [&tables = job_->lattice, bands = piece_.bands](std::uint64_t index) {
+        return std::clamp(tables.band_of(index), bands.first, bands.end - 1);
     };
     CwLatticeArguments arguments{
         .tile = tile_for(sweep),
-        .first_index = first_index_,
-        .first_value = first_value_,
+        .first_index = piece_.first_index,
+        .first_value = piece_.first_value,
         .statistics = job_->ranking.statistics,
         .channels = job_->ranking.channels,
         .channel_stride = job_->segment_count() * workspace_.shape().geometry.row_stride,
         .threshold_bins = upload_thresholds(),
-        .bins = bins_,
+        .bins = piece_.bins,
         .first_line = lines.first,
         .end_line = lines.second,
         .first_position = positions.first,
@@ -123,8 +176,12 @@ bool GpuLatticeSelector::try_range(LatticeSweep& sweep, const Range& range) {
     for (; arguments.bounds < std::ssize(sweep.codings()); ++arguments.bounds)
         arguments.limits[arguments.bounds] = sweep.limit(arguments.bounds);
     for (const int list : sweep.lists()) arguments.lists[arguments.list_count++] = list;
-    workspace_.begin(EngineUsage::select);
     workspace_.launch(Kernel::screen, groups, arguments, segments, rows, pooled, band_thresholds, survivors, outcome);
+}
+
+bool GpuLatticeSelector::try_range(LatticeSweep& sweep, const Range& range) {
+    workspace_.begin(EngineUsage::select);
+    launch(sweep, range);
     const double seconds = workspace_.finish();
     if (!store_.collect(*toplists_, job_->ranking)) return false;
     launch_size_.observe(size_of(range), seconds);
