@@ -76,7 +76,7 @@ def tracks(points: Table, times: NDArray[np.float64], reference: float) -> NDArr
     angle, since = 2 * np.pi * (times - MARCH_EQUINOX) / YEAR, times - reference
     doppler = 1 + 0.9935e-4 * (np.outer(x, np.sin(angle)) - np.outer(y, np.cos(angle)))
     spin = points["freq"][:, None] + np.outer(points["f1dot"], since) + np.outer(points["f2dot"], since**2 / 2)
-    return spin * doppler
+    return np.asarray(spin * doppler)
 
 
 def mismatches(result: Path, signals: Table, segment_seconds: float) -> NDArray[np.float64]:
@@ -87,7 +87,7 @@ def mismatches(result: Path, signals: Table, segment_seconds: float) -> NDArray[
     own = tracks(signals, times, reference)
     rows, own = rows - own.mean(), own - own.mean()
     offsets = np.sum(own**2, axis=1)[:, None] + np.sum(rows**2, axis=1) - 2 * own @ rows.T
-    return np.array(offsets / len(times)) * (np.pi * segment_seconds) ** 2 / 3
+    return np.asarray(offsets / len(times) * (np.pi * segment_seconds) ** 2 / 3)
 
 
 def inject(options: argparse.Namespace, noise: Path, seed: int) -> tuple[Path, Table]:
