@@ -36,7 +36,9 @@ void LatticeSweep::choose_bundles() {
     if (codings_.empty()) return;
     // A list that is still filling soon reaches the threshold that this tile alone would give it.
     const LatticeJob& tables = job_->lattice;
-    const double templates = 1.0 * cw_bundle_lines(tables.sizes, {}) * job_->fine.bins;
+    const double band_bins =
+        tables.bands.count > 1 ? std::min<double>(job_->fine.bins, 1 / tables.bands.per_bin) : job_->fine.bins;
+    const double templates = cw_bundle_lines(tables.sizes, {}) * std::max(band_bins, 1.0);
     const double filled =
         strength_at(3 * static_cast<double>(job_->ranking.capacity) / templates, job_->segment_count());
     const double now = sweep_.strength(bound(0)).value_or(filled), strength = std::clamp(now, filled, 100.0);
@@ -111,14 +113,15 @@ LatticeTuning LatticeSweep::tuning() const {
                 encoding_nanoseconds() / 2 + passes_.bounded * screen_cost::bounding};
 }
 
-void LatticeSweep::renew(const Thresholds& thresholds) {
-    renew_codes(thresholds);
+void LatticeSweep::renew(const Thresholds& least, const Thresholds& usual) {
+    renew_codes(least, usual);
     choose_bundles();
 }
 
-void LatticeSweep::renew_codes(const Thresholds& thresholds) {
+void LatticeSweep::renew_codes(const Thresholds& least, const Thresholds& usual) {
     const LatticeTuning learned = tuning();
-    sweep_ = Sweep::for_lists(*job_, thresholds, sweep_.lists()).front();
+    sweep_ = Sweep::for_lists(*job_, least, sweep_.lists()).front();
+    sweep_.tighten(usual);
     patience_ *= 1.5;
     choose_codes(learned);
 }

@@ -34,15 +34,18 @@ public:
     /// No template can enter the lists if its nodes' bytes sum to less.
     std::uint8_t limit(std::size_t bound) const { return limits_[bound]; }
     void tighten(const Thresholds& thresholds);
+    using Limits = std::array<std::uint8_t, CW_MAX_BOUNDS>;
+    const Limits& limits() const { return limits_; }
 
     void observe(const Passes& passes);
     /// Whether so much passes that new codes would pay, as when a list has just filled or a line begins.
     bool is_stale() const;
     LatticeTuning tuning() const;
-    /// Chooses all anew for these thresholds. The codes must then be made again.
-    void renew(const Thresholds& thresholds);
+    /// Chooses all anew, to hold from the `least` thresholds up and to suit the `usual`. The codes must then be made
+    /// again.
+    void renew(const Thresholds& least, const Thresholds& usual);
     /// The same, but for the shape of the bundles.
-    void renew_codes(const Thresholds& thresholds);
+    void renew_codes(const Thresholds& least, const Thresholds& usual);
 
 private:
     void choose_codes(const LatticeTuning& tuning);
@@ -60,7 +63,7 @@ private:
     BundleChoice choice_;
     bool is_filling_ = false;  ///< The choice expects the limit to rise
     std::vector<CwNodeCoding> codings_;
-    std::array<std::uint8_t, CW_MAX_BOUNDS> limits_{};
+    Limits limits_{};
     Passes passes_;
     /// It grows with each renewal, which keeps their cost small where they do not help.
     double patience_ = 0.5;

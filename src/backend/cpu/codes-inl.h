@@ -33,15 +33,20 @@ template <class Tag> HWY_INLINE void widen_to(Tag tag, hn::TFromD<Tag>* codes, i
     }
 }
 
-/// Sums several vectors of codes from each of `count` offsets.
+/// Adds several vectors of codes from each of `count` offsets.
 template <int vectors, int offset_stride = 1, class Tag>
-HWY_INLINE void sum_codes(Tag tag, const hn::TFromD<Tag>* codes, const int* offsets, int count, hn::Vec<Tag>* sums) {
-    for (int vector = 0; vector < vectors; ++vector) sums[vector] = hn::Zero(tag);
+HWY_INLINE void add_codes(Tag tag, const hn::TFromD<Tag>* codes, const int* offsets, int count, hn::Vec<Tag>* sums) {
     for (int index = 0; index < count; ++index) {
         const auto* own = codes + offsets[index * offset_stride];
         for (int vector = 0; vector < vectors; ++vector)
             sums[vector] = hn::SaturatedAdd(sums[vector], hn::LoadU(tag, own + vector * hn::Lanes(tag)));
     }
+}
+
+template <int vectors, int offset_stride = 1, class Tag>
+HWY_INLINE void sum_codes(Tag tag, const hn::TFromD<Tag>* codes, const int* offsets, int count, hn::Vec<Tag>* sums) {
+    for (int vector = 0; vector < vectors; ++vector) sums[vector] = hn::Zero(tag);
+    add_codes<vectors, offset_stride>(tag, codes, offsets, count, sums);
 }
 
 /// A bit for each lane.

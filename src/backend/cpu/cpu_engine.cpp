@@ -113,8 +113,9 @@ private:
             return take({Step::Kind::series, 0, static_cast<int>(part)}, member);
         });
         for (int cell = 0; cell < job.cells(); ++cell) {
-            const std::span<const CwSpectrum> spectra =
-                std::ranges::equal_range(job.spectra, cell, {}, &CwSpectrum::cell);
+            const std::span<const CwSpectrum> spectra(
+                std::ranges::lower_bound(job.spectra, cell, {}, &CwSpectrum::cell),
+                std::ranges::upper_bound(job.spectra, cell, {}, &CwSpectrum::cell));
             constexpr std::size_t rows_per_task = 8;
             share((spectra.size() + rows_per_task - 1) / rows_per_task, [&](std::size_t task, Member& member) {
                 for (std::size_t row = task * rows_per_task; row < std::min((task + 1) * rows_per_task, spectra.size());

@@ -106,6 +106,7 @@ public:
           first_band_(tables_.bands_of(first_index_, first_index_ + 1).first) {}
 
     LatticeSweep::Passes screen(int width, int height) {
+        find_limits();
         for (int first = corner_.spin[0]; first < std::min(corner_.spin[0] + width, lattice_.counts[0]);
              first += 1 << shape_.bits[0])
             for (int second = corner_.spin[1]; second < std::min(corner_.spin[1] + height, lattice_.counts[1]);
@@ -120,6 +121,17 @@ public:
 
 private:
     static constexpr int most_lines = 64, longest_strip = 8, most_waiting = 16;
+
+    /// A band that has just begun has low thresholds, which must not hold for the whole tile.
+    void find_limits() {
+        const std::vector<BandRun>& runs = tile_.run_bands;
+        for (std::size_t run = 0; run < runs.size(); ++run) {
+            if (run == 0 || runs[run].first != runs[run - 1].first || runs[run].end != runs[run - 1].end)
+                sweep_.tighten(least_thresholds(toplists_.subspan(runs[run].first, runs[run].size())));
+            limits_[run] = sweep_.limits();
+        }
+    }
+    const LatticeSweep::Limits& limits_at(int position) const { return limits_[unsigned(position) / run_positions]; }
 
     void screen_lines() {
         find_starts();
@@ -159,12 +171,18 @@ private:
         const Bytes tag;
         const int groups = bounds_ == 0 ? 0 : lattice_.groups;
         const CwByte* pooled = bounds_ == 0 ? nullptr : tile_.pooled[0] + first;
+        ByteVector starts[vectors];
+        for (int vector = 0; vector < vectors; ++vector)
+            starts[vector] =
+                hn::Set(tag, static_cast<CwByte>(CW_GREATEST_BYTE - limits_at(first + vector * byte_lanes)[0]));
         for (int line = 0; line < lines_; ++line) {
             ByteVector sums[vectors];
-            sum_codes<vectors, most_lines>(tag, pooled, &starts_[0][line], groups, sums);
+            // Each starts so high that reaching its limit fills the byte.
+            for (int vector = 0; vector < vectors; ++vector) sums[vector] = starts[vector];
+            add_codes<vectors, most_lines>(tag, pooled, &starts_[0][line], groups, sums);
             ByteVector greatest = sums[0];
             for (int vector = 1; vector < vectors; ++vector) greatest = hn::Max(greatest, sums[vector]);
-            const CwByte limit = sweep_.limit(0);
+            constexpr int limit = CW_GREATEST_BYTE;
             if (lanes_reaching(tag, greatest, limit) == 0) continue;
             std::uint64_t passing[vectors];
             unsigned any = 0;
@@ -183,7 +201,9 @@ private:
         for (std::size_t bound = 1; bound < bounds_ && passing != 0; ++bound) {
             ByteVector sums;
             sum_codes<1, most_lines>(Bytes(), tile_.pooled[bound] + first, &starts_[0][line], lattice_.groups, &sums);
-            passing &= lanes_reaching(Bytes(), sums, sweep_.limit(bound));
+            passing &= lanes_reaching(Bytes(), sums, limits_at(first)[bound]);
+            // It costs about half as much as trying a bundle.
+            passes_.bundles += 0.5;
         }
         for (; passing != 0 && first + std::countr_zero(passing) < positions_; passing &= passing - 1) {
             const int bin = (first + std::countr_zero(passing)) << shape_.bits[2];
@@ -214,7 +234,9 @@ private:
             sum_members<members>(tile_.bytes[0] + (first_bin << lattice_.oversampling_bits) + first, line, first_member,
                                  sums);
             for (int member = 1; member < members; ++member) sums[0] = hn::Max(sums[0], sums[member]);
-            if ((lanes_reaching(tag, sums[0], sweep_.limit(0)) << first & template_bins_) != 0) return true;
+            if ((lanes_reaching(tag, sums[0], limits_at(first_bin >> shape_.bits[2])[0]) << first & template_bins_) !=
+                0)
+                return true;
         }
         return false;
     }
@@ -242,7 +264,7 @@ private:
             for (int first = 0; first < length; first += static_cast<int>(hn::Lanes(Few()))) {
                 hn::Vec<Few> sum;
                 sum_members<1>(tile_.bytes[bound] + (first_bin << oversampling) + first, line, member, &sum);
-                reaching |= lanes_reaching(Few(), sum, sweep_.limit(bound)) << first;
+                reaching |= lanes_reaching(Few(), sum, limits_at(first_bin >> shape_.bits[2])[bound]) << first;
             }
             alive &= reaching;
             if (bound == 0 && alive != 0) passes_.after_first += std::popcount(alive);
@@ -271,7 +293,7 @@ private:
         }
         for (const int list : sweep_.lists()) toplists.offer(list, candidate);
         // Lists that are filling raise their thresholds fast.
-        if (++offers_ % (64 * toplists_.size()) == 0) sweep_.tighten(least_thresholds(toplists_));
+        if (++offers_ % (64 * toplists_.size()) == 0) find_limits();
     }
 
     const LatticeTile& tile_;
@@ -290,6 +312,7 @@ private:
     const std::uint64_t template_bins_ = ((std::uint64_t{1} << (1 << cw_stride_bits(lattice_, shape_))) - 1) /
                                          ((1U << (1 << lattice_.oversampling_bits)) - 1);
     LatticeSweep::Passes passes_;
+    std::vector<LatticeSweep::Limits> limits_ = std::vector<LatticeSweep::Limits>(tile_.run_bands.size());
     std::size_t offers_ = 0;
     int lines_ = 0, waiting_ = 0;
     std::array<std::pair<int, int>, most_waiting> queue_;  ///< Lines, and the first bins of their bundles

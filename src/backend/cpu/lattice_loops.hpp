@@ -6,6 +6,9 @@
 
 namespace cwsearch::cpu {
 
+/// So many bundles of a line share their limits.
+inline constexpr int run_positions = 64;
+
 /// One sweep over one tile of a job.
 struct LatticeTile {
     const Job& job;
@@ -15,6 +18,8 @@ struct LatticeTile {
     const int* first_bytes;  ///< Of each node
     /// What each line of a bundle adds to the frequency of its first, for each of CW_MAX_GROUPS groups.
     std::vector<unsigned> member_shifts{};
+    /// The toplist bands of each run of `run_positions` bundles, counted from the tile's first.
+    std::vector<BandRun> run_bands{};
     /// For each bound: the rows' codes, the nodes' bytes, and the same pooled.
     std::array<CwCode*, CW_MAX_BOUNDS> codes{};
     std::array<CwByte*, CW_MAX_BOUNDS> bytes{}, pooled{};

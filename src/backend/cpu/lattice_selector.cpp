@@ -19,6 +19,23 @@ std::vector<unsigned> member_shifts(const LatticeJob& tables, CwBundleShape shap
     return shifts;
 }
 
+std::vector<BandRun> run_bands(const Job& job, int cell, CwBundleShape shape) {
+    std::vector<BandRun> runs;
+    const std::uint64_t first = job.first_indices[cell], end = first + job.bins_of(cell),
+                        lowest = job.bands_of_tile(cell).first;
+    const std::uint64_t bins = std::uint64_t{run_positions} << shape.bits[2];
+    for (std::uint64_t index = first; index < end; index += bins) {
+        const BandRun bands = job.lattice.bands_of(index, std::min(index + bins, end));
+        runs.push_back({bands.first - lowest, bands.end - lowest});
+    }
+    return runs;
+}
+
+/// Bytes serve any limit, and this band's is likely to suit most of a tile.
+std::uint64_t middle_band(const Job& job, int cell) {
+    return job.lattice.band_of(job.first_indices[cell] + job.bins_of(cell) / 2);
+}
+
 }  // namespace
 
 std::uint64_t LatticeSelector::bytes(const Shape& shape) {
@@ -67,7 +84,7 @@ int LatticeSelector::screen(const LatticeTile& tile, LatticeSweep& sweep, int fi
         for (int turn = 0; turn < batches_in_a_turn && first < end && !sweep.is_stale(); ++turn) {
             const int batch = first++;
             if (!is_alone) own.raise(bands.first, toplists.thresholds(bands));
-            sweep.tighten(least_thresholds(lists));
+            sweep.tighten(toplists.thresholds(middle_band(tile.job, tile.cell)));
             copy = sweep;
             lock.unlock();
             const LatticeSweep::Passes passes =
@@ -83,7 +100,9 @@ int LatticeSelector::screen(const LatticeTile& tile, LatticeSweep& sweep, int fi
 
 void LatticeSelector::run(LatticeTile& tile, LatticeSweep& sweep, BandToplists& toplists) {
     const int slab_batches = batches_.slab_batches;
-    for (int first = 0;; sweep.renew(toplists.least_thresholds(tile.job.bands_of_tile(tile.cell)))) {
+    for (int first = 0;; sweep.renew(toplists.least_thresholds(tile.job.bands_of_tile(tile.cell)),
+                                     toplists.thresholds(middle_band(tile.job, tile.cell)))) {
+        tile.run_bands = run_bands(tile.job, tile.cell, sweep.shape());
         tile.member_shifts = member_shifts(tile.job.lattice, sweep.shape());
         encode_all_rows(tile, sweep);
         for (bool follows = false; !sweep.is_stale(); follows = true) {
@@ -104,7 +123,8 @@ void LatticeSelector::select(const Job& job, int cell, const float* rows, std::p
         windows_ = NodeWindows(job.lattice, batches_.slab_width);
     }
     LatticeTile tile{job, cell, rows, channel_stride, windows_.first_bytes()};
-    for (const Sweep& bounds : Sweep::for_job(job, toplists.least_thresholds(job.bands_of_tile(cell)))) {
+    for (Sweep& bounds : Sweep::for_job(job, toplists.least_thresholds(job.bands_of_tile(cell)))) {
+        bounds.tighten(toplists.thresholds(middle_band(job, cell)));
         LatticeSweep sweep(job, bounds, tunings_[bounds.slot()], CW_MAX_BOUNDS);
         run(tile, sweep, toplists);
         // A sample says nothing about the search's own jobs, so it must not steer them.

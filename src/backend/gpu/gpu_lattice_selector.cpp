@@ -112,6 +112,16 @@ void GpuLatticeSelector::encode(const LatticeSweep& sweep) {
 void GpuLatticeSelector::run(LatticeSweep& sweep) {
     encode(sweep);
     std::vector<Range> waiting{whole_range(sweep)};
+    // Empty lists take every template, so they are filled by a few lines, and then by more and more.
+    const bool is_filling = toplists_->open_bands(piece_.bands) > 0;
+    const CwBundleShape shape = sweep.shape();
+    while (is_filling && length_of(waiting.back()[0]) > 1 &&
+           std::ldexp(size_of(waiting.back()), shape.bits[0] + shape.bits[1] + shape.bits[2]) >
+               workspace_.layout().survivor_capacity) {
+        Range first = waiting.back();
+        first[0].second = waiting.back()[0].first = groups_for(first[0].second, 8);
+        waiting.push_back(first);
+    }
     while (!waiting.empty()) {
         const Range range = waiting.back();
         waiting.pop_back();
@@ -119,11 +129,12 @@ void GpuLatticeSelector::run(LatticeSweep& sweep) {
         const bool is_tried = size_of(range) <= launch_size_.bundles();
         const bool is_done = is_tried && try_range(sweep, range);
         if (!is_done) split_onto(waiting, range);
-        if (!(is_done ? sweep.is_stale() : is_tried)) continue;
+        if (!(is_done ? sweep.is_stale() || is_filling : is_tried)) continue;
         is_calm_ = false;
         if (waiting.empty()) break;
         // What is left is counted in bundles, so they keep their shape.
-        sweep.renew_codes(toplists_->least_thresholds(piece_.bands));
+        const Thresholds least = toplists_->least_thresholds(piece_.bands);
+        sweep.renew_codes(least, least);
         encode(sweep);
     }
 }
