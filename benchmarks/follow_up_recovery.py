@@ -2,7 +2,7 @@
 """Measures `cwsearch follow-up`: how many signals it recovers, whether its errors hold, and its time for noise.
 
 It searches the noise SFTs, then the same with signals of one amplitude and random orientation. Sky positions are drawn
-from the box around --skyRegion. docs/developer/benchmarks.md has the commands.
+from the box around --skyRegion. docs/user/follow-up.md has a command.
 """
 
 import argparse

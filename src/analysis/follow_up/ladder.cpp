@@ -18,6 +18,8 @@ constexpr double first_mismatch = 2;
 constexpr double least_mismatch = 0.1;
 /// Stages are skipped while a region takes fewer templates than this.
 constexpr double few_templates = 2000;
+/// A coherent peak that has this share of the 2F that it needs is looked at more closely.
+constexpr double near_miss = 0.85;
 
 double degrees_of(const Stage& stage) { return 4 * static_cast<double>(segments_in(stage)); }
 
@@ -92,6 +94,7 @@ void Ladder::ascend(Neighbourhood& near, std::size_t stage, Matrix region, Pursu
         const Stage& segments = data_.stages()[stage];
         double two_f = move_to_peak(segments, region);
         if (segments_in(segments) == 1) {
+            if (two_f < near_miss * judge(segments, two_f)) return;
             for (const double loss : {0.1 * two_f, 2.0}) {
                 peaks.resize(1);
                 const double mismatch = (loss + 1) / (two_f + 1);
@@ -113,7 +116,8 @@ void Ladder::ascend(Neighbourhood& near, std::size_t stage, Matrix region, Pursu
 Outcome Ladder::follow(Pursuit& pursuit, unsigned thread) const {
     const Outcome quick = attempt(pursuit, thread);
     // Gaps in the data give a signal side peaks. Noise seldom comes this far, so a closer look costs little.
-    if (quick.segments != 1 || quick.verdict == Verdict::not_covered) return quick;
+    const bool hopeless = quick.verdict == Verdict::too_weak && quick.two_f < near_miss * quick.limit;
+    if (quick.segments != 1 || hopeless || quick.verdict == Verdict::not_covered) return quick;
     pursuit.effort = thorough_effort;
     const Outcome thorough = attempt(pursuit, thread);
     return thorough.segments == 1 && thorough.two_f > quick.two_f ? thorough : quick;

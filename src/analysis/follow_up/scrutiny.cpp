@@ -14,14 +14,17 @@ constexpr double day_seconds = 86400;
 
 /// Whether two signals' frequencies may come within some bins of each other in a detector.
 bool may_overlap(const Template& one, const Template& other, const Observation& observation) {
-    double speed = 2.2e-4;
+    constexpr double fastest_detector = 1.04e-4, near_bins = 2;
+    const double cosine = dot(direction_of(one.sky), direction_of(other.sky));
+    double speed = fastest_detector * std::sqrt(std::max(2 - 2 * cosine, 0.0));
     for (const Orbit& orbit : {one.orbit, other.orbit})
         if (orbit.asini > 0) speed += 2 * std::numbers::pi * orbit.asini / orbit.period / (1 - orbit.eccentricity);
     Spins apart{};
     for (std::size_t order = 1; order < apart.size(); ++order)
         apart[order] = std::abs(one.spins[order] - other.spins[order]);
-    return std::abs(one.spins[0] - other.spins[0]) <
-           speed * one.spins[0] + extrapolated(apart, observation.span.seconds() / 2)[0] + 64 / observation.sft_seconds;
+    return std::abs(one.spins[0] - other.spins[0]) < speed * one.spins[0] +
+                                                         extrapolated(apart, observation.span.seconds() / 2)[0] +
+                                                         near_bins / observation.sft_seconds;
 }
 
 EvaluationSettings without_motion(EvaluationSettings settings, double sft_seconds) {
@@ -43,10 +46,11 @@ double two_f_without(const Neighbourhood& near, std::span<const FittedSignal> si
     using std::numbers::pi;
     const Observation& observation = near.data().observation();
     const Template& centre = near.centre();
-    const std::vector<Reception> own = near.data().receptions(centre);
+    std::vector<Reception> own;
     AtomSum sum = sum_of(near.atoms());
     for (const FittedSignal& signal : signals) {
         if (!may_overlap(signal.point, centre, observation)) continue;
+        if (own.empty()) own = near.data().receptions(centre);
         const std::vector<Reception> other = near.data().receptions(signal.point);
         for (std::size_t place = 0; place < own.size(); ++place) {
             const Atom& atom = near.atoms()[place];
