@@ -235,9 +235,7 @@ std::vector<std::pair<MetricBox, MetricSite>> MetricLattice::sites_near(const Te
     return sites;
 }
 
-Mismatch MetricLattice::mismatch() const {
-    // The mean is then good to 2% of itself.
-    constexpr int signals = 512;
+Mismatch MetricLattice::mismatch(int signals) const {
     return estimate_mismatch(
         signals, model_.samples().segments(), [&](const UniformSource& uniform, std::span<const std::size_t> segments) {
             const std::array sky{uniform(), uniform()};

@@ -71,7 +71,7 @@ public:
                                                              bool neighbours) const;
     /// The band, strip and orbit that suit a signal.
     MetricBox box_near(const Template& signal) const;
-    Mismatch mismatch() const;
+    Mismatch mismatch(int signals) const;
 
     /// A sky point's place in one of the groups of `tables`.
     CwPlace place_of(const LatticeTables& tables, const Reference& reference, std::size_t group,

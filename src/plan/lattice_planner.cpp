@@ -85,7 +85,10 @@ LatticeCosts lay_lattice(MetricGeometry& geometry, const Observation& observatio
     constexpr int most_rounds = 3;
     for (int round = 0; round < most_rounds; ++round) {
         require_searchable(best.costs());
-        const Mismatch found = geometry.lattice.emplace(geometry.model, geometry.orbits, best.choice()).mismatch();
+        // With 512 the mean is good to 2% of itself. The first round only finds its size.
+        const int signals = round == 0 ? 96 : 512;
+        const Mismatch found =
+            geometry.lattice.emplace(geometry.model, geometry.orbits, best.choice()).mismatch(signals);
         const double before = best.costs().loss;
         const auto room = [](double allowed, double lost) {
             return metric_mismatch(allowed) / metric_mismatch(std::clamp(lost, 1e-6, 0.999));
@@ -99,7 +102,7 @@ LatticeCosts lay_lattice(MetricGeometry& geometry, const Observation& observatio
         if (is_too_large || (round == 0 && !is_near)) {
             best.descend();
             best.settle(best.wanted());
-        } else if (is_near) {
+        } else if (is_near && round > 0) {
             break;
         }
     }

@@ -1,6 +1,7 @@
 #include "backend/cpu/lattice_loops.hpp"
 
 #include "backend/cpu/bound_terms.hpp"
+#include "backend/cpu/cache_lines.hpp"
 #include "backend/cpu/loops.hpp"
 
 #include <algorithm>
@@ -83,6 +84,8 @@ void encode_nodes(const LatticeTile& tile, const LatticeSweep& sweep, std::size_
         const CwGroup& group = tables.groups[index];
         const int length = group.length, first_byte = tile.first_bytes[group.first_node + node];
         CwByte *work = scratch, *other = scratch + length + overread, *pooled = tile.pooled[bound] + first_byte;
+        // They will be written in a moment.
+        for (int bin = 0; bin < length; bin += static_cast<int>(cache_line)) __builtin_prefetch(pooled + bin, 1, 2);
         sum_node(tile.codes[bound], &tables.links[group.first_link + node * group.segments], group.segments, length,
                  coding.floors[index], coding.factor, work, tile.bytes[bound] + first_byte);
         std::fill_n(work + length, CW_MAX_POOL_WIDTH, 0);
@@ -140,7 +143,7 @@ private:
             const int count = (vectors - done) / strips;
             screen_strip<longest_strip>(count, std::exchange(done, done + count) * byte_lanes);
         }
-        try_waiting();
+        try_waiting(waiting_);
         passes_.bounded += std::exchange(lines_, 0) * positions_;
     }
 
@@ -207,22 +210,28 @@ private:
         }
         for (; passing != 0 && first + std::countr_zero(passing) < positions_; passing &= passing - 1) {
             const int bin = (first + std::countr_zero(passing)) << shape_.bits[2];
-            if (waiting_ == most_waiting) try_waiting();
+            if (waiting_ == most_waiting) try_waiting(most_waiting / 2);
             queue_[waiting_++] = {line, bin};
-            for (int index = 0; bounds_ > 0 && index < lattice_.groups; ++index)
-                __builtin_prefetch(tile_.bytes[0] + nodes_[index][line] + cw_bin_of(frequencies_[index][line]) +
-                                   (bin << lattice_.oversampling_bits));
+            for (int index = 0; bounds_ > 0 && index < lattice_.groups; ++index) {
+                // The bundle's other lines start a few bins to either side.
+                const CwByte* bytes = tile_.bytes[0] + nodes_[index][line] + cw_bin_of(frequencies_[index][line]) +
+                                      (bin << lattice_.oversampling_bits);
+                __builtin_prefetch(bytes - std::min(bin, 4));
+                __builtin_prefetch(bytes + 20);
+            }
         }
     }
 
-    HWY_NOINLINE void try_waiting() {
-        passes_.bundles += waiting_;
+    HWY_NOINLINE void try_waiting(int count) {
+        passes_.bundles += count;
         const int members = 1 << (shape_.bits[0] + shape_.bits[1]);
-        for (const auto& [line, bin] : std::span(queue_).first(std::exchange(waiting_, 0)))
+        for (const auto& [line, bin] : std::span(queue_).first(count))
             for (int first = 0; first < members; first += 4) {
                 if (members >= 4 && bounds_ > 0 && !may_pass<4>(line, first, bin)) continue;
                 for (int member = first; member < std::min(first + 4, members); ++member) try_line(line, member, bin);
             }
+        std::copy(queue_.begin() + count, queue_.begin() + waiting_, queue_.begin());
+        waiting_ -= count;
     }
 
     /// A quick look at the first bound of several lines of a bundle, which nearly always discards them all.

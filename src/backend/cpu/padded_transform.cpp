@@ -41,9 +41,10 @@ struct Point {
         return {hn::NegMulAdd(imaginary, other.imaginary, hn::Mul(real, other.real)),
                 hn::MulAdd(imaginary, other.real, hn::Mul(real, other.imaginary))};
     }
-    HWY_INLINE Point plus_product(Point one, Point other) const {
-        return {hn::NegMulAdd(one.imaginary, other.imaginary, hn::MulAdd(one.real, other.real, real)),
-                hn::MulAdd(one.imaginary, other.real, hn::MulAdd(one.real, other.imaginary, imaginary))};
+    /// Adds sum cos + i difference sin, where `root` is cos + i sin.
+    HWY_INLINE Point plus_pair(Point sum, Point difference, Point root) const {
+        return {hn::NegMulAdd(difference.imaginary, root.imaginary, hn::MulAdd(sum.real, root.real, real)),
+                hn::MulAdd(difference.real, root.imaginary, hn::MulAdd(sum.imaginary, root.real, imaginary))};
     }
 };
 
@@ -58,18 +59,30 @@ HWY_INLINE std::array<Point, 4> four_point_dft(const float* points, int first, i
 }
 
 void run_padded(PaddedTransform& transform, const CwComplex* input, CwComplex* output) {
-    const int points = transform.points, terms = transform.terms;
+    const int points = transform.points, pairs = transform.pairs;
     float* work = transform.work.data();
     const float *lane_roots = transform.lane_roots.data(), *twiddles = transform.twiddles.data();
     const CwComplex* roots = transform.roots.data();
+    CwComplex* __restrict both = transform.sums.data();
+    CwComplex* __restrict apart = transform.differences.data();
+    for (std::ptrdiff_t pair = 0; pair < pairs; ++pair) {
+        const CwComplex *upper = input + (pairs + pair) * points, *lower = input + (pairs - 1 - pair) * points;
+        for (int place = 0; place < points; place += std::max(static_cast<int>(float_lanes) / 2, 1)) {
+            const auto high = hn::LoadU(Floats(), &upper[place].x), low = hn::LoadU(Floats(), &lower[place].x);
+            hn::StoreU(hn::Add(high, low), Floats(), &both[pair * points + place].x);
+            hn::StoreU(hn::Sub(high, low), Floats(), &apart[pair * points + place].x);
+        }
+    }
     constexpr int together = 4;
     for (int first = 0; first < points; first += together) {
         Point sums[together];
-        for (int place = 0; place < together; ++place) sums[place] = Point::all(input[first + place]);
-        for (int term = 1; term < terms; ++term) {
-            const Point root = Point::load(lane_roots, term);
+        for (Point& sum : sums) sum = Point::all({});
+        for (int pair = 0; pair < pairs; ++pair) {
+            const Point root = Point::load(lane_roots, pair);
+            const int start = pair * points + first;
             for (int place = 0; place < together; ++place)
-                sums[place] = sums[place].plus_product(Point::all(input[first + place + term * points]), root);
+                sums[place] =
+                    sums[place].plus_pair(Point::all(both[start + place]), Point::all(apart[start + place]), root);
         }
         for (int place = 0; place < together; ++place)
             sums[place].times(Point::load(twiddles, first + place)).store(work, first + place);
@@ -117,26 +130,31 @@ HWY_EXPORT(run_padded);
 
 namespace {
 
-CwComplex root_of_unity(int power, int order) {
+CwComplex root_of_unity(double power, int order) {
     const double angle = -2 * std::numbers::pi * power / order;
     return {static_cast<float>(std::cos(angle)), static_cast<float>(std::sin(angle))};
 }
 
-/// W_order^(row lane), as vectors of real and then imaginary parts.
-AlignedVector<float> rows_of_roots(int rows, int lanes, int order) {
+/// W_order^((first + row) lane), as vectors of real and then imaginary parts.
+AlignedVector<float> rows_of_roots(double first, int rows, int lanes, int order) {
     AlignedVector<float> table;
     for (int row = 0; row < rows; ++row)
         for (const auto part : {&CwComplex::x, &CwComplex::y})
-            for (int lane = 0; lane < lanes; ++lane) table.push_back(root_of_unity(row * lane, order).*part);
+            for (int lane = 0; lane < lanes; ++lane) table.push_back(root_of_unity((first + row) * lane, order).*part);
     return table;
 }
 
 }  // namespace
 
+bool PaddedTransform::serves(int length) {
+    return length >= 128 && length <= 4096 && HWY_DYNAMIC_DISPATCH(transform_lanes)() >= 8;
+}
+
 PaddedTransform::PaddedTransform(int length, int support)
-    : points(length / HWY_DYNAMIC_DISPATCH(transform_lanes)()), terms((support + points - 1) / points),
-      lane_roots(rows_of_roots(terms, length / points, length / points)),
-      twiddles(rows_of_roots(points, length / points, length)), work(twiddles.size()), reversed(points) {
+    : points(length / HWY_DYNAMIC_DISPATCH(transform_lanes)()), pairs((support + 2 * points - 1) / (2 * points)),
+      lane_roots(rows_of_roots(0.5, pairs, length / points, length / points)),
+      twiddles(rows_of_roots((pairs - 0.5) * points, points, length / points, length)), work(twiddles.size()),
+      sums(std::size_t(pairs) * points), differences(sums.size()), reversed(points) {
     for (int place = 0; place < points; ++place) {
         roots.push_back(root_of_unity(place, points));
         reversed[place] = reversed[place / 2] / 2 + place % 2 * points / 2;
