@@ -63,7 +63,7 @@ CW_FORMULA CwComplex cw_chirp_factor(CwDirichlet term, float u) {
 
 /// The filter's variance. `variances` points at the term's bin, around which a chirp sweeps.
 CW_FORMULA float cw_filter_variance(CwDirichlet term, CW_GLOBAL const CwVariance* variances) {
-    const int sweep = (int)(cw_max(term.chirp, -term.chirp) + 0.5f);
+    const int sweep = (int)CW_ROUND(cw_max(term.chirp, -term.chirp));
     return cw_greatest_variance(variances - sweep, 2 * sweep + 1);
 }
 

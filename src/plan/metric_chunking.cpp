@@ -132,6 +132,7 @@ public:
         std::vector<Spins> spins(segments.size());
         lattice_.spins_taken(reference, lattice_.point_of(box, site.cell), site.steps, segments, spins);
         std::vector<Template> taken;
+        taken.reserve(spins.size());
         for (const Spins& own : spins) taken.push_back({reference.sky, own, reference.orbit});
         return taken;
     }

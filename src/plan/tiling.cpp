@@ -10,7 +10,7 @@ namespace cwsearch {
 
 namespace {
 
-constexpr double longest_taper = 0.1;
+constexpr double longest_tile_taper = 0.1;
 constexpr double most_tasks = 1 << 18;
 
 /// Nanoseconds on one core.
@@ -84,7 +84,7 @@ private:
         trial_.taper.clear();
         for (const double span : spans_) {
             trial_.flat.push_back(static_cast<float>(span * trial_.bin_width / 2));
-            trial_.taper.push_back(static_cast<float>(std::min(0.5 - trial_.flat.back(), longest_taper)));
+            trial_.taper.push_back(static_cast<float>(std::min(0.5 - trial_.flat.back(), longest_tile_taper)));
         }
         constexpr std::int64_t most_cells = 1024;
         const double sft_bins_per_step = grid_.spins[0].step * observation_.sft_seconds;

@@ -87,7 +87,7 @@ struct Resources::Kept {
                                             const std::function<void()>& check_cancel) {
         if (most_bytes == 0 || loader.catalog().files().empty()) return nullptr;
         const std::vector<BinRange> ranges = loader.read_ranges(bins);
-        const std::string key = loader.sfts_key();
+        const std::string& key = loader.sfts_key();
         auto raw = find<RawBand>(KeptKind::raw_band, key, [&](const RawBand& kept) { return kept.contains(ranges); });
         if (raw) {
             loader.catalog().require_unchanged();

@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -123,7 +124,9 @@ bool Channel::attach_to_parent() {
     // A crashed driver's core would be gigabytes, and slow to write.
     const rlimit no_core{0, 0};
     ::setrlimit(RLIMIT_CORE, &no_core);
-    // Fails if there is no channel.
+    // Any other parent may leave a file of its own open under this number.
+    if (struct stat facts{}; ::fstat(channel_descriptor, &facts) != 0 || !S_ISSOCK(facts.st_mode)) return false;
+    // Fails if the parent has gone.
     pollfd channel{channel_descriptor, 0, 0};
     if (::poll(&channel, 1, 0) != 0) return false;
     ::fcntl(channel_descriptor, F_SETFD, FD_CLOEXEC);
