@@ -44,12 +44,15 @@ cwsearch_module(transients FOLDER analysis/transients USES run)
 cwsearch_vector_loops(cwsearch_transients analysis/transients/loops.cpp)
 cwsearch_module(follow_up FOLDER analysis/follow_up USES analysis LIBRARIES PkgConfig::gsl)
 cwsearch_vector_loops(cwsearch_follow_up analysis/follow_up/turning_loops.cpp)
+cwsearch_module(limits FOLDER analysis/limits USES analysis)
+target_compile_options(cwsearch_limits PRIVATE -fopenmp-simd -fno-trapping-math)
 cwsearch_module(compare FOLDER analysis/compare USES run shard)
 cwsearch_module(options FOLDER formats/options USES follow_up transients shard LIBRARIES nlohmann_json::nlohmann_json)
 cwsearch_module(api FOLDER library USES options)
 
-# libcwsearch.so. It takes the objects of two modules whole, for their public functions that nothing here calls.
-add_library(cwsearch_library SHARED $<TARGET_OBJECTS:cwsearch_api> $<TARGET_OBJECTS:cwsearch_run>)
+# libcwsearch.so. It takes the objects of some modules whole, for their public functions that nothing here calls.
+add_library(cwsearch_library SHARED $<TARGET_OBJECTS:cwsearch_api> $<TARGET_OBJECTS:cwsearch_run>
+  $<TARGET_OBJECTS:cwsearch_limits>)
 add_library(cwsearch::cwsearch ALIAS cwsearch_library)
 set(library_exports ${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
 set_target_properties(cwsearch_library PROPERTIES OUTPUT_NAME cwsearch EXPORT_NAME cwsearch

@@ -66,6 +66,7 @@ foreach(backend opencl cuda)
 endforeach()
 cwsearch_tests(coherent USES cli)
 cwsearch_tests(follow_up USES cli)
+cwsearch_tests(limits USES cli)
 cwsearch_tests(real_data USES cli reference)
 
 cwsearch_tests(checkpoint USES cli)

@@ -24,6 +24,8 @@ Verb bench_verb();
 Verb merge_verb();
 Verb report_verb();
 Verb follow_up_verb();
+Verb sensitivity_verb();
+Verb upper_limits_verb();
 
 std::vector<Verb> all_verbs() {
     std::vector<Verb> verbs;
@@ -39,6 +41,8 @@ std::vector<Verb> all_verbs() {
     verbs.push_back(selftest_verb());
     verbs.push_back(bench_verb());
     verbs.push_back(report_verb());
+    verbs.push_back(sensitivity_verb());
+    verbs.push_back(upper_limits_verb());
     return verbs;
 }
 
@@ -52,7 +56,7 @@ std::string program_help(const std::vector<Verb>& verbs) {
     for (const Verb& verb : verbs) {
         const std::string& summary = verb.usage.summary;
         const std::size_t stop = summary.find(". ");
-        text += fmt::format("  {:12}{}\n", verb.usage.verb,
+        text += fmt::format("  {:14}{}\n", verb.usage.verb,
                             stop == std::string::npos ? summary : summary.substr(0, stop + 1));
     }
     return text + "\n'cwsearch VERB --help' lists a verb's options, and 'cwsearch --version' prints the version.\n";

@@ -1,3 +1,4 @@
+#include "analysis/limits/limit_tables.hpp"
 #include "cli/verb.hpp"
 #include "formats/options/search_command.hpp"
 #include "formats/options/search_options.hpp"
@@ -55,10 +56,11 @@ ExitCode run_report(const Options& options, Host& host) {
     require_outputs(outputs);
 
     const Findings findings(settings);
+    const auto limits = options.given("limits") ? read_limits(options.path("limits")) : std::vector<UpperLimit>();
     std::vector<AtomicFile> files;
     files.emplace_back(outputs[0])
         .write(is_follow_up(findings.table.result()) ? follow_up_page(findings, most_clusters)
-                                                     : report_page(findings, most_clusters));
+                                                     : report_page(findings, most_clusters, limits));
     if (outputs.size() > 1) files.emplace_back(outputs[1]).write(cluster_file(findings));
     for (AtomicFile& file : files) file.commit();
 
@@ -84,6 +86,7 @@ Verb report_verb() {
              .groups = {{"Output",
                          {{"output", "FILE", "The page. By default, the result's name with .html added", "", 'o'},
                           {"clusters", "FILE", "Also write all the clusters as a table"},
+                          {"limits", "FILE", "Also plot these upper limits, from 'cwsearch upper-limits'"},
                           {"top", "N", "Clusters to list in the page", "20"}}},
                         {"Analysis",
                          {{"lines", "FILE,...",

@@ -2,6 +2,7 @@
 
 #include "report/figures.hpp"
 #include "report/html.hpp"
+#include "report/limit_section.hpp"
 #include "support/text.hpp"
 
 #include <fmt/format.h>
@@ -205,12 +206,12 @@ std::string run_section(const Findings& findings) {
 
 }  // namespace
 
-std::string report_page(const Findings& findings, std::size_t most_clusters) {
+std::string report_page(const Findings& findings, std::size_t most_clusters, std::span<const UpperLimit> limits) {
     std::string body = page_heading(findings);
     if (!findings.clusters.empty())
         body += loudest_cards(findings) + "<div class=\"figures\">\n" + report_figures(findings) + "</div>\n" +
                 cluster_section(findings, most_clusters);
-    return html_page(findings.name + ": cwsearch report", body + run_section(findings));
+    return html_page(findings.name + ": cwsearch report", body + limit_section(limits) + run_section(findings));
 }
 
 }  // namespace cwsearch

@@ -38,6 +38,8 @@ public:
     /// The boxes of a band that have the same frequencies.
     std::uint64_t boxes_per_part(std::size_t band) const;
     MetricBox box_at(std::uint64_t number) const;
+    /// Absent if the bank has no such box.
+    std::optional<std::uint64_t> number_of(const MetricBox& box) const;
     std::vector<SkyCell> cells_in(const MetricBox& box) const;
     /// Its index, less that of its box.
     std::uint64_t offset_of(const MetricBox& box, const MetricSite& site) const;
@@ -71,7 +73,6 @@ private:
     };
 
     std::array<std::uint64_t, 4> parts_of_strip(std::size_t band, std::size_t strip) const;
-    std::optional<std::uint64_t> number_of(const MetricBox& box) const;
 
     std::shared_ptr<const MetricGeometry> geometry_;
     std::vector<BandNumbers> numbers_;

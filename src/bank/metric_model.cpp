@@ -8,15 +8,6 @@ namespace cwsearch {
 
 namespace {
 
-PhaseSamples samples_of(const Observation& observation, GpsTime epoch) {
-    std::vector<std::span<const DetectorState>> segments;
-    for (std::size_t segment = 0; segment < observation.segments.size(); ++segment)
-        segments.push_back(std::span(observation.states)
-                               .subspan(observation.first_sft(segment),
-                                        observation.first_sft(segment + 1) - observation.first_sft(segment)));
-    return {segments, observation.sft_seconds, epoch, std::clamp<std::size_t>(384 / segments.size(), 16, 128) * 2};
-}
-
 /// A spin without a range keeps its value.
 PhaseMetric::Stiffness stiffness_of(const GridSettings& settings) {
     PhaseMetric::Stiffness stiffness{};
@@ -40,6 +31,15 @@ double spin_down_of(const StarAge& age, double frequency, double braking) {
 
 }  // namespace
 
+PhaseSamples phase_samples_of(const Observation& observation, GpsTime epoch) {
+    std::vector<std::span<const DetectorState>> segments;
+    for (std::size_t segment = 0; segment < observation.segments.size(); ++segment)
+        segments.push_back(std::span(observation.states)
+                               .subspan(observation.first_sft(segment),
+                                        observation.first_sft(segment + 1) - observation.first_sft(segment)));
+    return {segments, observation.sft_seconds, epoch, std::clamp<std::size_t>(384 / segments.size(), 16, 128) * 2};
+}
+
 GroupMetric::GroupMetric(const MetricModel& model, std::size_t first_segment, std::size_t end_segment)
     : first(first_segment), end(end_segment), mean(model.samples().mean_of(first, end)),
       metric(model.samples(), first, end, mean.time) {
@@ -57,7 +57,7 @@ GroupMetric::GroupMetric(const MetricModel& model, std::size_t first_segment, st
 MetricModel::MetricModel(const GridSettings& settings, const SkyRegion& region, GpsTime reference_time,
                          const Observation& observation)
     : settings_(settings), start_(observation.span.start - reference_time), end_(observation.span.end - reference_time),
-      samples_(samples_of(observation, reference_time)),
+      samples_(phase_samples_of(observation, reference_time)),
       metric_(samples_, 0, samples_.segments(), 0, stiffness_of(settings)),
       sky_(region, PrincipalAxes(metric_.residual)) {}
 

@@ -11,6 +11,9 @@ namespace cwsearch {
 /// A unit change of f1dot, f2dot and f3dot, then of f n along each of the sky's axes.
 inline constexpr std::size_t box_axes = 6;
 
+/// A few times from each segment, counted from `epoch`.
+PhaseSamples phase_samples_of(const Observation& observation, GpsTime epoch);
+
 /// How one segment, or one group of them, sees a box of templates.
 struct GroupMetric {
     GroupMetric(const class MetricModel& model, std::size_t first_segment, std::size_t end_segment);

@@ -1,5 +1,7 @@
 #include "data/noise/whitener.hpp"
 
+#include "data/noise/gain_bias.hpp"
+
 #include <bit>
 #include <cmath>
 #include <numeric>
@@ -120,8 +122,8 @@ void Whitener::store(RawSft& sft, const Lane& lane) {
     for (std::size_t place = 0; place < factors_.size(); ++place)
         sft.whitened[place] = {bins[place].real() * narrow_scale * factors[place],
                                bins[place].imag() * narrow_scale * factors[place]};
-    // A noisy median raises the mean of 1 / sqrt(median) by this much. As in LALPulsar, amplitudes keep that bias.
-    const float bias = 1 + 0.77F / static_cast<float>(noise_.median_bins);
+    // As in LALPulsar, amplitudes keep the bias.
+    const float bias = gain_bias(noise_.median_bins);
     for (std::size_t place = 0; place < sft.gains.size(); ++place)
         sft.gains[place] = narrow_scale * factors[place] / bias;
 }

@@ -1,7 +1,5 @@
 #include "formats/results/noise_header.hpp"
 
-#include "physics/segment_sharing.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,9 +7,6 @@
 
 namespace cwsearch {
 
-namespace {
-
-/// The worst of a few sky positions from all through the bank.
 SegmentSharing sharing_in(const Observation& observation, const TemplateBank& bank) {
     std::vector<std::size_t> used = observation.entries;
     std::ranges::sort(used);
@@ -45,8 +40,6 @@ SegmentSharing sharing_in(const Observation& observation, const TemplateBank& ba
     }
     return worst;
 }
-
-}  // namespace
 
 std::string noise_header(const Plan& plan) {
     const NoiseSettings& noise = plan.settings().noise;

@@ -320,10 +320,10 @@ Result read_result(const std::filesystem::path& path, EditedRows edited) {
     return ResultParser(file, path.string(), no_size ? 0 : size).parse(edited);
 }
 
-Result parse_result(std::string text, const std::string& name) {
+Result parse_result(std::string text, const std::string& name, EditedRows edited) {
     const std::size_t size = text.size();
     std::istringstream stream(std::move(text));
-    return ResultParser(stream, name, size).parse(EditedRows::refuse);
+    return ResultParser(stream, name, size).parse(edited);
 }
 
 bool starts_like_result(std::string_view head) {

@@ -15,7 +15,7 @@ inline constexpr std::size_t most_result_line_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t most_result_columns = 1024;
 
 /// As read_result(), from the text of a file. `name` stands for it in an error.
-Result parse_result(std::string text, const std::string& name);
+Result parse_result(std::string text, const std::string& name, EditedRows edited = EditedRows::refuse);
 
 /// Whether a file that starts with `head` is meant to be a result.
 bool starts_like_result(std::string_view head);

@@ -1,0 +1,39 @@
+// A search's sensitivity in Gaussian noise (Dreissigacker, Prix and Wette, PRD 98, 084058).
+#pragma once
+
+#include "analysis/limits/population.hpp"
+#include "analysis/limits/signal_response.hpp"
+#include "physics/significance.hpp"
+#include "run/host_poll.hpp"
+#include "run/problem.hpp"
+
+namespace cwsearch {
+
+/// Fails with ExitCode::usage, naming the setting.
+void require_valid(const SensitivitySettings& settings);
+/// The threads that `run` asks for.
+unsigned threads_of(const RunSettings& run);
+
+/// A planned search with the signals that it looks for. It refers to the resources and the poll.
+class Predictor {
+public:
+    Predictor(SearchSettings search, Resources& resources, unsigned threads, Host& host, HostPoll& poll);
+
+    const Problem& problem() const { return problem_; }
+    const Population& population() const { return population_; }
+    BandSensitivity of(FrequencyRange band, const SensitivitySettings& settings) const;
+
+private:
+    double threshold_in(FrequencyRange band, const SensitivitySettings& settings) const;
+    std::vector<TrackNoise> noise_in(FrequencyRange band) const;
+
+    SearchSettings search_;
+    unsigned threads_;
+    HostPoll& poll_;
+    Problem problem_;
+    Population population_;
+    NoiseSampler sampler_;
+    NoiseModel noise_;
+};
+
+}  // namespace cwsearch

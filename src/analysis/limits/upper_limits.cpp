@@ -1,0 +1,161 @@
+// A band's limit is a quantile of its signals' least amplitudes.
+#include "analysis/limits/band_hurdles.hpp"
+#include "analysis/limits/limit_checkpoint.hpp"
+#include "analysis/limits/prediction.hpp"
+#include "support/parallel.hpp"
+
+namespace cwsearch {
+
+namespace {
+
+/// Raise it whenever a change gives a signal another least amplitude, so that no checkpoint mixes them.
+constexpr int limits_version = 1;
+constexpr double most_signals = 1e6;
+
+/// A quantile and its standard error, from the spread of the ranks within two standard deviations.
+std::pair<double, double> quantile_of(std::vector<double> values, double share) {
+    std::ranges::sort(values);
+    const auto count = static_cast<double>(values.size());
+    const auto at = [&](double rank) { return values[static_cast<std::size_t>(std::clamp(rank, 0.0, count - 1))]; };
+    const double spread = 2 * std::sqrt(count * share * (1 - share));
+    return {at(share * count), (at(share * count + spread) - at(share * count - spread)) / 4};
+}
+
+class LimitFinder {
+public:
+    LimitFinder(const SearchSettings& search, const Result& result, const UpperLimitSettings& settings,
+                const RunSettings& run, Host& host)
+        : settings_(settings), threads_(threads_of(run)), poll_(host, 1),
+          predictor_(search, resources_, threads_, host, poll_), plan_(predictor_.problem().plan()),
+          population_(predictor_.population()), hurdles_(result, plan_), checkpoint_(run, host) {}
+
+    std::vector<UpperLimit> limits(Share share) {
+        const std::vector<FrequencyRange> bands = population_.bands(settings_.band);
+        const std::size_t first = bands.size() * share.index / share.count;
+        const std::size_t end = bands.size() * (share.index + 1) / share.count;
+        std::vector<UpperLimit> found;
+        try {
+            for (std::size_t band = first; band < end; ++band) {
+                band_progress_ = progress_left_ = 1 / static_cast<double>(end - first);
+                // Templates just beyond the range count in the outermost bands.
+                const FrequencyRange listed{band == 0 ? -infinity : bands[band].low,
+                                            band + 1 == bands.size() ? infinity : bands[band].high};
+                found.push_back(limit_in(bands[band], hurdles_.loudest_in(listed)));
+                poll_.advance(progress_left_);
+            }
+        } catch (const Error&) {
+            checkpoint_.save();
+            throw;
+        }
+        checkpoint_.save();
+        poll_.finish();
+        return found;
+    }
+
+private:
+    UpperLimit limit_in(FrequencyRange band, std::optional<double> loudest) {
+        UpperLimit limit{.freq = band.low, .band = band.high - band.low, .time = plan_.bank().time};
+        limit.stand_in = !settings_.threshold && !loudest;
+        limit.threshold = limit.stand_in        ? hurdles_.stand_in(band)
+                          : settings_.threshold ? *settings_.threshold
+                                                : *loudest;
+        SensitivitySettings expected{.confidence = settings_.confidence};
+        if (hurdles_.kind() == CW_BY_TWO_F) expected.threshold = settings_.threshold;
+        const BandSensitivity predicted = predictor_.of(band, expected);
+        limit.sqrt_s = predicted.sqrt_s;
+        limit.predicted_h0 = predicted.h0;
+
+        // The noise level stands for the SFTs' bins.
+        Fingerprint print;
+        print.add(limits_version, predictor_.problem().fingerprint(), band, limit.sqrt_s, hurdles_.kind(),
+                  limit.threshold, settings_.seed, population_.draw(band, 0, 0).point.sky);
+        std::vector<double>& amplitudes = checkpoint_.amplitudes(print.value());
+        for (double count = std::max(256.0, std::ceil(25 / (1 - settings_.confidence)));;) {
+            limit.injections = static_cast<std::uint64_t>(count);
+            amplitudes.resize(std::max<std::size_t>(amplitudes.size(), limit.injections), NAN);
+            const std::span<double> used(amplitudes.data(), limit.injections);
+            find_amplitudes(band, {hurdles_.kind(), limit.threshold}, used);
+            std::tie(limit.h0, limit.h0_error) = quantile_of({used.begin(), used.end()}, settings_.confidence);
+            const double excess = limit.h0_error / (settings_.precision * limit.h0);
+            if (!std::isfinite(limit.h0) || limit.h0_error <= settings_.precision * limit.h0 || count >= most_signals)
+                break;
+            // The error may be infinite only because the signals are few.
+            if (!std::isfinite(excess) && count > 400 / (1 - settings_.confidence)) break;
+            count = std::min(std::ceil(count * std::clamp(1.1 * excess * excess, 1.25, 4.0)), most_signals);
+        }
+        limit.disturbed = !std::isfinite(limit.h0_error);
+        if (limit.disturbed) limit.h0 = limit.h0_error = NAN;
+        if (limit.h0 == 0)
+            fail(ExitCode::usage, "noise alone passes {:g} near {:.4f} Hz that often. Raise the `threshold`.",
+                 limit.threshold, band.low);
+        limit.depth = limit.sqrt_s / limit.h0;
+        for (std::size_t number = 0; settings_.keep_signals && number < limit.injections; ++number)
+            limit.signals.emplace_back(population_.draw(band, settings_.seed, number)).h0 = amplitudes[number];
+        return limit;
+    }
+
+    /// Fills in those that are not numbers, slice by slice.
+    void find_amplitudes(FrequencyRange band, Hurdle hurdle, std::span<double> amplitudes) {
+        constexpr std::size_t signals_per_thread = 64;
+        std::vector<std::vector<NearTemplate>> near(amplitudes.size());
+        parallel_for(amplitudes.size(), threads_, [&](std::size_t number) {
+            poll_.check_cancel();
+            if (!std::isnan(amplitudes[number])) return;
+            near[number] = population_.near(population_.draw(band, settings_.seed, number));
+            if (near[number].empty()) amplitudes[number] = infinity;
+        });
+        std::map<std::size_t, std::vector<std::size_t>> by_slice;
+        for (std::size_t number = 0; number < near.size(); ++number)
+            if (!near[number].empty()) by_slice[plan_.slice_of_template(near[number].front().index)].push_back(number);
+
+        for (const auto& [slice, numbers] : by_slice) {
+            const std::shared_ptr<const SftData> data = resources_.load(
+                predictor_.problem().loader(), plan_.slices()[slice], threads_, [&] { poll_.check_cancel(); });
+            for (std::span<const std::size_t> rest = numbers; !rest.empty();) {
+                const auto batch = rest.first(std::min(rest.size(), signals_per_thread * threads_));
+                parallel_for(batch.size(), threads_, [&](std::size_t place) {
+                    poll_.check_cancel();
+                    const std::size_t number = batch[place];
+                    amplitudes[number] =
+                        least_amplitude(plan_, population_, *data, population_.draw(band, settings_.seed, number),
+                                        near[number], hurdle);
+                });
+                rest = rest.subspan(batch.size());
+                advance(batch.size());
+                checkpoint_.save_if_due();
+            }
+        }
+    }
+
+    /// A band's number of signals is not known beforehand, so this goes by what Gaussian noise needs.
+    void advance(std::size_t signals) {
+        const double expected = std::pow(0.6 / settings_.precision, 2);
+        const double step = std::min(band_progress_ * static_cast<double>(signals) / expected, progress_left_ / 2);
+        progress_left_ -= step;
+        poll_.advance(step);
+    }
+
+    const UpperLimitSettings& settings_;
+    unsigned threads_;
+    HostPoll poll_;
+    Resources resources_;
+    Predictor predictor_;
+    const Plan& plan_;
+    const Population& population_;
+    BandHurdles hurdles_;
+    LimitCheckpoint checkpoint_;
+    double band_progress_ = 0, progress_left_ = 0;  ///< Shares of the whole run
+};
+
+}  // namespace
+
+std::vector<UpperLimit> upper_limits(const SearchSettings& search, const Result& result,
+                                     const UpperLimitSettings& settings, const RunSettings& run, Host& host) {
+    require_valid(SensitivitySettings{.confidence = settings.confidence, .band = settings.band});
+    require_setting(settings.precision >= 0.001 && settings.precision <= 0.5, "precision",
+                    "Give a share from 0.001 to 0.5.");
+    require_setting(std::abs(settings.threshold.value_or(0)) < 1e30, "threshold", "Give a finite number.");
+    return LimitFinder(search, result, settings, run, host).limits(run.share);
+}
+
+}  // namespace cwsearch
