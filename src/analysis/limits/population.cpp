@@ -88,6 +88,7 @@ std::vector<FrequencyRange> Population::bands(double width) const {
     // A sliver at the end joins the band before it.
     if (count > 1 && all.high - (first + (count - 1) * width) < 0.05 * width) --count;
     std::vector<FrequencyRange> found;
+    found.reserve(static_cast<std::size_t>(count));
     for (int band = 0; band < count; ++band)
         found.push_back(
             {band == 0 ? all.low : first + band * width, band + 1 == count ? all.high : first + (band + 1) * width});

@@ -51,7 +51,7 @@ SnrForm::SnrForm(const Observation& observation, const TrackNoise& noise, SkyPos
     }
 }
 
-NoiseSampler::NoiseSampler(const SftCatalog& catalog, const Observation& observation, NoiseSettings noise,
+NoiseSampler::NoiseSampler(const SftCatalog& catalog, const Observation& observation, const NoiseSettings& noise,
                            unsigned threads, std::function<void()> check_cancel)
     : observation_(observation), loader_(catalog, observation, with_gains(noise, observation), {}),
       unit_loader_(catalog, observation, with_gains({.assumed = {1}, .window = noise.window}, observation), {}),

@@ -45,8 +45,8 @@ struct SnrForm {
 /// Whitens narrow bands as a search would. It refers to the catalog and the observation.
 class NoiseSampler {
 public:
-    NoiseSampler(const SftCatalog& catalog, const Observation& observation, NoiseSettings noise, unsigned threads,
-                 std::function<void()> check_cancel);
+    NoiseSampler(const SftCatalog& catalog, const Observation& observation, const NoiseSettings& noise,
+                 unsigned threads, std::function<void()> check_cancel);
 
     /// The mean over so many bins around a source's track, where the SFTs have them. Its spins hold at `time`.
     TrackNoise along(const Template& source, GpsTime time, int bins) const;
