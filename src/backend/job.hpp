@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -31,8 +32,8 @@ struct Shape {
     int tasks = 0;
     int toplist_bands = 1;
     /// Of a metric bank. Others have no groups.
-    int links = 0;
     CwLattice lattice{};
+    int links = 0;
     /// A library may choose its algorithm by the batch size, so the plan fixes both batches.
     int segments_per_transform = 0;
     int blocks_per_transform = 0;
@@ -43,6 +44,8 @@ struct Shape {
     /// Of the largest SftData, without gains.
     std::uint64_t data_bytes() const { return (sizeof(CwComplex) + sizeof(CwVariance)) * sfts * bins_per_sft; }
 };
+static_assert(std::has_unique_object_representations_v<Shape>,
+              "its bytes are hashed and compared, so it has no padding");
 
 /// Nearby cells of one sky position and orbit, over one sub-band, by resampling.
 struct Job {
