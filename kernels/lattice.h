@@ -160,11 +160,13 @@ CW_FORMULA int cw_bundle_lines(CwLattice lattice, CwBundleShape shape) {
 }
 
 CW_FORMULA CwLine cw_bundle_line(CwLattice lattice, CwBundleShape shape, int number) {
+    // With a loop over the axes, Oclgrind's compiler emits an intrinsic that Oclgrind cannot run.
+    const int first = cw_bundle_count(lattice, shape, 0), second = cw_bundle_count(lattice, shape, 1);
     CwLine line;
-    for (int axis = 0; axis < 2; ++axis) {
-        line.spin[axis] = number % cw_bundle_count(lattice, shape, axis) << shape.bits[axis];
-        number /= cw_bundle_count(lattice, shape, axis);
-    }
+    line.spin[0] = number % first << shape.bits[0];
+    number /= first;
+    line.spin[1] = number % second << shape.bits[1];
+    number /= second;
     line.spin[2] = number % lattice.counts[2];
     line.point = number / lattice.counts[2];
     return line;
