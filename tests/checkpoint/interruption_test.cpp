@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <map>
 #include <random>
 #include <set>
 #include <thread>
@@ -33,7 +34,7 @@ std::string sfts_of_seed(int seed) {
     if (is_new)
         REQUIRE(
             run_cwsearch({"simulate", "--IFOs=H1,L1", "--sqrtSX=1e-23", "--startTime=1368975618", "--duration=172800",
-                          "--fmin=99.3", "--Band=1.4", "--outSFTdir=.", fmt::format("--randSeed={}", seed)},
+                          "--fmin=99.3", "--Band=3.9", "--outSFTdir=.", fmt::format("--randSeed={}", seed)},
                          folder->second.path())
                 .exit_code == 0);
     return folder->second / "*.sft";
@@ -47,6 +48,9 @@ Words with_fault(const std::string& setting) {
 /// program's 0.1 s ticks.
 class Trial {
 public:
+    /// `own` are options for all of its runs.
+    explicit Trial(Words own = {}) : own_options(std::move(own)) {}
+
     Words command(const Words& more = {}) const {
         Words words = split(
             "search --tStack=43200 --nStacksMax=4 --gridType1=0 --skyRegion=(0.9,0.4),(1.1,0.4),(1.1,0.6),(0.9,0.6) "
@@ -56,6 +60,7 @@ public:
             "--fnameout=out --backend=cpu --threads=1 --checkpoint-interval=0",
             " ");
         words.push_back("--DataFiles1=" + sfts_of_seed(1));
+        words.insert(words.end(), own_options.begin(), own_options.end());
         words.insert(words.end(), more.begin(), more.end());
         return cwsearch_command(words);
     }
@@ -99,29 +104,36 @@ public:
     }
 
     ScratchFolder folder;
+    Words own_options;
 };
+
+/// Its band is too wide to be loaded at once.
+Trial trial_in_slices() {
+    return Trial({"--FreqBand=2.5", "--dFreq=2e-5", "--toplist-band=1.3", "--dAlpha=0.1", "--dDelta=0.1"});
+}
 
 struct Unbroken {
     std::string results;
     double seconds;
 };
 
-const Unbroken& unbroken() {
-    static const Unbroken known = [] {
-        const Trial trial;
+const Unbroken& unbroken(const Words& own_options = {}) {
+    static std::map<Words, Unbroken> known;
+    if (!known.contains(own_options)) {
+        const Trial trial(own_options);
         const Words command = trial.command();
         const Stopwatch clock;
         REQUIRE(Process(command, trial.folder.path()).wait().exit_code == 0);
         REQUIRE(trial.files() == std::set(output_names().begin(), output_names().end()));
-        return Unbroken{trial.results(), clock.seconds()};
-    }();
-    return known;
+        known[own_options] = {trial.results(), clock.seconds()};
+    }
+    return known.at(own_options);
 }
 
 void require_unbroken_results(const Trial& trial, const Outcome& outcome) {
     INFO(outcome.errors);
     REQUIRE(outcome.exit_code == 0);
-    const bool same = trial.results() == unbroken().results;
+    const bool same = trial.results() == unbroken(trial.own_options).results;
     REQUIRE(same);
     CHECK_FALSE(trial.has("out.checkpoint"));
     CHECK_FALSE(trial.has("out.checkpoint.previous"));
@@ -138,11 +150,11 @@ constexpr int killed = 128 + SIGKILL;
 
 TEST_CASE("SIGINT and SIGTERM stop loading, the search and recalc, and the same command resumes") {
     const int signal = GENERATE(SIGINT, SIGTERM);
-    const Trial trial;
+    const Trial trial = trial_in_slices();
     const auto stop_at_read = [&](int read) {
         return trial.run({"--checkpoint-interval=1000"}, with_fault(fmt::format("SIGNAL_AT_READ={} {}", signal, read)));
     };
-    // Opening 192 SFTs takes 384 reads, and loading each of the two bands 192 more.
+    // Opening 192 SFTs takes 384 reads, and loading each slice 192 more.
     for (const int read : {1, 400}) {
         const Outcome loading = stop_at_read(read);
         CHECK(loading.exit_code == interrupted);
@@ -150,7 +162,7 @@ TEST_CASE("SIGINT and SIGTERM stop loading, the search and recalc, and the same 
         CHECK(trial.files().empty());
     }
 
-    // Between the bands. No timer writes this checkpoint, so the stop must.
+    // Between the slices. No timer writes this checkpoint, so the stop must.
     const Outcome searching = stop_at_read(600);
     CHECK(searching.exit_code == interrupted);
     CHECK_THAT(searching.errors, Mentions("resumes from 'out.checkpoint'"));
@@ -169,7 +181,7 @@ TEST_CASE("SIGINT and SIGTERM stop loading, the search and recalc, and the same 
 }
 
 TEST_CASE("an SFT file that is replaced in mid-run ends the search, and its checkpoint resumes", "[errors]") {
-    const Trial trial;
+    const Trial trial = trial_in_slices();
     const auto copy_sfts = [&](int seed) {
         for (const auto& file :
              std::filesystem::directory_iterator(std::filesystem::path(sfts_of_seed(seed)).parent_path()))
