@@ -27,6 +27,33 @@ std::vector<std::uint64_t> indices_in(const JobResult& result) {
     return indices;
 }
 
+/// The first job of a search by ranges, which has kernels of its own, gives the CPU's candidates.
+void check_metric_bank(RemoteEngine& engine) {
+    const Words arguments{"--DataFiles1=" + (noise_folder() / "*.sft").string(),
+                          "--tStack=7200",
+                          "--nStacksMax=4",
+                          "--skyRegion=(1,0.5)",
+                          "--Freq=100",
+                          "--FreqBand=0.005",
+                          "--f1dot=-2e-8",
+                          "--f1dotBand=2e-8",
+                          "--mean-mismatch=0.3",
+                          "--nCand1=5"};
+    Host host;
+    const Problem problem(read_search_command(Options(search_usage(), arguments), host).settings,
+                          {.interruption_point = [] {}});
+    const Plan& plan = problem.plan();
+    const std::shared_ptr<const SftData> data = problem.loader().load(plan.slices()[0], 1, [] {});
+    const Job job = JobBuilder(plan, data).resampling_job(plan.slices()[0], 0);
+    const std::unique_ptr<Engine> cpu = make_cpu_engine(plan.shape(), [] {});
+    cpu->load(data);
+    const JobResult expected = cpu->search(job);
+    REQUIRE(expected.lists[0].size() == 5);
+    engine.open(0, {}, plan.shape(), {});
+    engine.load(data);
+    CHECK(indices_in(engine.search(job)) == indices_in(expected));
+}
+
 }  // namespace
 
 TEST_CASE("the kernels are clean under Oclgrind", "[.oclgrind]") {
@@ -91,6 +118,8 @@ TEST_CASE("the kernels are clean under Oclgrind", "[.oclgrind]") {
     const DirectJob direct = builder.direct_job(templates, plan.recalc_half_width());
     const std::vector<float> two_f = engine->evaluate(direct);
     CHECK(std::ranges::equal(two_f, cpu->evaluate(direct), [](float a, float b) { return std::abs(a - b) < 1e-3F; }));
+
+    check_metric_bank(*engine);
 
     const Words calls = calls_in(folder / "trace");
 #define CW_REQUIRE_LAUNCH(name) CHECK(std::ranges::count(calls, "cw_" #name) > 0);
