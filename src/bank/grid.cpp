@@ -139,7 +139,7 @@ TemplateBank::Finder Grid::finder() const {
 }
 
 void Grid::hash(Fingerprint& print) const {
-    print.add(time, reference_time, orbit, spins, fine);
+    print.add(time, reference_time, orbit.epoch, orbit.of, orbit.by_ascending_node, spins, fine);
     // The last bits of a mathematical library differ between machines.
     for (const SkyPosition& position : sky)
         print.add(std::llround(position.alpha * 1e8), std::llround(position.delta * 1e8));

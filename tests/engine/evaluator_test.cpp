@@ -182,7 +182,7 @@ TEST_CASE("an impossible or uncovered template is refused by its number") {
     Evaluator evaluator(evaluation_of(scene), resources);
     const Template sound{Scene::sky, {100}};
     const auto message = [&](ExitCode code, const Template& bad) {
-        const std::string text = error_message(code, [&] { evaluated(evaluator, std::array{sound, bad}); });
+        std::string text = error_message(code, [&] { evaluated(evaluator, std::array{sound, bad}); });
         CHECK_THAT(text, Mentions("template 1: "));
         return text;
     };
