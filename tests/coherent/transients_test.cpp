@@ -173,14 +173,15 @@ TEST_CASE("transient statistics depend on no thread, shard or interruption", "[t
     lab.run(small + "--transient-tau=9000 --shard=1/3");
     CHECK_THAT(lab.refusal(ExitCode::input, "merge -o merged best.shard-*"), Mentions("foreign"));
 
-    const std::string large = search + "--FreqBand=3e-4 --transient-tauBand=400000 --checkpoint-interval=0 --threads=1";
-    lab.run(large);
+    const std::string long_search =
+        search + "--FreqBand=3e-4 --transient-tauBand=400000 --checkpoint-interval=0 --threads=1";
+    lab.run(long_search);
     const std::vector<Column> unbroken = number_rows(lab.read("best"));
-    Process stopped(cwsearch_command(split(large + " --backend=cpu", " ")), lab.path());
+    Process stopped(cwsearch_command(split(long_search + " --backend=cpu", " ")), lab.path());
     REQUIRE(stopped.wait_until([&] { return exists(lab / "best.checkpoint.transients"); }));
     stopped.signal(SIGKILL);
     stopped.wait();
-    CHECK_THAT(lab.run(large).errors, Mentions("with the transient statistics of"));
+    CHECK_THAT(lab.run(long_search).errors, Mentions("with the transient statistics of"));
     CHECK(number_rows(lab.read("best")) == unbroken);
     CHECK(!exists(lab / "best.checkpoint.transients"));
 }

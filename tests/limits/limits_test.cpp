@@ -160,7 +160,7 @@ TEST_CASE("a larger budget reaches deeper, and each set-up fits its budget") {
 TEST_CASE("the program's limits mark stand-ins and disturbed bands, and merge from shards") {
     const ScratchFolder folder;
     const auto run = [&](const std::vector<std::string>& arguments, int code = 0) {
-        const Outcome outcome = run_cwsearch(arguments, folder.path());
+        Outcome outcome = run_cwsearch(arguments, folder.path());
         INFO(outcome.errors);
         REQUIRE(outcome.exit_code == code);
         return outcome;

@@ -165,7 +165,7 @@ TEST_CASE("in rough data, a signal keeps the 2F and h0 that its live data predic
     const double h0 = 1e-24 * std::sqrt(wanted / unit);
     for (const std::string band : {"--Freq=100", "--Freq=99.99 --FreqBand=0.04 --dFreq=1e-6"}) {
         CAPTURE(band);
-        data.run("coherent --outputLoudest=loudest " + at_source + band + signal_of(h0));
+        data.run(fmt::format("coherent --outputLoudest=loudest {}{}{}", at_source, band, signal_of(h0)));
         // The noise moves 2F by 5% and h0 by about as much, and the signal raises the running median a little.
         CHECK_THAT(loudest_value(data, "twoF"), WithinRel(wanted, 0.18));
         CHECK_THAT(loudest_value(data, "h0"), WithinAbs(h0, 3 * loudest_value(data, "dh0")));
