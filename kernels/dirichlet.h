@@ -4,8 +4,9 @@
 
 #include "kernels/fstat.h"
 
-/// Below this chirp, taking the phase as linear within an SFT loses under 0.02% of 2F.
-#define CW_LEAST_CHIRP 0.03f
+/// Below this chirp, taking the phase as linear within an SFT loses under 0.5% of 2F. That is less than the usual 16
+/// bins a side lose, and the correction costs several times as much as all the rest.
+#define CW_LEAST_CHIRP 0.15f
 
 /// The filter is `cw_dirichlet_factor` times the sum over j of x[bin + j] / (offset - j), plus a chirp's correction.
 typedef struct {

@@ -199,8 +199,8 @@ LatticeCosts LatticeCostModel::of(const LatticeChoice& choice) const {
         tile.sky_shift / 2 * hertz / 2 / std::max(band.first, design.top_frequency / 4) / (0.15 * design.steps[0]);
     // Longer rows of nodes leave the cache.
     constexpr double most_node_bins = 3200;
-    constexpr double most_node_values = 1.3e8, most_sft_bins = 700, most_spectra = 1 << 15,
-                     most_cells_in_a_box = 1 << 14, most_spread_bins = 1 << 14;
+    constexpr double most_node_values = 1e8, most_sft_bins = 700, most_spectra = 1 << 15, most_cells_in_a_box = 1 << 14,
+                     most_spread_bins = 1 << 14;
     for (const double ratio :
          {tile.most_drift_hertz * observation_.sft_seconds / most_drift_bins, sky_error,
           hertz * observation_.sft_seconds / most_sft_bins, tile.rows * design.tiles / most_spectra,

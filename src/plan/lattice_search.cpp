@@ -8,7 +8,7 @@ namespace {
 
 constexpr int box_knobs = box_axes, knobs = box_knobs + 9;
 /// With its SFTs and FFTs, a chunk then fits in 96 MiB of a GPU.
-constexpr double most_lattice_bytes = 80 << 20;
+constexpr double most_lattice_bytes = 64 << 20;
 constexpr double clear_gain = 0.997;
 
 /// Changes one free choice by some steps. False if it would leave its range, or grow beyond what the ranges can use.

@@ -86,7 +86,7 @@ TEST_CASE("a source's 2F is PredictFstat's, and windows leave the noise level as
     CHECK_THAT(sensitivity(small_directed(data))[0].sqrt_s, WithinRel(std::sqrt(1.6) * 1e-23, 0.04));
 }
 
-TEST_CASE("whole searches find signals just above their least amplitudes, and seldom just below") {
+TEST_CASE("whole searches find signals just above their least amplitudes, and not just below") {
     const std::string kind = GENERATE("ranges", "grid", "sky and lines", "loud");
     CAPTURE(kind);
     SearchSettings search = small_directed(two_detectors(4 * 86400));
@@ -109,13 +109,10 @@ TEST_CASE("whole searches find signals just above their least amplitudes, and se
         return std::ranges::max(
             context.search(search)[0].column_values(kind == "sky and lines" ? "log10BSGL" : "<2F>"));
     };
-    // A template beyond the near ones now and then finds a signal sooner. The opposite would make a limit too low.
-    int found_sooner = 0;
     for (const AddedSignal& signal : std::span(limit.signals).first(5)) {
         CHECK(loudest(signal, 1.04) > limit.threshold);
-        found_sooner += loudest(signal, 0.96) > limit.threshold ? 1 : 0;
+        CHECK(loudest(signal, 0.96) < limit.threshold);
     }
-    CHECK(found_sooner <= 1);
     if (kind != "sky and lines") CHECK_THAT(limit.h0, WithinRel(limit.predicted_h0, 0.1));
 }
 

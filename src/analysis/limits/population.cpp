@@ -11,8 +11,12 @@ namespace cwsearch {
 namespace {
 
 /// Noise seldom lifts a template above one that keeps this much more of the signal.
-constexpr double least_kept_ratio = 0.4;
-constexpr std::size_t most_near_templates = 24;
+constexpr double least_kept_ratio = 0.2;
+constexpr std::size_t most_near_templates = 64;
+
+/// How many values of a spin lie within a wide reach. In short segments, fitted amplitudes make up for much of an
+/// offset in frequency.
+int wide_values(std::size_t order) { return order == 0 ? 12 : 4; }
 
 /// The `count` whole numbers around `place`, as [first, last] within [0, end).
 std::pair<std::int64_t, std::int64_t> steps_around(double offset, double step, std::int64_t end, int count) {
@@ -135,14 +139,15 @@ AddedSignal Population::draw(FrequencyRange band, std::uint64_t seed, std::uint6
 std::vector<std::uint64_t> Population::lattice_indices(const Template& signal, Reach reach) const {
     const MetricLattice& lattice = lattice_->lattice();
     const MetricBox own = lattice.box_near(signal);
-    // Each probe has a template on either side, so these give four along each spin.
+    // Each probe has a template on either side, so they lie two steps apart.
     std::vector<Template> probes{signal};
     for (std::size_t order = 0; order < signal.spins.size() && reach == Reach::wide; ++order) {
         const SpinAxis& axis = lattice.bands()[own.band].strips[own.strip][order];
         if (axis.count <= 2) continue;
         const Spins along = lattice.model().aligned(order);
         for (const Template& probe : std::exchange(probes, {}))
-            for (const double step : {-axis.step, axis.step}) {
+            for (int steps = 1 - wide_values(order) / 2; steps < wide_values(order) / 2; steps += 2) {
+                const double step = steps * axis.step;
                 Spins& spins = probes.emplace_back(probe).spins;
                 for (std::size_t other = 0; other <= order; ++other) spins[other] += step * along[other];
             }
@@ -185,7 +190,8 @@ void Population::add_grid_spins(const Template& signal, const Spins& of_sky, Spi
     const double step = axis.step / static_cast<double>(fine);
     const double lowest = axis.first - step * static_cast<double>(fine - 1) / 2;
     const double wanted = signal.spins[order] - of_sky[order] - metric_->coordinates_of(offsets)[order];
-    const auto [first, last] = steps_around(wanted - lowest, step, axis.count * fine, reach == Reach::wide ? 4 : 2);
+    const auto [first, last] =
+        steps_around(wanted - lowest, step, axis.count * fine, reach == Reach::wide ? wide_values(order) : 2);
     for (std::int64_t value = first; value <= last; ++value) {
         if (order == 0) {
             point.bin = value;
@@ -254,8 +260,8 @@ double Population::kept_by_bank(const AddedSignal& signal) const {
 }
 
 TrialSignal Population::trial_of(const AddedSignal& signal) const {
-    // It draws the inclination, then the polarisation angle.
-    std::array draws{(signal.cosi + 1) / 2, 0.5 - signal.psi / std::numbers::pi};
+    // It draws the inclination, whose sign is opposite in its phase convention, and then the polarisation angle.
+    std::array draws{(1 - signal.cosi) / 2, 0.5 - signal.psi / std::numbers::pi};
     return {samples_, sampled_segments_, signal.point, [&] { return std::exchange(draws[0], draws[1]); }};
 }
 
