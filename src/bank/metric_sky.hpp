@@ -55,6 +55,9 @@ public:
               std::vector<SkyCell>& cells) const;
 
 private:
+    /// `reach` is from the centre, along each axis [steps].
+    std::optional<Vector3> point_within(const SkyCell& cell, double reach) const;
+
     void trace(SkyPosition from, SkyPosition to, const SkyCell& first, const SkyCell& end,
                std::set<SkyCell>& cells) const;
 

@@ -41,6 +41,7 @@ struct Session final : Host {
             {.sfts = resources.catalog(noise_folder() / "*.sft", {}), .segments = {.seconds = 86400.0 * days}},
             resources);
         std::vector<Template> templates;
+        templates.reserve(20);
         for (int index = 0; index < 20; ++index) templates.push_back({{0.3 * index, 0.5}, {100 + 0.005 * index}});
         const GpsTime time = GpsTime::from_seconds(1'370'000'000);
         const std::vector<float> found =
