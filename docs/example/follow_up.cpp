@@ -19,6 +19,7 @@ int main() try {
     using namespace cwsearch;
     SearchSettings settings = read_options({"search", "@search.cfg"}).settings;
     settings.sfts = Sfts("*.sft");
+    settings.sky.region = SkyRegion("(4.2757,0.7270)");
     settings.grid.spins[0].first = 150.03;
     settings.grid.spins[0].band = 0.003;
     settings.statistics.candidates = 100;

@@ -1,10 +1,11 @@
-"""Searches the demo's data, and follows up the loudest candidate with the coherent 2F of the whole month."""
+"""Searches the demo's data at one sky position, and follows up the loudest candidate with the coherent 2F."""
 
 import cwsearch as cw
 import numpy as np
 
 settings, _ = cw.read_options(["search", "@search.cfg"])
 settings.sfts = cw.Sfts("*.sft")
+settings.sky.region = "(4.2757,0.7270)"
 settings.grid.spins[0].first = 150.03
 settings.grid.spins[0].band = 0.003
 settings.statistics.candidates = 100

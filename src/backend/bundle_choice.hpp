@@ -31,7 +31,7 @@ namespace screen_cost {
 /// For each group: to bound a bundle, and to find a line's bytes.
 inline constexpr double bounding = 0.008, finding = 1.0;
 /// To make a node's byte and pool it, and for each segment that it sums.
-inline constexpr double node_value = 0.06, node_term = 0.012;
+inline constexpr double node_value = 0.2, node_term = 0.012;
 /// To try the lines of a bundle that passed.
 double of_pass(CwBundleShape shape, int groups);
 }  // namespace screen_cost

@@ -85,9 +85,7 @@ void LatticeSweep::observe(const Passes& passes) {
                passes_.after_first + passes.after_first, passes_.templates + passes.templates};
 }
 
-double LatticeSweep::encoding_nanoseconds() const {
-    return 2e4 + 2 * screen_cost::node_value * job_->lattice.sizes.bytes;
-}
+double LatticeSweep::encoding_nanoseconds() const { return 2e4 + screen_cost::node_value * job_->lattice.sizes.bytes; }
 
 bool LatticeSweep::limit_holds() const { return !codings_.empty() && limit(0) > 0 && limit(0) < CW_GREATEST_BYTE; }
 

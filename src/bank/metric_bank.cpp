@@ -156,11 +156,15 @@ Template MetricBank::at(std::uint64_t index) const {
 }
 
 TemplateBox MetricBank::box_from(std::uint64_t index) const {
-    const std::uint64_t line = lattice().box_size(0);
-    for (; index < index_bound(); index += line - index % line) {
-        if (!holds(index)) continue;
+    const std::uint64_t line = lattice().box_size(0), cell = spin_strides()[3] * lattice().box_size(3);
+    while (index < index_bound()) {
         const auto [box, site] = site_of(index);
-        if (!std::ranges::binary_search(cells_in(box), site.cell)) continue;
+        const bool has_cell = std::ranges::binary_search(cells_in(box), site.cell);
+        if (!has_cell || !holds(index)) {
+            const std::uint64_t skipped = has_cell ? line : cell;
+            index += skipped - index % skipped;
+            continue;
+        }
         const Template corner = lattice().template_at(box, site);
         return {index,
                 corner,

@@ -76,7 +76,7 @@ void LatticeSearch::settle(double wanted) {
 double LatticeSearch::score_of(const LatticeCosts& costs) const {
     const double at_wanted = std::pow(costs.loss / wanted_, std::max(costs.dimensions, 1) / 2.0);
     // Near-copies of a noise peak fill a toplist, and so raise its threshold. That costs as much as some mismatch.
-    const double crowding = std::pow(costs.templates, 0.15);
+    const double crowding = std::pow(costs.templates, 0.1);
     const double too_large = std::max(costs.chunk_bytes / most_lattice_bytes, 1.0) * costs.excess;
     return (costs.nanoseconds + costs.chunk_nanoseconds / 8) * at_wanted * crowding * std::pow(too_large, 4) *
            (1 + costs.chunk_nanoseconds / 4e10);

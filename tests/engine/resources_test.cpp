@@ -41,7 +41,8 @@ TEST_CASE("many small searches share one driver and flat memory, and find what e
         if (number % 3 == 0) settings.method.least_recalc_terms = 8;
         Host host;
         std::string bytes;
-        Search(settings, run, host, resources).run([&](Snapshot snapshot) {
+        Search(settings, run, host, resources).run([&](const Snapshot& ended) {
+            Snapshot snapshot = ended;
             // A GPU finds its candidates in any order.
             for (auto& [band, lists] : snapshot.bands)
                 for (std::vector<Candidate>& list : lists) std::ranges::sort(list, {}, &Candidate::index);
