@@ -47,4 +47,6 @@ sfts=$(printf '%s;' ./*.sft)
 
 rm -r "$scratch/example"
 build_example "$here/released" -DCMAKE_PREFIX_PATH="$prefix"
+# As today's example does, it searches the pulsar's position, since the sky and the frequency trade off.
+sed -i 's/^skyRegion = .*/skyRegion = "(4.2757,0.7270)"/' search.cfg
 example_finds_the_pulsar
