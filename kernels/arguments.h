@@ -54,7 +54,7 @@ typedef struct {
 typedef struct {
     CwGeometry geometry;
     int first_segment, segments;
-    int node_groups;
+    int knot_groups;
     int first_transformed_segment;  ///< The one whose series come first in the FFT's buffer
     int first_resident_sft;
     int bins_per_sft;
@@ -128,7 +128,7 @@ typedef struct {
     CwTileArguments tile;
     CwNodeCoding coding;
     int bound;
-    int pieces;  ///< Of the longest row
+    int strips;  ///< Of the longest row
 } CwNodeArguments;
 
 typedef struct {

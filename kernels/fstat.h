@@ -145,10 +145,10 @@ CW_FORMULA CwSpan cw_span(CW_GLOBAL const CwSegment* segment, CwArrival arrival,
     span.phase[1] = (float)(bin * ((CwInt64)1 << CW_BIN_BITS) - frequency) * 0x1p-32f;
     span.phase[2] = -cw_chirp(segment->reference, arrival) * stretch * stretch;
 
-    const int node_bin = cw_nearest_bin(frequency - segment->node_reach);
-    span.node_bins = cw_nearest_bin(frequency + segment->node_reach) - node_bin + 1;
-    span.first_node_bin =
-        cw_min_int(cw_max_int(node_bin - lowest_stored, 0), bins_per_sft - segment->nodes - span.node_bins + 1);
+    const int knot_bin = cw_nearest_bin(frequency - segment->knot_reach);
+    span.knot_bins = cw_nearest_bin(frequency + segment->knot_reach) - knot_bin + 1;
+    span.first_knot_bin =
+        cw_min_int(cw_max_int(knot_bin - lowest_stored, 0), bins_per_sft - segment->knots - span.knot_bins + 1);
     return span;
 }
 
@@ -222,12 +222,12 @@ CW_FORMULA int cw_first_block(CwGeometry geometry, CwSpectrum spectrum) {
     return spectrum.first_index / (geometry.block_length - 2 * geometry.margin);
 }
 
-/// The node of a bin of a block, among its segment's. Runs of bins count from the part's first frequency.
-CW_FORMULA int cw_node(CwGeometry geometry, CwBlockPart part, int block, int bin) {
+/// The knot of a bin of a block, among its segment's. Runs of bins count from the part's first frequency.
+CW_FORMULA int cw_knot(CwGeometry geometry, CwBlockPart part, int block, int bin) {
     const int first = part.origin + part.first * geometry.decimation;
     const int middle = first + (bin - first) / CW_RESPONSE_RUN * CW_RESPONSE_RUN + CW_RESPONSE_RUN / 2;
     const CwInt64 index = block * (geometry.block_length - 2 * geometry.margin) - geometry.margin + middle;
-    return (int)((index * geometry.node_step + (1 << (CW_NODE_BITS - 1))) >> CW_NODE_BITS);
+    return (int)((index * geometry.knot_step + (1 << (CW_KNOT_BITS - 1))) >> CW_KNOT_BITS);
 }
 
 #endif

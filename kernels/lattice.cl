@@ -11,17 +11,17 @@ CW_KERNEL void cw_encode_rows(CwRowArguments arguments, CW_GLOBAL const float* C
                                           rows + arguments.first_value + value, arguments.channel_stride);
 }
 
-/// One group a piece of one node's row. It writes the node's bytes, and the same pooled.
+/// One group a strip of one node's row. It writes the node's bytes, and the same pooled.
 CW_KERNEL void cw_sum_nodes(CwNodeArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT job,
                             CW_GLOBAL CwByte* pooled) {
     CW_LOCAL CwByte bytes[CW_TILE + CW_MAX_POOL_WIDTH];
     const CwTileArguments tile = arguments.tile;
     CW_GLOBAL const CwGroup* groups = CW_JOB_TABLE(CwGroup, job, tile.places.groups);
     int index = 0;
-    while (index + 1 < tile.lattice.groups && groups[index + 1].first_node <= CW_GROUP / arguments.pieces) ++index;
+    while (index + 1 < tile.lattice.groups && groups[index + 1].first_node <= CW_GROUP / arguments.strips) ++index;
     CW_GLOBAL const CwGroup* group = groups + index;
-    const int node = CW_GROUP / arguments.pieces - group->first_node;
-    const int first = CW_GROUP % arguments.pieces * CW_TILE;
+    const int node = CW_GROUP / arguments.strips - group->first_node;
+    const int first = CW_GROUP % arguments.strips * CW_TILE;
     const int length = group->length, segments = group->segments;
     const int width = cw_bundle_width(tile.lattice, group, tile.shape);
     CW_GLOBAL const int* links = CW_JOB_TABLE(int, job, tile.places.links) + group->first_link + node * segments;

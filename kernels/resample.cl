@@ -2,11 +2,11 @@
 #include "kernels/arguments.h"
 #include "kernels/fstat.h"
 
-/// Writes the response of each channel at one node of a segment.
-CW_FORMULA void cw_find_response(CwResampleArguments arguments, CW_GLOBAL const CwSegment* segment, int node,
+/// Writes the response of each channel at one knot of a segment.
+CW_FORMULA void cw_find_response(CwResampleArguments arguments, CW_GLOBAL const CwSegment* segment, int knot,
                                  CW_GLOBAL const CwSpan* spans, CW_GLOBAL const CwVariance* variances,
                                  CW_GLOBAL CwResponse* responses) {
-    responses += (segment->first_node + node) * arguments.geometry.channels;
+    responses += (segment->first_knot + knot) * arguments.geometry.channels;
     CwAntenna all = cw_antenna(0.0f, 0.0f, 0.0f);
     for (int detector = 0; detector < arguments.geometry.detectors; ++detector) {
         const int first = segment->first_sft[detector];
@@ -15,9 +15,9 @@ CW_FORMULA void cw_find_response(CwResampleArguments arguments, CW_GLOBAL const 
 #pragma unroll 4
         for (int sft = first; sft < end; ++sft) {
             const CwInt64 place =
-                (CwInt64)(sft - arguments.first_resident_sft) * arguments.bins_per_sft + spans[sft].first_node_bin;
+                (CwInt64)(sft - arguments.first_resident_sft) * arguments.bins_per_sft + spans[sft].first_knot_bin;
             own = cw_add_sft(own, spans[sft].a, spans[sft].b,
-                             cw_greatest_variance(variances + place + node, spans[sft].node_bins));
+                             cw_greatest_variance(variances + place + knot, spans[sft].knot_bins));
         }
         if (arguments.geometry.channels > 1) responses[1 + detector] = cw_response(own, first < end);
         all = cw_add_antenna(all, own);
@@ -25,18 +25,18 @@ CW_FORMULA void cw_find_response(CwResampleArguments arguments, CW_GLOBAL const 
     responses[0] = cw_response(all, true);
 }
 
-/// The first `node_groups` groups of each segment find its responses, one lane a node. In the others, each lane makes a
+/// The first `knot_groups` groups of each segment find its responses, one lane a knot. In the others, each lane makes a
 /// sample of one stream, and writes the series weighted by a, then by b.
 CW_KERNEL void cw_resample(CwResampleArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
                            CW_GLOBAL const CwSpan* CW_RESTRICT spans, CW_GLOBAL const CwComplex* CW_RESTRICT sfts,
                            CW_GLOBAL const CwVariance* CW_RESTRICT variances, CW_GLOBAL CwComplex* CW_RESTRICT series,
                            CW_GLOBAL CwResponse* CW_RESTRICT responses) {
     const CwGeometry geometry = arguments.geometry;
-    const int group = CW_GROUP - arguments.node_groups * arguments.segments;
+    const int group = CW_GROUP - arguments.knot_groups * arguments.segments;
     if (group < 0) {
-        CW_GLOBAL const CwSegment* own = segments + arguments.first_segment + CW_GROUP / arguments.node_groups;
-        const int node = CW_GROUP % arguments.node_groups * CW_GROUP_SIZE + CW_LANE;
-        if (node < own->nodes) cw_find_response(arguments, own, node, spans, variances, responses);
+        CW_GLOBAL const CwSegment* own = segments + arguments.first_segment + CW_GROUP / arguments.knot_groups;
+        const int knot = CW_GROUP % arguments.knot_groups * CW_GROUP_SIZE + CW_LANE;
+        if (knot < own->knots) cw_find_response(arguments, own, knot, spans, variances, responses);
         return;
     }
     const int tiles = (geometry.long_length + CW_GROUP_SIZE - 1) / CW_GROUP_SIZE;

@@ -93,8 +93,8 @@ CW_FORMULA float cw_write_two_f(CwGeometry geometry, CW_GLOBAL const CwResponse*
         const int distance = bin - part.origin;
         const int index = geometry.decimation == 1 ? distance : distance / geometry.decimation;
         const bool keep = index * geometry.decimation == distance && index >= part.first && index < part.end;
-        const int node = keep ? cw_node(geometry, part, block_number, bin) : 0;
-        power += cw_channel_powers(geometry, responses + node * geometry.channels, block + bin, keep,
+        const int knot = keep ? cw_knot(geometry, part, block_number, bin) : 0;
+        power += cw_channel_powers(geometry, responses + knot * geometry.channels, block + bin, keep,
                                    row + (keep ? index * geometry.interleave : 0), channel_stride);
     }
     return power;
@@ -124,7 +124,7 @@ CW_KERNEL void cw_two_f(CwTaskArguments arguments, CW_GLOBAL const CwSegment* CW
                                (CwInt64)(spectrum.cell - arguments.first_cell) * geometry.channels * channel_stride +
                                spectrum.segment * geometry.row_stride + spectrum.first_output;
         expected = powers[segments[spectrum.segment].first_block + task.block];
-        power = cw_write_two_f(geometry, responses + segments[spectrum.segment].first_node * geometry.channels,
+        power = cw_write_two_f(geometry, responses + segments[spectrum.segment].first_knot * geometry.channels,
                                cw_block_part(geometry, spectrum, task.block), task.block, block, row, channel_stride);
     }
     // Each lane overwrites only what it has read itself.

@@ -24,7 +24,7 @@ typedef unsigned short CwVariance;
 #define CW_GREATEST_VARIANCE 65535
 /// So many neighbouring frequencies of a block share a response.
 #define CW_RESPONSE_RUN 16
-#define CW_NODE_BITS 30
+#define CW_KNOT_BITS 30
 
 /// The sums over SFTs of a^2, b^2 and a b, each times the variance of the SFT's filter.
 typedef struct {
@@ -58,8 +58,8 @@ typedef struct {
     float u, du;     ///< At the first sample, and from one sample to the next
     float phase[3];  ///< Of the first bin less the reference signal, as a polynomial in u [cycles]
     float a, b;      ///< Antenna patterns, times the root of the noise weight
-    /// A signal at the segment's first node may lie in any of so many stored bins, from this one on.
-    int first_node_bin, node_bins;
+    /// A signal at the segment's first knot may lie in any of so many stored bins, from this one on.
+    int first_knot_bin, knot_bins;
 } CwSpan;
 
 /// One segment of a job.
@@ -70,10 +70,10 @@ typedef struct {
     CwInt64 sample_rate;   ///< Samples in CwArrival's unit of time
     /// Fine point (i1, i2) finds its bin 0 at  shift[0] + i1 shift[1] + i2 shift[2]  in a cell's row, rounded down.
     CwInt64 shift[3];
-    /// Noise weights vary with frequency, so the response is found at nodes, one SFT bin apart from the reference on.
-    /// A signal lies at most this far from its node, in fixed point.
-    CwInt64 node_reach;
-    int first_node, nodes;
+    /// Noise weights vary with frequency, so the response is found at knots, one SFT bin apart from the reference on.
+    /// A signal lies at most this far from its knot, in fixed point.
+    CwInt64 knot_reach;
+    int first_knot, knots;
     float sft_samples;                    ///< In an SFT's length
     int first_sft[CW_MAX_DETECTORS + 1];  ///< Of each detector, then the end
     int bins_used;                        ///< From each SFT
@@ -94,7 +94,7 @@ typedef struct {
     int decimation;    ///< Bins of the spectrum from one searched frequency to the next
     int interleave;    ///< Spectra, offset by fractions of a bin, that make up one row
     int row_stride;
-    int node_step;  ///< SFT bins in a bin of the reference spectrum, with CW_NODE_BITS fraction bits
+    int knot_step;  ///< SFT bins in a bin of the reference spectrum, with CW_KNOT_BITS fraction bits
 } CwGeometry;
 
 /// One cell's spectrum in one segment, as an offset and a residual phase from the reference spectrum.

@@ -3,6 +3,8 @@
 #include "bench/host_meters.hpp"
 #include "support/fail.hpp"
 
+#include <utility>
+
 namespace cwsearch::bench {
 
 Runner::Runner(Workload workload, const std::filesystem::path& folder, RunnerSettings settings)

@@ -34,14 +34,14 @@ std::string copied_bytes(const std::filesystem::path& path, std::string_view wha
 }
 
 /// Contents in braces travel as a file with a line for each row.
-std::string travelling_bytes(const std::filesystem::path& name) {
+std::string copied_bytes(const std::filesystem::path& name) {
     if (!is_inline_text(name)) return copied_bytes(name, "file");
     std::string text;
     for (const TextLine& row : read_rows(name, "file", Semicolons::always)) text.append(row.text).append("\n");
     return text;
 }
 
-std::string travelling_injections(const Options& options, JobInputs& files) {
+std::string copied_injections(const Options& options, JobInputs& files) {
     std::vector<std::string> sources;
     const auto add = [&](std::string source) {
         std::ranges::replace(source, '\n', ';');
@@ -95,16 +95,16 @@ JobInputs job_inputs(const SearchVerb& verb, const Options& options,
             value = name;
         } else if (kind == "FILE" && !value.empty()) {
             value = name + ".dat";
-            files[value] = travelling_bytes(options.path(name));
+            files[value] = copied_bytes(options.path(name));
         } else if (kind == "FILE,...") {
             std::vector<std::string> copies;
             for (const std::string& item : options.list(name)) {
                 copies.push_back(fmt::format("{}{}.dat", name, files.size()));
-                files[copies.back()] = travelling_bytes(item);
+                files[copies.back()] = copied_bytes(item);
             }
             value = fmt::to_string(fmt::join(copies, ","));
         } else if (name == "injectionSources") {
-            value = travelling_injections(options, files);
+            value = copied_injections(options, files);
         }
         std::ranges::replace_if(
             value, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');

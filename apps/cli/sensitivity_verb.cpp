@@ -11,6 +11,7 @@
 #include "support/text.hpp"
 
 #include <numeric>
+#include <utility>
 
 namespace cwsearch {
 

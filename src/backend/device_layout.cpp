@@ -70,7 +70,7 @@ void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& 
         bytes[fft_scratch] = limits.fft_scratch;
         bytes[series] = point * shape.blocks * geometry.support;
         bytes[powers] = sizeof(float) * shape.blocks;
-        bytes[responses] = sizeof(CwResponse) * shape.nodes * geometry.channels;
+        bytes[responses] = sizeof(CwResponse) * shape.knots * geometry.channels;
         bytes[rows] = std::max(cell_rows * geometry.channels * layout.resident_cells, long_bytes);
         bytes[band_thresholds] =
             sizeof(Thresholds) * (shape.has_lattice() ? DeviceLayout::lattice_thresholds : shape.toplist_bands);

@@ -27,7 +27,7 @@ struct Shape {
     int cells = 0;
     int fine_points = 0;
     int blocks = 0;
-    int nodes = 0;
+    int knots = 0;
     int spectra = 0;
     int tasks = 0;
     int toplist_bands = 1;
@@ -85,7 +85,7 @@ struct Job {
 
     int cells() const { return static_cast<int>(first_indices.size()); }
     int segment_count() const { return static_cast<int>(segments.size()); }
-    int nodes() const { return segments.back().first_node + segments.back().nodes; }
+    int knots() const { return segments.back().first_knot + segments.back().knots; }
     bool has_lattice() const { return !lattice.groups.empty(); }
     int bins_of(int cell) const {
         return has_lattice()

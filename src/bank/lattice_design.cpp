@@ -24,7 +24,7 @@ LatticeDesign::LatticeDesign(const MetricModel& model, const OrbitMetric& orbits
       widest_sky_box_(std::sqrt(12 * 0.25 * mismatch_ / antenna_mismatch)) {
     const Range& band = model.settings().spins[0];
     const double top = band.first + band.band;
-    top_ranges = model.ranges_between(std::max(band.first, top / band_ratio), top).front();
+    top_ranges = model.ranges_between(std::max(band.first, top / zone_ratio), top).front();
     top_frequency = model.highest_frequency(top_ranges);
     if (has_own_rows_) {
         oversampling_bits = 0;

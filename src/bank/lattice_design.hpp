@@ -88,6 +88,6 @@ struct NodeLattice {
 };
 
 /// Templates at frequencies within this ratio share their sky and orbits.
-inline constexpr double band_ratio = 1.06;
+inline constexpr double zone_ratio = 1.06;
 
 }  // namespace cwsearch

@@ -27,30 +27,30 @@ std::uint64_t take_digit(std::uint64_t& number, std::uint64_t base) {
 
 MetricBank::MetricBank(std::shared_ptr<const MetricGeometry> geometry, GpsTime reported_at)
     : TemplateBank(geometry->model.samples().epoch(), reported_at), geometry_(std::move(geometry)) {
-    const std::vector<MetricLattice::Band>& bands = lattice().bands();
+    const std::vector<MetricLattice::Zone>& zones = lattice().zones();
     double boxes = 0;
-    for (std::size_t index = 0; index < bands.size(); ++index) {
-        const MetricLattice::Band& band = bands[index];
+    for (std::size_t index = 0; index < zones.size(); ++index) {
+        const MetricLattice::Zone& zone = zones[index];
         SkyCell per_box{};
         for (std::size_t axis = 0; axis < 3; ++axis)
-            per_box[axis] = band.cells.counts()[axis] / band.boxes.counts()[axis];
-        BandNumbers& numbers =
-            numbers_.emplace_back(BandNumbers{{geometry_->model.sky(), band.boxes.counts(), per_box}, boxes_, {0}});
-        numbers.sky_points = points_of(numbers.cover, std::max<std::uint64_t>(128 / bands.size(), 4));
+            per_box[axis] = zone.cells.counts()[axis] / zone.boxes.counts()[axis];
+        ZoneNumbers& numbers =
+            numbers_.emplace_back(ZoneNumbers{{geometry_->model.sky(), zone.boxes.counts(), per_box}, boxes_, {0}});
+        numbers.sky_points = points_of(numbers.cover, std::max<std::uint64_t>(128 / zones.size(), 4));
         double spin_downs = 0;
-        for (std::size_t strip = 0; strip < band.strips.size(); ++strip) {
+        for (std::size_t strip = 0; strip < zone.strips.size(); ++strip) {
             const std::array<std::uint64_t, 4> parts = parts_of_strip(index, strip);
             numbers.first_spin_boxes.push_back(numbers.first_spin_boxes.back() + parts[1] * parts[2] * parts[3]);
-            spin_downs += band.strips[strip][1].count * band.strips[strip][2].count * band.strips[strip][3].count;
+            spin_downs += zone.strips[strip][1].count * zone.strips[strip][2].count * zone.strips[strip][3].count;
         }
-        const auto before = static_cast<double>(band.first_part * lattice().box_size(0));
+        const auto before = static_cast<double>(zone.first_part * lattice().box_size(0));
         const double frequencies =
-            std::min(static_cast<double>(band.parts * lattice().box_size(0)), band.strips[0][0].count - before);
-        numbers.templates = frequencies * spin_downs * numbers.sky_points * band.orbits.count();
+            std::min(static_cast<double>(zone.parts * lattice().box_size(0)), zone.strips[0][0].count - before);
+        numbers.templates = frequencies * spin_downs * numbers.sky_points * zone.orbits.count();
         size_ += numbers.templates;
-        boxes += static_cast<double>(band.parts) * static_cast<double>(numbers.cover.box_count()) *
-                 band.orbits.count() * static_cast<double>(numbers.first_spin_boxes.back());
-        boxes_ += band.parts * boxes_per_part(index);
+        boxes += static_cast<double>(zone.parts) * static_cast<double>(numbers.cover.box_count()) *
+                 zone.orbits.count() * static_cast<double>(numbers.first_spin_boxes.back());
+        boxes_ += zone.parts * boxes_per_part(index);
         stride_ = std::max(stride_, spin_strides()[3] * lattice().box_size(3) * per_box[0] * per_box[1] * per_box[2]);
     }
     constexpr double most_indices = 1.8e19;
@@ -68,45 +68,45 @@ std::array<std::uint64_t, 4> MetricBank::spin_strides() const {
     return strides;
 }
 
-std::array<std::uint64_t, 4> MetricBank::parts_of_strip(std::size_t band, std::size_t strip) const {
+std::array<std::uint64_t, 4> MetricBank::parts_of_strip(std::size_t zone, std::size_t strip) const {
     std::array<std::uint64_t, 4> parts{};
     for (std::size_t order = 0; order < parts.size(); ++order)
         parts[order] = static_cast<std::uint64_t>(
-            std::ceil(lattice().bands()[band].strips[strip][order].count / lattice().box_size(order)));
+            std::ceil(lattice().zones()[zone].strips[strip][order].count / lattice().box_size(order)));
     return parts;
 }
 
-std::uint64_t MetricBank::boxes_per_part(std::size_t band) const {
-    return numbers_[band].cover.box_count() * static_cast<std::uint64_t>(lattice().bands()[band].orbits.count()) *
-           numbers_[band].first_spin_boxes.back();
+std::uint64_t MetricBank::boxes_per_part(std::size_t zone) const {
+    return numbers_[zone].cover.box_count() * static_cast<std::uint64_t>(lattice().zones()[zone].orbits.count()) *
+           numbers_[zone].first_spin_boxes.back();
 }
 
 MetricBox MetricBank::box_at(std::uint64_t number) const {
-    MetricBox box{static_cast<std::size_t>(std::ranges::upper_bound(numbers_, number, {}, &BandNumbers::first_box) -
+    MetricBox box{static_cast<std::size_t>(std::ranges::upper_bound(numbers_, number, {}, &ZoneNumbers::first_box) -
                                            numbers_.begin() - 1)};
-    const BandNumbers& numbers = numbers_[box.band];
-    const MetricLattice::Band& band = lattice().bands()[box.band];
+    const ZoneNumbers& numbers = numbers_[box.zone];
+    const MetricLattice::Zone& zone = lattice().zones()[box.zone];
     number -= numbers.first_box;
     std::uint64_t spin_box = take_digit(number, numbers.first_spin_boxes.back());
     box.strip = std::ranges::upper_bound(numbers.first_spin_boxes, spin_box) - numbers.first_spin_boxes.begin() - 1;
     spin_box -= numbers.first_spin_boxes[box.strip];
-    const std::array<std::uint64_t, 4> parts = parts_of_strip(box.band, box.strip);
+    const std::array<std::uint64_t, 4> parts = parts_of_strip(box.zone, box.strip);
     for (std::size_t order = 1; order < parts.size(); ++order)
         box.parts[order] = static_cast<std::int64_t>(take_digit(spin_box, parts[order]));
-    box.orbit = take_digit(number, static_cast<std::uint64_t>(band.orbits.count()));
+    box.orbit = take_digit(number, static_cast<std::uint64_t>(zone.orbits.count()));
     box.sky = numbers.cover.box(take_digit(number, numbers.cover.box_count()));
-    box.parts[0] = band.first_part + static_cast<std::int64_t>(number);
+    box.parts[0] = zone.first_part + static_cast<std::int64_t>(number);
     return box;
 }
 
 std::optional<std::uint64_t> MetricBank::number_of(const MetricBox& box) const {
-    const BandNumbers& numbers = numbers_[box.band];
-    const MetricLattice::Band& band = lattice().bands()[box.band];
+    const ZoneNumbers& numbers = numbers_[box.zone];
+    const MetricLattice::Zone& zone = lattice().zones()[box.zone];
     const std::optional<std::uint64_t> sky = numbers.cover.number_of(box.sky);
     if (!sky) return std::nullopt;
-    const std::array<std::uint64_t, 4> parts = parts_of_strip(box.band, box.strip);
-    const std::uint64_t location = ((box.parts[0] - band.first_part) * numbers.cover.box_count() + *sky) *
-                                       static_cast<std::uint64_t>(band.orbits.count()) +
+    const std::array<std::uint64_t, 4> parts = parts_of_strip(box.zone, box.strip);
+    const std::uint64_t location = ((box.parts[0] - zone.first_part) * numbers.cover.box_count() + *sky) *
+                                       static_cast<std::uint64_t>(zone.orbits.count()) +
                                    box.orbit;
     return numbers.first_box + location * numbers.first_spin_boxes.back() + numbers.first_spin_boxes[box.strip] +
            (box.parts[3] * parts[2] + box.parts[2]) * parts[1] + box.parts[1];
@@ -114,13 +114,13 @@ std::optional<std::uint64_t> MetricBank::number_of(const MetricBox& box) const {
 
 std::vector<SkyCell> MetricBank::cells_in(const MetricBox& box) const {
     const std::lock_guard lock(last_cells_->mutex);
-    if (std::exchange(last_cells_->box, {box.band, box.sky}) != std::pair(box.band, box.sky))
-        last_cells_->cells = numbers_[box.band].cover.cells_in(box.sky);
+    if (std::exchange(last_cells_->box, {box.zone, box.sky}) != std::pair(box.zone, box.sky))
+        last_cells_->cells = numbers_[box.zone].cover.cells_in(box.sky);
     return last_cells_->cells;
 }
 
 std::uint64_t MetricBank::offset_of(const MetricBox& box, const MetricSite& site) const {
-    const SkyCell& per_box = numbers_[box.band].cover.cells_per_box();
+    const SkyCell& per_box = numbers_[box.zone].cover.cells_per_box();
     std::uint64_t offset = 0;
     for (std::size_t axis = 0; axis < 3; ++axis) offset = offset * per_box[axis] + site.cell[axis] % per_box[axis];
     for (std::size_t order = site.steps.size(); order-- > 0;)
@@ -130,7 +130,7 @@ std::uint64_t MetricBank::offset_of(const MetricBox& box, const MetricSite& site
 
 std::pair<MetricBox, MetricSite> MetricBank::site_of(std::uint64_t index) const {
     const MetricBox box = box_at(index / stride_);
-    const SkyCell& per_box = numbers_[box.band].cover.cells_per_box();
+    const SkyCell& per_box = numbers_[box.zone].cover.cells_per_box();
     std::uint64_t offset = index % stride_;
     MetricSite site;
     for (std::size_t order = 0; order < site.steps.size(); ++order)
@@ -146,8 +146,8 @@ bool MetricBank::holds(std::uint64_t index) const {
     const auto [box, site] = site_of(index);
     // A cell beside the region passes too. Looking that up would cost far more than all the rest.
     return std::ranges::equal(site.steps, lattice().reference_of(box).counts, std::less()) &&
-           numbers_[box.band].cover.box_of(site.cell) == box.sky &&
-           lattice().bands()[box.band].cells.point_in(site.cell);
+           numbers_[box.zone].cover.box_of(site.cell) == box.sky &&
+           lattice().zones()[box.zone].cells.point_in(site.cell);
 }
 
 Template MetricBank::at(std::uint64_t index) const {
@@ -184,13 +184,13 @@ TemplateBank::Finder MetricBank::finder() const {
         point.spins = extrapolated(point.spins, time - reference_time);
         std::vector<std::uint64_t> indices;
         const OrbitValues orbit = geometry_->orbits.values_of(point.orbit);
-        // A template's frequency may be sheared into the next band's, and its f1dot into the next strip's.
-        const std::size_t own = lattice().band_of(point.spins[0]);
-        for (std::size_t band = own - std::min<std::size_t>(own, 1); band < std::min(own + 2, numbers_.size()); ++band)
-            for (std::size_t strip = 0; strip < lattice().bands()[band].strips.size(); ++strip)
+        // A template's frequency may be sheared into the next zone's, and its f1dot into the next strip's.
+        const std::size_t own = lattice().zone_of(point.spins[0]);
+        for (std::size_t zone = own - std::min<std::size_t>(own, 1); zone < std::min(own + 2, numbers_.size()); ++zone)
+            for (std::size_t strip = 0; strip < lattice().zones()[zone].strips.size(); ++strip)
                 for (const auto& [box, site] : lattice().sites_near(
                          point,
-                         {.band = band, .strip = strip, .orbit = lattice().bands()[band].orbits.nearest(orbit, {})},
+                         {.zone = zone, .strip = strip, .orbit = lattice().zones()[zone].orbits.nearest(orbit, {})},
                          false))
                     if (const std::optional<std::uint64_t> number = number_of(box))
                         indices.push_back(*number * stride_ + offset_of(box, site));
@@ -206,8 +206,8 @@ void MetricBank::hash(Fingerprint& print) const {
               settings.orbit.by_ascending_node, settings.age.value_or(StarAge{}),
               geometry_->model.sky().region().vertices(), boxes_, stride_);
     for (const double step : lattice().design().steps) print.add(rough(step));
-    for (const MetricLattice::Band& band : lattice().bands())
-        print.add(band.parts, band.cells.counts(), band.orbits.counts);
+    for (const MetricLattice::Zone& zone : lattice().zones())
+        print.add(zone.parts, zone.cells.counts(), zone.orbits.counts);
     print.add(lattice().tables().lattice);
 }
 

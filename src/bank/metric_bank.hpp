@@ -21,7 +21,7 @@ struct MetricGeometry {
     double mean_mismatch = 0;  ///< That is expected
 };
 
-/// Boxes are numbered by band, frequency, sky, orbit and spin-downs. A template's index is its box's number times a
+/// Boxes are numbered by zone, frequency, sky, orbit and spin-downs. A template's index is its box's number times a
 /// stride, plus its place in a whole box: by sky cell, f3dot, f2dot, f1dot and frequency.
 class MetricBank final : public TemplateBank {
 public:
@@ -34,9 +34,9 @@ public:
     std::uint64_t stride() const { return stride_; }
     /// What a step along each spin adds to an index.
     std::array<std::uint64_t, 4> spin_strides() const;
-    std::uint64_t first_box_of(std::size_t band) const { return numbers_[band].first_box; }
-    /// The boxes of a band that have the same frequencies.
-    std::uint64_t boxes_per_part(std::size_t band) const;
+    std::uint64_t first_box_of(std::size_t zone) const { return numbers_[zone].first_box; }
+    /// The boxes of a zone that have the same frequencies.
+    std::uint64_t boxes_per_part(std::size_t zone) const;
     MetricBox box_at(std::uint64_t number) const;
     /// Absent if the bank has no such box.
     std::optional<std::uint64_t> number_of(const MetricBox& box) const;
@@ -44,10 +44,10 @@ public:
     /// Its index, less that of its box.
     std::uint64_t offset_of(const MetricBox& box, const MetricSite& site) const;
     std::pair<MetricBox, MetricSite> site_of(std::uint64_t index) const;
-    /// Of the highest band. It is an estimate if the boxes are many.
+    /// Of the highest zone. It is an estimate if the boxes are many.
     double sky_points() const { return numbers_.back().sky_points; }
 
-    double templates_in(std::size_t band) const { return numbers_[band].templates; }
+    double templates_in(std::size_t zone) const { return numbers_[zone].templates; }
 
     double size() const override { return size_; }
     std::uint64_t index_bound() const override { return boxes_ * stride_; }
@@ -59,7 +59,7 @@ public:
     void hash(Fingerprint& print) const override;
 
 private:
-    struct BandNumbers {
+    struct ZoneNumbers {
         SkyCover cover;
         std::uint64_t first_box = 0;
         std::vector<std::uint64_t> first_spin_boxes;  ///< Of each strip, then the end
@@ -72,10 +72,10 @@ private:
         std::vector<SkyCell> cells;
     };
 
-    std::array<std::uint64_t, 4> parts_of_strip(std::size_t band, std::size_t strip) const;
+    std::array<std::uint64_t, 4> parts_of_strip(std::size_t zone, std::size_t strip) const;
 
     std::shared_ptr<const MetricGeometry> geometry_;
-    std::vector<BandNumbers> numbers_;
+    std::vector<ZoneNumbers> numbers_;
     std::uint64_t boxes_ = 0, stride_ = 0;
     double size_ = 0;
     std::shared_ptr<LastCells> last_cells_ = std::make_shared<LastCells>();

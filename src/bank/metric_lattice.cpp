@@ -33,7 +33,7 @@ MetricLattice::MetricLattice(const MetricModel& model, const OrbitMetric& orbits
     const bool follows_frequency = model.settings().age || !model.sky().region().is_point() || orbits.has_orbit();
     for (std::int64_t end = all_parts; end > 0;) {
         const double top = frequencies_.first + static_cast<double>(end) * part_width;
-        const double fitting = std::floor(top * (1 - 1 / band_ratio) / part_width);
+        const double fitting = std::floor(top * (1 - 1 / zone_ratio) / part_width);
         const auto parts = follows_frequency
                                ? static_cast<std::int64_t>(std::clamp<double>(fitting, 1, static_cast<double>(end)))
                                : end;
@@ -45,7 +45,7 @@ MetricLattice::MetricLattice(const MetricModel& model, const OrbitMetric& orbits
         const SkyLattice sky = design_.sky_for(frequency);
         const Vector3 cells{sky.boxes[0] * sky.cells_per_box[0], sky.boxes[1] * sky.cells_per_box[1],
                             sky.boxes[2] * sky.cells_per_box[2]};
-        Band band{end -= parts,
+        Zone zone{end -= parts,
                   parts,
                   ranges.front(),
                   frequency,
@@ -53,41 +53,41 @@ MetricLattice::MetricLattice(const MetricModel& model, const OrbitMetric& orbits
                   {model.sky(), whole_cells(cells)},
                   {orbits, frequency, choice.mismatch}};
         for (const SpinBox& range : ranges) {
-            auto& axes = band.strips.emplace_back(design_.axes_for(range));
+            auto& axes = zone.strips.emplace_back(design_.axes_for(range));
             axes[0] = frequencies_;
             for (std::size_t order = 1; order < axes.size(); ++order) {
                 const double beyond = design_.padding[order];
-                band.spins.least[order] = std::min(band.spins.least[order], axes[order].first - beyond);
-                band.spins.most[order] = std::max(
-                    band.spins.most[order], axes[order].first + (axes[order].count - 1) * axes[order].step + beyond);
+                zone.spins.least[order] = std::min(zone.spins.least[order], axes[order].first - beyond);
+                zone.spins.most[order] = std::max(
+                    zone.spins.most[order], axes[order].first + (axes[order].count - 1) * axes[order].step + beyond);
             }
         }
-        band.spins.least[0] = bottom - design_.padding[0];
-        band.spins.most[0] =
+        zone.spins.least[0] = bottom - design_.padding[0];
+        zone.spins.most[0] =
             std::min(top, frequencies_.first + frequencies_.count * frequencies_.step) + design_.padding[0];
-        bands_.push_back(std::move(band));
+        zones_.push_back(std::move(zone));
     }
-    std::ranges::reverse(bands_);
+    std::ranges::reverse(zones_);
 }
 
-std::size_t MetricLattice::band_of(double frequency) const {
+std::size_t MetricLattice::zone_of(double frequency) const {
     const double part = std::floor(((frequency - frequencies_.first) / frequencies_.step + 0.5) / box_size(0));
     const auto above =
-        std::ranges::upper_bound(bands_, static_cast<std::int64_t>(std::clamp(part, 0.0, 1e18)), {}, &Band::first_part);
-    return above - bands_.begin() - 1;
+        std::ranges::upper_bound(zones_, static_cast<std::int64_t>(std::clamp(part, 0.0, 1e18)), {}, &Zone::first_part);
+    return above - zones_.begin() - 1;
 }
 
 MetricLattice::Reference MetricLattice::reference_of(const MetricBox& box) const {
-    const Band& band = bands_[box.band];
-    Reference reference{band.boxes.centre_of(box.sky)};
-    const Vector3 on_sphere = band.boxes.point_in(box.sky).value_or(reference.middle);
+    const Zone& zone = zones_[box.zone];
+    Reference reference{zone.boxes.centre_of(box.sky)};
+    const Vector3 on_sphere = zone.boxes.point_in(box.sky).value_or(reference.middle);
     reference.sky = model_.sky().place_of(on_sphere);
     reference.direction = direction_of(reference.sky);
-    reference.highest_frequency = band.highest_frequency;
+    reference.highest_frequency = zone.highest_frequency;
     if (design_.has_own_rows()) reference.middle = on_sphere;
-    reference.orbit = orbits_.orbit_of(band.orbits.at(box.orbit));
+    reference.orbit = orbits_.orbit_of(zone.orbits.at(box.orbit));
     for (std::size_t order = 0; order < box.parts.size(); ++order) {
-        const SpinAxis& axis = band.strips[box.strip][order];
+        const SpinAxis& axis = zone.strips[box.strip][order];
         const auto before = static_cast<double>(box.parts[order] * box_size(order));
         reference.first[order] = axis.first + before * axis.step;
         reference.counts[order] = static_cast<int>(std::min<double>(box_size(order), axis.count - before));
@@ -97,7 +97,7 @@ MetricLattice::Reference MetricLattice::reference_of(const MetricBox& box) const
 }
 
 Vector3 MetricLattice::point_of(const MetricBox& box, const SkyCell& cell) const {
-    const SkyCells& cells = bands_[box.band].cells;
+    const SkyCells& cells = zones_[box.zone].cells;
     return cells.point_in(cell).value_or(cells.centre_of(cell));
 }
 
@@ -169,11 +169,11 @@ void MetricLattice::spins_taken(const Reference& reference, const Vector3& point
 
 void MetricLattice::add_spin_sites(MetricBox box, MetricSite site, Spins wanted, std::size_t order,
                                    std::vector<std::pair<MetricBox, MetricSite>>& sites) const {
-    const Band& band = bands_[box.band];
-    const SpinAxis& axis = band.strips[box.strip][order];
-    const double least = order == 0 ? static_cast<double>(band.first_part * box_size(0)) : 0;
+    const Zone& zone = zones_[box.zone];
+    const SpinAxis& axis = zone.strips[box.strip][order];
+    const double least = order == 0 ? static_cast<double>(zone.first_part * box_size(0)) : 0;
     const double most =
-        std::min(axis.count, order == 0 ? least + static_cast<double>(band.parts * box_size(0)) : axis.count) - 1;
+        std::min(axis.count, order == 0 ? least + static_cast<double>(zone.parts * box_size(0)) : axis.count) - 1;
     // The best template is often not the nearest, since each rounds to its nodes in its own way.
     const double count = order == 1 || order == 2 ? 3 : 2;
     const double first = axis.step > 0 ? std::floor((wanted[order] - axis.first) / axis.step + 1 - count / 2) : 0;
@@ -192,27 +192,27 @@ void MetricLattice::add_spin_sites(MetricBox box, MetricSite site, Spins wanted,
 }
 
 MetricBox MetricLattice::box_near(const Template& signal) const {
-    MetricBox box{.band = band_of(signal.spins[0])};
-    const Band& band = bands_[box.band];
-    while (box.strip + 1 < band.strips.size() &&
-           signal.spins[1] > band.strips[box.strip + 1][1].first + design_.padding[1])
+    MetricBox box{.zone = zone_of(signal.spins[0])};
+    const Zone& zone = zones_[box.zone];
+    while (box.strip + 1 < zone.strips.size() &&
+           signal.spins[1] > zone.strips[box.strip + 1][1].first + design_.padding[1])
         ++box.strip;
     const OrbitValues orbit = orbits_.values_of(signal.orbit);
     box.orbit =
-        band.orbits.nearest(orbit, std::ranges::max(orbits_.shears) > 0 ? orbits_.shears_at(orbit) : OrbitValues{});
+        zone.orbits.nearest(orbit, std::ranges::max(orbits_.shears) > 0 ? orbits_.shears_at(orbit) : OrbitValues{});
     return box;
 }
 
 std::vector<std::pair<MetricBox, MetricSite>> MetricLattice::sites_near(const Template& signal, MetricBox box,
                                                                         bool neighbours) const {
-    const Band& band = bands_[box.band];
+    const Zone& zone = zones_[box.zone];
     const Vector3 place = model_.sky().coordinates_of(signal.sky);
-    const SkyCell own = band.cells.cell_of(place);
+    const SkyCell own = zone.cells.cell_of(place);
     std::vector<SkyCell> cells{own};
     for (std::size_t axis = 0; axis < (neighbours ? 2 : 3); ++axis)
         for (SkyCell cell : std::vector(cells)) {
-            cell[axis] += place[axis] < band.cells.centre_of(own)[axis] ? -1 : 1;
-            if (cell[axis] >= 0 && cell[axis] < band.cells.counts()[axis] && band.cells.point_in(cell))
+            cell[axis] += place[axis] < zone.cells.centre_of(own)[axis] ? -1 : 1;
+            if (cell[axis] >= 0 && cell[axis] < zone.cells.counts()[axis] && zone.cells.point_in(cell))
                 cells.push_back(cell);
         }
     // A cell's point may lie on its border.
@@ -227,7 +227,7 @@ std::vector<std::pair<MetricBox, MetricSite>> MetricLattice::sites_near(const Te
         Spins wanted = signal.spins;
         const Vector3 offset = scaled_difference(frequency, point_of(box, cell), place);
         for (std::size_t axis = 0; axis < 3; ++axis) {
-            box.sky[axis] = cell[axis] / (band.cells.counts()[axis] / band.boxes.counts()[axis]);
+            box.sky[axis] = cell[axis] / (zone.cells.counts()[axis] / zone.boxes.counts()[axis]);
             wanted = sum_of(wanted, offset[axis], model_.aligned_with_sky(axis));
         }
         add_spin_sites(box, {cell}, wanted, 3, sites);

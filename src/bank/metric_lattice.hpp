@@ -8,7 +8,7 @@ namespace cwsearch {
 
 /// The templates of one chunk.
 struct MetricBox {
-    std::size_t band = 0, strip = 0;
+    std::size_t zone = 0, strip = 0;
     std::array<std::int64_t, 4> parts{};  ///< Its place along each spin
     SkyCell sky{};
     std::uint64_t orbit = 0;
@@ -23,7 +23,7 @@ struct MetricSite {
 class MetricLattice {
 public:
     /// Frequencies that share their sky, orbits and ranges of spin-down.
-    struct Band {
+    struct Zone {
         std::int64_t first_part = 0, parts = 0;  ///< Of the frequencies, each a chunk wide
         SpinBox spins;                           ///< It holds all of the templates
         double highest_frequency = 0;            ///< At any time [Hz]
@@ -37,7 +37,7 @@ public:
         Vector3 middle{};  ///< Of the sky box, in the frame of the metric
         SkyPosition sky;
         Vector3 direction{};           ///< Towards `sky`
-        double highest_frequency = 0;  ///< That the band's sky cells allow for [Hz]
+        double highest_frequency = 0;  ///< That the zone's sky cells allow for [Hz]
         Orbit orbit;
         Spins first{};  ///< The first value along each spin
         std::array<int, 4> counts{};
@@ -52,7 +52,7 @@ public:
     const LatticeChoice& choice() const { return choice_; }
     const LatticeDesign& design() const { return design_; }
     const LatticeTables& tables() const { return tables_; }
-    const std::vector<Band>& bands() const { return bands_; }
+    const std::vector<Zone>& zones() const { return zones_; }
     /// The values that a whole box has along a spin.
     int box_size(std::size_t order) const {
         return order == 0 ? design_.tiles * design_.tile_bins : design_.counts[order - 1];
@@ -65,11 +65,11 @@ public:
     /// The spins, at the reference time, of the 2F that a template takes from each of these segments.
     void spins_taken(const Reference& reference, const Vector3& point, const std::array<int, 4>& steps,
                      std::span<const std::size_t> segments, std::span<Spins> spins) const;
-    /// The templates on each side of a signal in each spin, within the band, strip and orbit of `box`. They lie at the
+    /// The templates on each side of a signal in each spin, within the zone, strip and orbit of `box`. They lie at the
     /// signal's very sky position, or if asked in its cell and the neighbours on its side.
     std::vector<std::pair<MetricBox, MetricSite>> sites_near(const Template& signal, MetricBox box,
                                                              bool neighbours) const;
-    /// The band, strip and orbit that suit a signal.
+    /// The zone, strip and orbit that suit a signal.
     MetricBox box_near(const Template& signal) const;
     Mismatch mismatch(int signals) const;
 
@@ -85,7 +85,7 @@ public:
     double first_frequency_of(const MetricBox& box) const {
         return frequencies_.first + static_cast<double>(box.parts[0] * box_size(0)) * frequencies_.step;
     }
-    std::size_t band_of(double frequency) const;
+    std::size_t zone_of(double frequency) const;
 
 private:
     /// Of the box's middle, at a group's time [Hz].
@@ -99,7 +99,7 @@ private:
     LatticeDesign design_;
     LatticeTables tables_;
     SpinAxis frequencies_;
-    std::vector<Band> bands_;
+    std::vector<Zone> zones_;
 };
 
 }  // namespace cwsearch

@@ -16,10 +16,4 @@ TemplateBox TemplateBank::box_from(std::uint64_t index) const {
     return {index, point, {point.spins[0]}};
 }
 
-bool TemplateBank::same_location(std::uint64_t one, std::uint64_t other) const {
-    const Template first = at(one);
-    const Template second = at(other);
-    return first.sky == second.sky && first.orbit == second.orbit;
-}
-
 }  // namespace cwsearch

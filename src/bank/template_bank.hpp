@@ -61,8 +61,6 @@ public:
     Template reported(std::uint64_t index) const;
     /// The box that holds an index, or the next after a gap. Past the last, its `first` is `index_bound()`.
     virtual TemplateBox box_from(std::uint64_t index) const;
-    /// Whether two templates have the same sky position and orbit.
-    bool same_location(std::uint64_t one, std::uint64_t other) const;
     /// False if the templates have no orbit, or all have the one that the settings give.
     virtual bool has_own_orbits() const = 0;
 

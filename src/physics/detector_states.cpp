@@ -113,38 +113,38 @@ struct SlowTerms {
     double einstein_rate = 0;
 };
 
-/// Cubic interpolation between nodes at fixed times, good to 10 ns.
+/// Cubic interpolation between knots at fixed times, good to 10 ns.
 class SlowTermsTable {
 public:
     explicit SlowTermsTable(TimingPrecision precision) : relativistic_(precision == TimingPrecision::relativistic) {}
 
     SlowTerms at(GpsTime time) {
-        const double position = time.seconds() / node_seconds, below = std::floor(position), x = position - below;
+        const double position = time.seconds() / knot_seconds, below = std::floor(position), x = position - below;
         const double weights[] = {-x * (x - 1) * (x - 2) / 6, (x * x - 1) * (x - 2) / 2, -x * (x + 1) * (x - 2) / 2,
                                   x * (x * x - 1) / 6};
         const double slopes[] = {-(3 * x * x - 6 * x + 2) / 6, (3 * x * x - 4 * x - 1) / 2,
                                  -(3 * x * x - 2 * x - 2) / 2, (3 * x * x - 1) / 6};
         SlowTerms terms;
         for (int k = 0; k < 4; ++k) {
-            const SlowTerms& known = node(static_cast<std::int64_t>(below) + k - 1);
+            const SlowTerms& known = knot(static_cast<std::int64_t>(below) + k - 1);
             for (int row = 0; row < 3; ++row) {
                 for (int axis = 0; axis < 3; ++axis)
                     terms.to_j2000[row][axis] += weights[k] * known.to_j2000[row][axis];
             }
             terms.einstein_delay += weights[k] * known.einstein_delay;
-            terms.einstein_rate += slopes[k] / node_seconds * known.einstein_delay;
+            terms.einstein_rate += slopes[k] / knot_seconds * known.einstein_delay;
         }
         return terms;
     }
 
 private:
-    static constexpr double node_seconds = 4 * ERFA_DAYSEC;
+    static constexpr double knot_seconds = 4 * ERFA_DAYSEC;
 
-    const SlowTerms& node(std::int64_t index) {
-        const auto [found, is_new] = nodes_.try_emplace(index);
+    const SlowTerms& knot(std::int64_t index) {
+        const auto [found, is_new] = knots_.try_emplace(index);
         SlowTerms& terms = found->second;
         if (!is_new) return terms;
-        const double days = (static_cast<double>(index) * node_seconds + tai_minus_gps + ERFA_TTMTAI) / ERFA_DAYSEC;
+        const double days = (static_cast<double>(index) * knot_seconds + tai_minus_gps + ERFA_TTMTAI) / ERFA_DAYSEC;
         double from_j2000[3][3];
         eraIr(from_j2000);
         // LALPulsar's Newtonian timing leaves out precession and nutation too.
@@ -159,7 +159,7 @@ private:
     }
 
     bool relativistic_;
-    std::map<std::int64_t, SlowTerms> nodes_;
+    std::map<std::int64_t, SlowTerms> knots_;
 };
 
 /// (x x - y y) / 2 for the arms x and y. For a bar it is x x, less its trace, to which no wave couples.

@@ -1,6 +1,6 @@
 // At the eccentric anomaly E, the source lies R = asini [sin w (cos E - e) + cos w sqrt(1 - e^2) sin E] beyond the
 // binary's centre of mass. A wave that reaches the barycentre at t left when n (t - tp) = E - e sin E + n R.
-// Collecting the sines and cosines of E turns that into Kepler's equation M = u - k sin u, for u = E + shift.
+// Collecting the sines and cosines of E turns that into Kepler's equation M = u - k sin u, for u = E + lead.
 #include "physics/orbit.hpp"
 
 #include "physics/state_table.hpp"
@@ -18,17 +18,17 @@ CwOrbit reduced_orbit(const Orbit& orbit) {
     const double e = orbit.eccentricity;
     const double along_cos_e = orbit.asini * std::sin(orbit.periapsis_argument);
     const double along_sin_e = orbit.asini * std::cos(orbit.periapsis_argument) * std::sqrt(1 - e * e);
-    const double x = e - mean_motion * along_sin_e, y = -mean_motion * along_cos_e, shift = std::atan2(y, x);
+    const double x = e - mean_motion * along_sin_e, y = -mean_motion * along_cos_e, lead = std::atan2(y, x);
     const double offset = -e * along_cos_e;
-    const double along_sine = along_sin_e * std::cos(shift) + along_cos_e * std::sin(shift);
-    const double along_cosine = along_cos_e * std::cos(shift) - along_sin_e * std::sin(shift);
+    const double along_sine = along_sin_e * std::cos(lead) + along_cos_e * std::sin(lead);
+    const double along_cosine = along_cos_e * std::cos(lead) - along_sin_e * std::sin(lead);
     return {.offset = offset,
             .along_sine = along_sine,
             .along_cosine = along_cosine,
             .speed_sine = mean_motion * along_sine,
             .speed_cosine = mean_motion * along_cosine,
             .k = std::hypot(x, y),  // Below 1 if the source approaches slower than light
-            .first_turns = (shift - mean_motion * offset) / (2 * std::numbers::pi),
+            .first_turns = (lead - mean_motion * offset) / (2 * std::numbers::pi),
             .turns = 1 / orbit.period,
             .exists = 1};
 }

@@ -49,8 +49,8 @@ double mean_whitened_power(int median_bins) {
     // E[mean / median] is the integral of E[mean exp(-s median)] over s, taken here in ln s.
     constexpr double step = 0.25;
     double ratio = 0;
-    for (int node = -100; node <= 100; ++node) {
-        const double s = std::exp(step * node);
+    for (int point = -100; point <= 100; ++point) {
+        const double s = std::exp(step * point);
         double product = 1, sum = median_bins - double(weights.size());
         for (const double weight : weights) {
             product /= 1 + s * weight;
@@ -63,11 +63,11 @@ double mean_whitened_power(int median_bins) {
 
 NoiseDistribution::NoiseDistribution(const NoiseModel& model)
     : model_(model), sum_per_two_f_(double(model.segments) / 2 / mean_whitened_power(model.median_bins)) {
-    // shift + weight Gamma(shape) has the sum's mean and variance, and no smaller higher cumulants.
+    // least + weight Gamma(shape) has the sum's mean and variance, and no smaller higher cumulants.
     const SegmentSharing& sharing = model.sharing;
     const double mean = 2 * double(model.segments), weight = sharing.greatest_mode_weight;
     shape_ = std::max(1.0, mean * sharing.mean_mode_weight / (weight * weight));
-    shift_ = std::max(0.0, mean - weight * shape_);
+    least_ = std::max(0.0, mean - weight * shape_);
     // A median of one or two bins bounds the whitened power, so the exponential tail is safe.
     if (model.median_bins < 3) return;
     const int bins_up_to_median = model.median_bins / 2 + 1;
@@ -78,7 +78,7 @@ NoiseDistribution::NoiseDistribution(const NoiseModel& model)
 }
 
 double NoiseDistribution::log_bulk_tail(double sum) const {
-    const double x = (sum - shift_) / model_.sharing.greatest_mode_weight, whole = std::floor(shape_);
+    const double x = (sum - least_) / model_.sharing.greatest_mode_weight, whole = std::floor(shape_);
     const double below = log_whole_gamma_tail(whole, bulk_index_, x);
     return whole == shape_ ? below : std::lerp(below, log_whole_gamma_tail(whole + 1, bulk_index_, x), shape_ - whole);
 }

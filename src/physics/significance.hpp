@@ -49,7 +49,7 @@ private:
     NoiseModel model_;
     double sum_per_two_f_;
     double shape_;
-    double shift_;
+    double least_;
     double sft_index_ = 0;   ///< One SFT's whitened power has a tail of this power law; 0 for an exponential one
     double bulk_index_ = 0;  ///< The same, for the sum without outliers
 };

@@ -142,11 +142,11 @@ public:
     }
 
     Facts description() const override {
-        const MetricLattice::Band& top = lattice_.bands().back();
+        const MetricLattice::Zone& top = lattice_.zones().back();
         const CwGeometry& geometry = tiling_.shape.geometry;
         Facts facts{{"Laid at", "GPS " + to_string(bank_.time)},
                     {"Sky points", fmt::format("{:.0f}{}", bank_.sky_points(),
-                                               lattice_.bands().size() > 1 ? " at the highest frequency" : "")}};
+                                               lattice_.zones().size() > 1 ? " at the highest frequency" : "")}};
         if (bank_.geometry().orbits.has_orbit())
             facts.emplace_back("Orbits", fmt::format("{:.0f}", top.orbits.count()));
         for (std::size_t order = 0; order < design_.steps.size(); ++order) {
@@ -172,7 +172,7 @@ public:
 
     Facts header(const Observation& observation) const override {
         // A segment of length T has the weight pi T / sqrt(3) in frequency, where a step adds T times itself in cycles.
-        const std::array<SpinAxis, 4>& axes = lattice_.bands().back().strips.front();
+        const std::array<SpinAxis, 4>& axes = lattice_.zones().back().strips.front();
         std::vector<std::string> smooth_axes;
         for (std::size_t order = 0; order < (observation.segments.size() == 1 ? axes.size() : 1); ++order)
             smooth_axes.push_back(fmt::format("{:.0f} {:.4g}", axes[order].count,
@@ -243,7 +243,7 @@ double MetricChunking::lay_transforms(const Observation& observation) {
     Shape& shape = tiling_.shape;
     CwGeometry& geometry = shape.geometry;
     const double seconds = observation.sft_seconds;
-    SpinBox spins = lattice_.bands().back().spins;
+    SpinBox spins = lattice_.zones().back().spins;
     const double sweep =
         (steepest_spin_down(spins, observation, bank_.time, motion) + 2 * design_.extents[0]) * seconds;
     geometry.long_length = static_cast<int>(smooth_length(
@@ -255,12 +255,12 @@ double MetricChunking::lay_transforms(const Observation& observation) {
     geometry.interleave = 1;
     geometry.row_stride = static_cast<int>(
         parts_of(std::max<std::int64_t>(parts_of(tables.lattice.values, shape.segments), least_row_stride), 16) * 16);
-    geometry.node_step = static_cast<int>(std::lround(longest.bin_width * seconds * (1 << CW_NODE_BITS)));
+    geometry.knot_step = static_cast<int>(std::lround(longest.bin_width * seconds * (1 << CW_KNOT_BITS)));
 
     const int used = geometry.block_length - 2 * geometry.margin;
     for (const double band : bands) {
         shape.blocks += static_cast<int>((band / longest.bin_width + 2) / used) + 1;
-        shape.nodes += static_cast<int>((band + CW_RESPONSE_RUN * longest.bin_width) * seconds) + 3;
+        shape.knots += static_cast<int>((band + CW_RESPONSE_RUN * longest.bin_width) * seconds) + 3;
     }
     for (const LatticeTables::Row& row : tables.rows)
         shape.tasks += design_.tiles * (row.length * geometry.decimation / used + 2);
@@ -269,9 +269,9 @@ double MetricChunking::lay_transforms(const Observation& observation) {
     shape.spectra = design_.tiles * static_cast<int>(tables.rows.size());
     shape.lattice = tables.lattice;
     shape.lattice.points = 0;
-    for (const MetricLattice::Band& band : lattice_.bands()) {
+    for (const MetricLattice::Zone& zone : lattice_.zones()) {
         // The sphere passes through no more cells than this, even where it folds.
-        const SkyCell &cells = band.cells.counts(), &boxes = band.boxes.counts();
+        const SkyCell &cells = zone.cells.counts(), &boxes = zone.boxes.counts();
         const int first = cells[0] / boxes[0], second = cells[1] / boxes[1], third = cells[2] / boxes[2];
         shape.lattice.points = std::max(
             shape.lattice.points, std::min(first * second * third, 2 * (first * second + (first + second) * third)));
@@ -301,20 +301,20 @@ void MetricChunking::lay_slices(const Observation& observation, double slack_her
     Slice slice{.doppler = std::make_shared<const DopplerRange>(std::move(rates)), .slack_hertz = slack_hertz};
     const double part_width = lattice_.box_size(0) * design_.steps[0];
     const auto most_parts = static_cast<std::int64_t>(std::clamp(slice_hertz(observation) / part_width, 1.0, 1e9));
-    for (std::size_t index = 0; index < lattice_.bands().size(); ++index) {
-        const MetricLattice::Band& band = lattice_.bands()[index];
+    for (std::size_t index = 0; index < lattice_.zones().size(); ++index) {
+        const MetricLattice::Zone& zone = lattice_.zones()[index];
         // About half of a chunk's time goes to its rows and nodes, which cost the same however few templates it has.
         const double templates =
-            bank_.templates_in(index) / static_cast<double>(band.parts * bank_.boxes_per_part(index));
+            bank_.templates_in(index) / static_cast<double>(zone.parts * bank_.boxes_per_part(index));
         const double usual_templates = costs.templates * costs.chunk_nanoseconds / costs.nanoseconds;
         slice.chunk_weight = std::llround(usual_chunk_weight * (1 + std::min(templates / usual_templates, 1e3)) / 2);
-        for (std::int64_t done = 0; done < band.parts; done += slice.count) {
-            slice.first = band.first_part + done;
-            slice.count = std::min(most_parts, band.parts - done);
-            slice.spins = band.spins;
+        for (std::int64_t done = 0; done < zone.parts; done += slice.count) {
+            slice.first = zone.first_part + done;
+            slice.count = std::min(most_parts, zone.parts - done);
+            slice.spins = zone.spins;
             slice.spins.least[0] += static_cast<double>(done) * part_width;
             slice.spins.most[0] =
-                std::min(band.spins.most[0],
+                std::min(zone.spins.most[0],
                          slice.spins.least[0] + static_cast<double>(slice.count) * part_width + 2 * design_.padding[0]);
             slice.chunks = slice.count * bank_.boxes_per_part(index);
             outline_.add(slice);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace cwsearch {
 
@@ -17,13 +18,13 @@ Job JobBuilder::resampling_job(const Tiling& tiling, const Template& source, std
     job.open_bands({});
     job.segments.reserve(segments.size());
     std::vector<std::vector<CwSpectrum>> spectra;
-    for (int blocks = 0, nodes = 0; const std::size_t index : segments) {
+    for (int blocks = 0, knots = 0; const std::size_t index : segments) {
         SegmentRows rows = rows_of(index);
         const std::size_t cells = rows.rows.back().cell + 1;
         while (spectra.size() < cells) spectra.emplace_back().reserve(segments.size());
         CwSegment segment = resampled_segment(tiling, index, std::move(rows), spectra, job.segment_count());
         segment.first_block = std::exchange(blocks, blocks + segment.blocks);
-        segment.first_node = std::exchange(nodes, nodes + segment.nodes);
+        segment.first_knot = std::exchange(knots, knots + segment.knots);
         job.segments.push_back(segment);
     }
     job.spectra.reserve(spectra.size() * spectra[0].size());
@@ -100,13 +101,13 @@ CwSegment JobBuilder::resampled_segment(const Tiling& tiling, std::size_t index,
     segment.sample_rate = static_cast<CwInt64>(samples_per_second * time_unit() * (1 << CW_SAMPLE_BITS));
     segment.sft_samples = static_cast<float>(samples_per_second * sft_seconds);
 
-    const double nodes_per_bin = tiling.bin_width * sft_seconds;
+    const double knots_per_bin = tiling.bin_width * sft_seconds;
     const double half_run = CW_RESPONSE_RUN / 2.0 + 0.5;
-    segment.nodes = static_cast<int>(band * sft_seconds + half_run * nodes_per_bin + 0.5 + band * period * 0x1p-30) + 1;
-    const double node_reach = 0.5 + half_run * nodes_per_bin + (drift + sweep / 2) * sft_seconds +
-                              segment.nodes * plan_.motion().speed() + band * period * 0x1p-30;
-    segment.node_reach =
-        static_cast<CwInt64>(std::min(node_reach, (data_->bins_per_sft - segment.nodes - 1) / 2.0) * 0x1p32);
+    segment.knots = static_cast<int>(band * sft_seconds + half_run * knots_per_bin + 0.5 + band * period * 0x1p-30) + 1;
+    const double knot_reach = 0.5 + half_run * knots_per_bin + (drift + sweep / 2) * sft_seconds +
+                              segment.knots * plan_.motion().speed() + band * period * 0x1p-30;
+    segment.knot_reach =
+        static_cast<CwInt64>(std::min(knot_reach, (data_->bins_per_sft - segment.knots - 1) / 2.0) * 0x1p32);
     return segment;
 }
 

@@ -78,8 +78,8 @@ private:
         interleave_ = interleave;
         trial_.bin_width = grid_.spins[0].step * interleave / decimation;
         trial_.shape.geometry.decimation = static_cast<int>(decimation);
-        trial_.shape.geometry.node_step =
-            static_cast<int>(std::lround(trial_.bin_width * observation_.sft_seconds * (1 << CW_NODE_BITS)));
+        trial_.shape.geometry.knot_step =
+            static_cast<int>(std::lround(trial_.bin_width * observation_.sft_seconds * (1 << CW_KNOT_BITS)));
         trial_.flat.clear();
         trial_.taper.clear();
         for (const double span : spans_) {
@@ -156,12 +156,12 @@ private:
         const double most_cell_tasks = std::ceil(tasks) + segments * interleave;
         geometry.support = support_of(spread.reach, length);
         const double series = 2.0 * geometry.streams;
-        const double nodes =
+        const double knots =
             std::ceil(((segments * band + spread.hertz) + segments * CW_RESPONSE_RUN * trial_.bin_width) *
                       observation_.sft_seconds) +
             3 * segments;
         const double bytes = sizeof(CwComplex) * series * blocks * geometry.support +
-                             sizeof(CwResponse) * nodes * geometry.channels +
+                             sizeof(CwResponse) * knots * geometry.channels +
                              sizeof(float) * segments * row_stride * (geometry.channels + 1);
         if (long_length > most_long_length || bytes > 2e9 || (cells > 1 && cells * most_cell_tasks > most_tasks))
             return;
@@ -202,7 +202,7 @@ private:
         shape.cells = static_cast<int>(cells);
         shape.fine_points = static_cast<int>(fine);
         shape.blocks = static_cast<int>(blocks);
-        shape.nodes = static_cast<int>(nodes);
+        shape.knots = static_cast<int>(knots);
         shape.tasks = static_cast<int>(cells * most_cell_tasks);
         shape.spectra = static_cast<int>(cells * segments * interleave);
         size_batches(shape, bytes, cells * tasks);

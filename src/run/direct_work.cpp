@@ -2,6 +2,8 @@
 #include "run/device_check.hpp"
 #include "run/phase_work.hpp"
 
+#include <utility>
+
 namespace cwsearch {
 
 namespace {

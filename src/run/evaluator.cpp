@@ -10,6 +10,7 @@
 #include "support/parallel.hpp"
 
 #include <random>
+#include <utility>
 
 namespace cwsearch {
 

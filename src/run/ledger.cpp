@@ -3,6 +3,7 @@
 #include "support/fail.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace cwsearch {
 

@@ -4,6 +4,8 @@
 #include "support/file_guard.hpp"
 #include "support/parallel.hpp"
 
+#include <utility>
+
 namespace cwsearch {
 
 namespace {

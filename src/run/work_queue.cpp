@@ -1,5 +1,7 @@
 #include "run/work_queue.hpp"
 
+#include <utility>
+
 namespace cwsearch {
 
 void WorkQueue::work_through(std::shared_ptr<const Phase> phase) {

@@ -3,6 +3,8 @@
 #include "backend/cpu/cpu_engine.hpp"
 #include "run/phase_work.hpp"
 
+#include <utility>
+
 namespace cwsearch {
 
 namespace {

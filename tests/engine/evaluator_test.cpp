@@ -8,6 +8,7 @@
 #include <fstream>
 #include <numbers>
 #include <random>
+#include <utility>
 
 namespace cwsearch::testing {
 namespace {

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <numeric>
 #include <thread>
+#include <utility>
 
 using namespace cwsearch;
 using namespace cwsearch::testing;

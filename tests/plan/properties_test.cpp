@@ -114,12 +114,12 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
                 CHECK(std::ssize(job.thresholds) <= shape.toplist_bands);
                 CHECK(job.bands.first + job.fine.band_of_bin(int(point.bin - chunk.first.bin)) ==
                       chunking.band_of(probe));
-                CHECK(job.nodes() <= shape.nodes);
+                CHECK(job.knots() <= shape.knots);
                 for (const CwSpectrum& spectrum : job.spectra) {
                     const int block = blocks_of(geometry, spectrum).second - 1;
                     const CwBlockPart part = cw_block_part(geometry, spectrum, block);
-                    REQUIRE(cw_node(geometry, part, block, part.origin + (part.end - 1) * geometry.decimation) <
-                            job.segments[spectrum.segment].nodes);
+                    REQUIRE(cw_knot(geometry, part, block, part.origin + (part.end - 1) * geometry.decimation) <
+                            job.segments[spectrum.segment].knots);
                 }
                 CHECK(job.cells() <= shape.cells);
                 CHECK(job.segments.back().first_block + job.segments.back().blocks <= shape.blocks);

@@ -5,6 +5,7 @@
 
 #include <numbers>
 #include <random>
+#include <utility>
 
 using namespace cwsearch;
 using namespace cwsearch::testing;

@@ -142,7 +142,7 @@ std::vector<std::uint64_t> Population::lattice_indices(const Template& signal, R
     // Each probe has a template on either side, so they lie two steps apart.
     std::vector<Template> probes{signal};
     for (std::size_t order = 0; order < signal.spins.size() && reach == Reach::wide; ++order) {
-        const SpinAxis& axis = lattice.bands()[own.band].strips[own.strip][order];
+        const SpinAxis& axis = lattice.zones()[own.zone].strips[own.strip][order];
         if (axis.count <= 2) continue;
         const Spins along = lattice.model().aligned(order);
         for (const Template& probe : std::exchange(probes, {}))

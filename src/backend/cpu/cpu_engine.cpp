@@ -86,7 +86,7 @@ private:
             series_ = AlignedVector<CwComplex>();
             series_.resize(values);
         }
-        responses_.resize(std::size_t(job.nodes()) * geometry_.channels);
+        responses_.resize(std::size_t(job.knots()) * geometry_.channels);
         rows_.resize(row_values);
         tuners_.resize(std::max<std::size_t>(tuners_.size(), Selector::tiles(job)));
     }
@@ -206,7 +206,7 @@ std::uint64_t cpu_engine_bytes(const Shape& shape, unsigned threads) {
     return complex_values * sizeof(CwComplex) +
            (shape.has_lattice() ? 1 : cpu::held_cells(static_cast<int>(threads))) * rows * sizeof(float) +
            (shape.has_lattice() ? cpu::LatticeSelector::bytes(shape) : threads * cpu::Selector::bytes(shape)) +
-           2 * sizeof(CwArrival) * shape.sfts + sizeof(CwResponse) * shape.nodes * geometry.channels;
+           2 * sizeof(CwArrival) * shape.sfts + sizeof(CwResponse) * shape.knots * geometry.channels;
 }
 
 std::vector<unsigned> cpu_teams(const Shape& shape, unsigned threads, std::uint64_t chunks) {

@@ -88,20 +88,20 @@ void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* __re
     }
 }
 
-void add_to_nodes(const CwSpan& span, const CwVariance* variances, int count, float* __restrict sums) {
+void add_to_knots(const CwSpan& span, const CwVariance* variances, int count, float* __restrict sums) {
     const float a = span.a, b = span.b;
-    const int width = span.node_bins;
-    const CwVariance* codes = variances + span.first_node_bin;
+    const int width = span.knot_bins;
+    const CwVariance* codes = variances + span.first_knot_bin;
     constexpr int run = 64;
     for (int first = 0; first < count; first += run) {
         const int size = std::min(run, count - first);
         CwVariance greatest[run] = {};
         for (int bin = first; bin < first + width; ++bin)
-            for (int node = 0; node < size; ++node) greatest[node] = std::max(greatest[node], codes[bin + node]);
+            for (int knot = 0; knot < size; ++knot) greatest[knot] = std::max(greatest[knot], codes[bin + knot]);
         CW_INDEPENDENT_ITERATIONS
-        for (int node = 0; node < size; ++node) {
-            float* sum = sums + first + node;
-            const CwAntenna more = cw_add_sft({sum[0], sum[count], sum[2 * count]}, a, b, cw_variance(greatest[node]));
+        for (int knot = 0; knot < size; ++knot) {
+            float* sum = sums + first + knot;
+            const CwAntenna more = cw_add_sft({sum[0], sum[count], sum[2 * count]}, a, b, cw_variance(greatest[knot]));
             sum[0] = more.aa;
             sum[count] = more.bb;
             sum[2 * count] = more.ab;
@@ -119,10 +119,10 @@ void two_f_of(const CwGeometry& geometry_in, const CwResponse* responses, const 
     const int origin = part.origin + part.first * geometry.decimation;
     const int count = (part.end - part.first - 1) * geometry.decimation + 1;
     amplitudes += origin;
-    const auto node_of = [&](int bin) { return cw_node(geometry, part, block, origin + bin); };
-    const auto run = [&](std::ptrdiff_t first, int width, int node) HWY_ATTR {
+    const auto knot_of = [&](int bin) { return cw_knot(geometry, part, block, origin + bin); };
+    const auto run = [&](std::ptrdiff_t first, int width, int knot) HWY_ATTR {
         CwResponse response[1 + detectors];
-        std::copy_n(responses + node * (1 + detectors), 1 + detectors, response);
+        std::copy_n(responses + knot * (1 + detectors), 1 + detectors, response);
         CW_INDEPENDENT_ITERATIONS
         for (std::ptrdiff_t bin = first; bin < first + width; ++bin) {
             CwComplex fa{};
@@ -141,12 +141,12 @@ void two_f_of(const CwGeometry& geometry_in, const CwResponse* responses, const 
     };
     // The last bins come first, as a whole run that overlaps the one before. That spares a scalar loop.
     const int whole = count / CW_RESPONSE_RUN * CW_RESPONSE_RUN;
-    if (whole < count) run(std::max(count - CW_RESPONSE_RUN, 0), std::min(count, CW_RESPONSE_RUN), node_of(whole));
+    if (whole < count) run(std::max(count - CW_RESPONSE_RUN, 0), std::min(count, CW_RESPONSE_RUN), knot_of(whole));
     for (int first = 0, end = 0; first < whole; first = end) {
-        const int node = node_of(first);
+        const int knot = knot_of(first);
         do end += CW_RESPONSE_RUN;
-        while (end < whole && node_of(end) == node);
-        run(first, (end - first) / CW_RESPONSE_RUN * CW_RESPONSE_RUN, node);
+        while (end < whole && knot_of(end) == knot);
+        run(first, (end - first) / CW_RESPONSE_RUN * CW_RESPONSE_RUN, knot);
     }
 }
 
@@ -188,7 +188,7 @@ HWY_EXPORT(fill_residual);
 HWY_EXPORT(multiply);
 HWY_EXPORT(fill_two_f);
 HWY_EXPORT(copy_strided);
-HWY_EXPORT(add_to_nodes);
+HWY_EXPORT(add_to_knots);
 
 void add_samples(const CwSpan& span, const CwComplex* bins, int bins_used, CwComplex* a, CwComplex* b) {
     HWY_DYNAMIC_DISPATCH(add_samples)(span, bins, bins_used, a, b);
@@ -202,8 +202,8 @@ void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* prod
     HWY_DYNAMIC_DISPATCH(multiply)(a, b, count, product);
 }
 
-void add_to_nodes(const CwSpan& span, const CwVariance* variances, int count, float* sums) {
-    HWY_DYNAMIC_DISPATCH(add_to_nodes)(span, variances, count, sums);
+void add_to_knots(const CwSpan& span, const CwVariance* variances, int count, float* sums) {
+    HWY_DYNAMIC_DISPATCH(add_to_knots)(span, variances, count, sums);
 }
 
 void fill_two_f(const CwGeometry& geometry, const CwResponse* responses, const CwBlockPart& part, int block,

@@ -76,7 +76,7 @@ HWY_INLINE void sum_node(const CwCode* codes, const int* links, int segments, in
 }
 
 void encode_nodes(const LatticeTile& tile, const LatticeSweep& sweep, std::size_t bound,
-                  std::span<const NodeWindows::Node> nodes, CwByte* scratch) {
+                  std::span<const NodeRings::Node> nodes, CwByte* scratch) {
     const LatticeJob& tables = tile.job.lattice;
     const CwNodeCoding& coding = sweep.codings()[bound];
     const int passes = cw_stride_bits(tables.sizes, sweep.shape());
@@ -352,7 +352,7 @@ void encode_rows(const LatticeTile& tile, const CwBound& bound, int first, int e
 }
 
 void encode_nodes(const LatticeTile& tile, const LatticeSweep& sweep, std::size_t bound,
-                  std::span<const NodeWindows::Node> nodes, CwByte* scratch) {
+                  std::span<const NodeRings::Node> nodes, CwByte* scratch) {
     HWY_DYNAMIC_DISPATCH(encode_nodes)(tile, sweep, bound, nodes, scratch);
 }
 

@@ -1,7 +1,7 @@
 // The CPU's inner loops for the templates of a metric bank.
 #pragma once
 
-#include "backend/cpu/node_windows.hpp"
+#include "backend/cpu/node_rings.hpp"
 #include "backend/lattice_sweep.hpp"
 
 namespace cwsearch::cpu {
@@ -31,7 +31,7 @@ void encode_rows(const LatticeTile& tile, const CwBound& bound, int first, int e
 /// From the rows' codes, fills in one bound's bytes of some nodes. `scratch` holds two rows, and `overread` more for
 /// each.
 void encode_nodes(const LatticeTile& tile, const LatticeSweep& sweep, std::size_t bound,
-                  std::span<const NodeWindows::Node> nodes, CwByte* scratch);
+                  std::span<const NodeRings::Node> nodes, CwByte* scratch);
 
 /// Offers each template that may enter the sweep's lists, of `width` values of f1dot by `height` of f2dot from a
 /// corner. `toplists` are those of the tile's bands.

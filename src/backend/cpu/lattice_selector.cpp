@@ -45,7 +45,7 @@ std::uint64_t LatticeSelector::bytes(const Shape& shape) {
 
 void LatticeSelector::encode_all_rows(LatticeTile& tile, const LatticeSweep& sweep) {
     const std::size_t values = tile.job.lattice.sizes.values, parts = scratch_.size();
-    const std::size_t count = windows_.bytes() + overread;
+    const std::size_t count = rings_.bytes() + overread;
     for (std::size_t bound = 0; bound < sweep.codings().size(); ++bound) {
         codes_[bound].resize(std::max(codes_[bound].size(), values + overread));
         bytes_[bound].resize(std::max(bytes_[bound].size(), 2 * count));
@@ -60,7 +60,7 @@ void LatticeSelector::encode_all_rows(LatticeTile& tile, const LatticeSweep& swe
 }
 
 void LatticeSelector::encode(const LatticeTile& tile, const LatticeSweep& sweep,
-                             std::span<const NodeWindows::Node> nodes) {
+                             std::span<const NodeRings::Node> nodes) {
     const std::size_t parts = std::min(nodes.size(), 4 * scratch_.size() - 3);
     const std::size_t longest = std::ranges::max(tile.job.lattice.groups, {}, &CwGroup::length).length;
     share_(parts * sweep.codings().size(), [&](std::size_t item, unsigned thread) {
@@ -107,7 +107,7 @@ void LatticeSelector::run(LatticeTile& tile, LatticeSweep& sweep, BandToplists& 
         encode_all_rows(tile, sweep);
         for (bool follows = false; !sweep.is_stale(); follows = true) {
             const int slab = first / slab_batches;
-            encode(tile, sweep, windows_.nodes_of(slab, follows));
+            encode(tile, sweep, rings_.nodes_of(slab, follows));
             first = screen(tile, sweep, first, std::min((slab + 1) * slab_batches, batches_.count), toplists);
             if (first == batches_.count) return;
             if (first % slab_batches != 0) break;
@@ -120,9 +120,9 @@ void LatticeSelector::select(const Job& job, int cell, const float* rows, std::p
     if (job.lattice.sizes.points == 0) return;
     if (cell == 0) {
         batches_ = Batches(job.lattice.sizes);
-        windows_ = NodeWindows(job.lattice, batches_.slab_width);
+        rings_ = NodeRings(job.lattice, batches_.slab_width);
     }
-    LatticeTile tile{job, cell, rows, channel_stride, windows_.first_bytes()};
+    LatticeTile tile{job, cell, rows, channel_stride, rings_.first_bytes()};
     for (Sweep& bounds : Sweep::for_job(job, toplists.least_thresholds(job.bands_of_tile(cell)))) {
         bounds.tighten(toplists.thresholds(middle_band(job, cell)));
         LatticeSweep sweep(job, bounds, tunings_[bounds.slot()], CW_MAX_BOUNDS);

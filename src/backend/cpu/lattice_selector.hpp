@@ -38,12 +38,12 @@ private:
 
     void run(LatticeTile& tile, LatticeSweep& sweep, BandToplists& toplists);
     void encode_all_rows(LatticeTile& tile, const LatticeSweep& sweep);
-    void encode(const LatticeTile& tile, const LatticeSweep& sweep, std::span<const NodeWindows::Node> nodes);
+    void encode(const LatticeTile& tile, const LatticeSweep& sweep, std::span<const NodeRings::Node> nodes);
     /// Screens the batches [first, end), unless the sweep grows stale. Returns the first that is left.
     int screen(const LatticeTile& tile, LatticeSweep& sweep, int first, int end, BandToplists& toplists);
 
     Batches batches_;
-    NodeWindows windows_;
+    NodeRings rings_;
     std::array<AlignedVector<CwCode>, CW_MAX_BOUNDS> codes_;
     std::array<AlignedVector<CwByte>, CW_MAX_BOUNDS> bytes_;
     std::vector<AlignedVector<CwByte>> scratch_;  ///< Of each thread

@@ -18,8 +18,8 @@ inline constexpr int overread = 256;
 void add_samples(const CwSpan& span, const CwComplex* bins, int bins_used, CwComplex* a, CwComplex* b);
 void fill_residual(const CwGeometry& geometry, const CwSpectrum& spectrum, CwComplex* residual);
 void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* product);
-/// Adds one SFT to the antenna sums at `count` nodes. `sums` holds aa of each node, then bb, then ab.
-void add_to_nodes(const CwSpan& span, const CwVariance* variances, int count, float* sums);
+/// Adds one SFT to the antenna sums at `count` knots. `sums` holds aa of each knot, then bb, then ab.
+void add_to_knots(const CwSpan& span, const CwVariance* variances, int count, float* sums);
 /// From Fa and Fb of each stream, `block_length` apart, to 2F of each channel, `channel_stride` apart. It takes every
 /// bin from the first frequency of a block's part to the last. `responses` are the segment's.
 void fill_two_f(const CwGeometry& geometry, const CwResponse* responses, const CwBlockPart& part, int block,

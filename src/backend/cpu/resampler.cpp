@@ -48,20 +48,20 @@ void Resampler::make_series(const Job& job, const CwSegment& segment, int stream
 }
 
 void Resampler::find_responses(const Job& job, const CwSegment& segment, const SftData& data, CwResponse* responses) {
-    const int nodes = segment.nodes;
-    node_sums_.assign(std::size_t{3} * nodes * geometry_.detectors, 0);
-    const auto sums_of = [&](int detector) { return &node_sums_[std::size_t{3} * nodes * detector]; };
+    const int knots = segment.knots;
+    knot_sums_.assign(std::size_t{3} * knots * geometry_.detectors, 0);
+    const auto sums_of = [&](int detector) { return &knot_sums_[std::size_t{3} * knots * detector]; };
     for (int detector = 0; detector < geometry_.detectors; ++detector)
         for (int sft = segment.first_sft[detector]; sft < segment.first_sft[detector + 1]; ++sft)
-            add_to_nodes(
+            add_to_knots(
                 cw_span(&segment, (*job.arrivals)[sft], geometry_.long_length, data.first_bins[sft], data.bins_per_sft),
-                &data.variances[std::size_t(sft) * data.bins_per_sft], nodes, sums_of(detector));
-    for (int node = 0; node < nodes; ++node) {
-        CwResponse* response = responses + std::size_t(segment.first_node + node) * geometry_.channels;
+                &data.variances[std::size_t(sft) * data.bins_per_sft], knots, sums_of(detector));
+    for (int knot = 0; knot < knots; ++knot) {
+        CwResponse* response = responses + std::size_t(segment.first_knot + knot) * geometry_.channels;
         CwAntenna all{};
         for (int detector = 0; detector < geometry_.detectors; ++detector) {
-            const float* sums = sums_of(detector) + node;
-            const CwAntenna own{sums[0], sums[nodes], sums[2 * nodes]};
+            const float* sums = sums_of(detector) + knot;
+            const CwAntenna own{sums[0], sums[knots], sums[2 * knots]};
             if (geometry_.channels > 1)
                 response[1 + detector] =
                     cw_response(own, segment.first_sft[detector] < segment.first_sft[detector + 1]);
@@ -91,7 +91,7 @@ void Resampler::cut_blocks(const CwSegment& segment, int output, int index, CwCo
 
 void Resampler::fill_row(const CwSegment& segment, std::span<const CwSpectrum> spectra, const CwComplex* series,
                          const CwResponse* responses, float* row, int channel_stride) {
-    responses += std::size_t(segment.first_node) * geometry_.channels;
+    responses += std::size_t(segment.first_knot) * geometry_.channels;
     while (!spectra.empty()) {
         const std::span group = spectra.first(std::min(spectra.size(), residuals_.size()));
         spectra = spectra.subspan(group.size());

@@ -19,7 +19,7 @@ public:
 
     /// Makes the time series of each block of one segment's reference spectra, for one stream.
     void make_series(const Job& job, const CwSegment& segment, int stream, const SftData& data, CwComplex* series);
-    /// Finds the response of each channel at each of a segment's nodes. `responses` are the job's.
+    /// Finds the response of each channel at each of a segment's knots. `responses` are the job's.
     void find_responses(const Job& job, const CwSegment& segment, const SftData& data, CwResponse* responses);
     /// From the spectra of one cell and segment.
     void fill_row(const CwSegment& segment, std::span<const CwSpectrum> spectra, const CwComplex* series,
@@ -39,7 +39,7 @@ private:
     std::vector<AlignedVector<CwComplex>> residuals_;
     std::vector<CwComplex> window_;
     std::vector<float> block_two_f_;
-    std::vector<float> node_sums_;
+    std::vector<float> knot_sums_;
 };
 
 }  // namespace cwsearch::cpu

@@ -105,7 +105,7 @@ private:
             const auto [first, end] = blocks_of(geometry_, spectrum);
             first_tasks_.push_back(first_tasks_.back() + end - first);
         }
-        if (first_tasks_.back() > shape_.tasks || job.nodes() > shape_.nodes)
+        if (first_tasks_.back() > shape_.tasks || job.knots() > shape_.knots)
             throw std::logic_error("a job is larger than its plan allows");
         if (workspace_[location].takes(job.arrivals)) workspace_[location].write(*job.arrivals);
 
@@ -142,12 +142,12 @@ private:
             return std::pair(segment.first_sft[0], segment.first_sft[geometry_.detectors]);
         };
         const std::size_t tiles = (geometry_.long_length + workspace_.group_size() - 1) / workspace_.group_size();
-        const int node_groups =
-            std::ranges::max(job.segments, {}, &CwSegment::nodes).nodes / workspace_.group_size() + 1;
+        const int knot_groups =
+            std::ranges::max(job.segments, {}, &CwSegment::knots).knots / workspace_.group_size() + 1;
         workspace_.for_resident_segments(
             first_segment, end_segment, sfts_of, [&](int first, int end, int first_resident) {
-                workspace_.launch(Kernel::resample, (node_groups + tiles * geometry_.streams) * (end - first),
-                                  CwResampleArguments{geometry_, first, end - first, node_groups, first_segment,
+                workspace_.launch(Kernel::resample, (knot_groups + tiles * geometry_.streams) * (end - first),
+                                  CwResampleArguments{geometry_, first, end - first, knot_groups, first_segment,
                                                       first_resident, workspace_.data().bins_per_sft},
                                   segments, spans, sfts, variances, long_batch, responses);
             });

@@ -90,7 +90,7 @@ CwTileArguments GpuLatticeSelector::tile_for(const LatticeSweep& sweep) const {
 void GpuLatticeSelector::encode(const LatticeSweep& sweep) {
     using enum DeviceLayout::Buffer;
     const LatticeJob& tables = job_->lattice;
-    const int pieces = groups_for(std::ranges::max(tables.groups, {}, &CwGroup::length).length -
+    const int strips = groups_for(std::ranges::max(tables.groups, {}, &CwGroup::length).length -
                                       spared_bytes(tables.sizes, workspace_.layout().piece_bins),
                                   workspace_.group_size() * CW_POOL_VALUES);
     const CwTileArguments tile = tile_for(sweep);
@@ -104,8 +104,8 @@ void GpuLatticeSelector::encode(const LatticeSweep& sweep) {
                                          job_->segment_count() * workspace_.shape().geometry.row_stride,
                                          tables.sizes.values - piece_.skipped_values},
                           rows, pooled);
-        workspace_.launch(Kernel::sum_nodes, std::size_t(tables.sizes.nodes) * pieces,
-                          CwNodeArguments{tile, coding, bound++, pieces}, segments, pooled);
+        workspace_.launch(Kernel::sum_nodes, std::size_t(tables.sizes.nodes) * strips,
+                          CwNodeArguments{tile, coding, bound++, strips}, segments, pooled);
     }
 }
 

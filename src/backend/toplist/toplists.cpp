@@ -27,8 +27,8 @@ CwRank Toplists::List::nth_rank(std::size_t count, int kind) const {
         greatest = std::max(greatest, key_of(statistic));
     }
     const auto bucket_bits = static_cast<int>(std::bit_width(std::clamp<std::size_t>(statistics.size() / 8, 1, 2047)));
-    const int shift = std::max(static_cast<int>(std::bit_width(greatest - least)) - bucket_bits, 0);
-    const auto bucket_of = [&](float statistic) { return (greatest - key_of(statistic)) >> shift; };
+    const int dropped_bits = std::max(static_cast<int>(std::bit_width(greatest - least)) - bucket_bits, 0);
+    const auto bucket_of = [&](float statistic) { return (greatest - key_of(statistic)) >> dropped_bits; };
     std::vector<std::size_t> sizes(std::size_t{1} << bucket_bits);
     for (const float statistic : statistics) ++sizes[bucket_of(statistic)];
     std::uint32_t bucket = 0;

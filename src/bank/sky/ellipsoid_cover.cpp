@@ -65,19 +65,19 @@ private:
 
     void lay_cap() const {
         const double row_step = 1.5 * covering_radius_, step = std::numbers::sqrt3 * covering_radius_;
-        const auto first = [&](int axis, double reach, double unit, double shift) {
-            return std::llround(std::ceil(std::max(-reach, wanted_.low[axis] - 1) / unit - shift));
+        const auto first = [&](int axis, double reach, double unit, double stagger) {
+            return std::llround(std::ceil(std::max(-reach, wanted_.low[axis] - 1) / unit - stagger));
         };
-        const auto last = [&](int axis, double reach, double unit, double shift) {
-            return std::llround(std::floor(std::min(reach, wanted_.high[axis] + 1) / unit - shift));
+        const auto last = [&](int axis, double reach, double unit, double stagger) {
+            return std::llround(std::floor(std::min(reach, wanted_.high[axis] + 1) / unit - stagger));
         };
         const double x_reach = a_ * lattice_reach_;
         for (auto row = first(0, x_reach, row_step, 0); row <= last(0, x_reach, row_step, 0); ++row) {
-            const double x = static_cast<double>(row) * row_step, shift = row % 2 == 0 ? 0 : 0.5;
+            const double x = static_cast<double>(row) * row_step, stagger = row % 2 == 0 ? 0 : 0.5;
             const double y_reach = b_ * std::sqrt(std::max(lattice_reach_ * lattice_reach_ - x * x / (a_ * a_), 0.0));
-            const auto end = last(1, y_reach, step, shift);
-            for (auto column = first(1, y_reach, step, shift); column <= end; ++column) {
-                const double y = (static_cast<double>(column) + shift) * step;
+            const auto end = last(1, y_reach, step, stagger);
+            for (auto column = first(1, y_reach, step, stagger); column <= end; ++column) {
+                const double y = (static_cast<double>(column) + stagger) * step;
                 visit_({x, y, c_ * std::sqrt(1 - x * x / (a_ * a_) - y * y / (b_ * b_))});
             }
         }

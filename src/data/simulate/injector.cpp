@@ -34,34 +34,34 @@ public:
         std::vector<Reception> receptions(states.size());
         receive(states, source.sky, source.orbit, receptions);
         // A year at 2 kHz has 6e10 cycles, which a double resolves only to 1e-5.
-        const auto tau = [&](std::size_t node) {
-            return static_cast<long double>(states[node].time.nanoseconds - source.reference_time.nanoseconds) / 1e9L +
-                   receptions[node].delay;
+        const auto tau = [&](std::size_t knot) {
+            return static_cast<long double>(states[knot].time.nanoseconds - source.reference_time.nanoseconds) / 1e9L +
+                   receptions[knot].delay;
         };
         const Complex rotation = std::polar(1.0, 2 * source.psi);
-        for (std::size_t node = 0; node < states.size(); ++node) {
-            const Reception& at = receptions[node];
+        for (std::size_t knot = 0; knot < states.size(); ++knot) {
+            const Reception& at = receptions[knot];
             const Complex pattern = Complex(at.a, at.b) * std::conj(rotation);  // F+ + i Fx
-            nodes_.push_back({0, spin_frequency(source, double(tau(node))) * (1 + at.rate) * seconds,
+            knots_.push_back({0, spin_frequency(source, double(tau(knot))) * (1 + at.rate) * seconds,
                               Complex(pattern.real() * source.a_plus, -pattern.imag() * source.a_cross) / 2.0});
         }
-        const auto [lowest, highest] = std::ranges::minmax(nodes_, {}, &Node::bin);
+        const auto [lowest, highest] = std::ranges::minmax(knots_, {}, &Node::bin);
         centre = std::round((lowest.bin + highest.bin) / 2);
         reach = (highest.bin - lowest.bin) / 2 + 1;
         const long double whole_cycles = std::floor(cycles_in(source.spins, tau(0)));
-        for (std::size_t node = 0; node < states.size(); ++node) {
-            const double shift = centre * (states[node].time - states[0].time) / seconds;
-            nodes_[node].cycles =
-                double(cycles_in(source.spins, tau(node)) - whole_cycles) - shift + source.phi0 / two_pi;
-            nodes_[node].bin -= centre;
+        for (std::size_t knot = 0; knot < states.size(); ++knot) {
+            const double heterodyne = centre * (states[knot].time - states[0].time) / seconds;
+            knots_[knot].cycles =
+                double(cycles_in(source.spins, tau(knot)) - whole_cycles) - heterodyne + source.phi0 / two_pi;
+            knots_[knot].bin -= centre;
         }
     }
 
     /// The positive-frequency part of the strain: cubic in the phase and linear in the antenna pattern.
     Complex at(double position) const {
-        const auto steps = double(nodes_.size() - 1);
-        const std::size_t index = std::min(std::size_t(position * steps), nodes_.size() - 2);
-        const Node &left = nodes_[index], &right = nodes_[index + 1];
+        const auto steps = double(knots_.size() - 1);
+        const std::size_t index = std::min(std::size_t(position * steps), knots_.size() - 2);
+        const Node &left = knots_[index], &right = knots_[index + 1];
         const double x = position * steps - double(index), rise = right.cycles - left.cycles;
         const double bend = (1 - x) * (left.bin / steps - rise) - x * (right.bin / steps - rise);
         return (left.amplitude + x * (right.amplitude - left.amplitude)) *
@@ -77,7 +77,7 @@ private:
         double bin;  ///< The instantaneous frequency
         Complex amplitude;
     };
-    std::vector<Node> nodes_;
+    std::vector<Node> knots_;
 };
 
 /// A signal's envelope over one SFT: exp(-decay (position - onset)) between the positions `first` and `last`.

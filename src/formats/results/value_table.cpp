@@ -2,6 +2,8 @@
 
 #include "support/fail.hpp"
 
+#include <utility>
+
 namespace cwsearch {
 
 ValueTable::ValueTable(const Plan& plan, const TwoFSummary& summary)

@@ -1,4 +1,4 @@
-#include "backend/cpu/node_windows.hpp"
+#include "backend/cpu/node_rings.hpp"
 
 #include <algorithm>
 
@@ -10,14 +10,14 @@ int column_count(const CwGroup& group) { return group.counts[1] * group.counts[2
 
 }  // namespace
 
-NodeWindows::NodeWindows(const LatticeJob& tables, int slab_width)
+NodeRings::NodeRings(const LatticeJob& tables, int slab_width)
     : tables_(&tables), slab_width_(slab_width), first_bytes_(tables.sizes.nodes) {
     for (int group = 0; group < tables.sizes.groups; ++group) find_columns(group);
     for (const Column& column : columns_) {
         const CwGroup& group = tables.groups[column.group];
         int ring = 1;
         for (int slab = 0; slab * slab_width < tables.sizes.counts[0]; ++slab) {
-            const auto [first, end] = window_of(column, slab);
+            const auto [first, end] = steps_of(column, slab);
             ring = std::max(ring, end - first);
         }
         for (int step = 0; step < group.counts[0]; ++step)
@@ -27,7 +27,7 @@ NodeWindows::NodeWindows(const LatticeJob& tables, int slab_width)
     }
 }
 
-void NodeWindows::find_columns(int index) {
+void NodeRings::find_columns(int index) {
     const CwLattice& sizes = tables_->sizes;
     const CwGroup& group = tables_->groups[index];
     std::vector<Column> columns(column_count(group));
@@ -44,7 +44,7 @@ void NodeWindows::find_columns(int index) {
                          [](const Column& column) { return column.least <= column.most; });
 }
 
-std::pair<int, int> NodeWindows::window_of(const Column& column, int slab) const {
+std::pair<int, int> NodeRings::steps_of(const Column& column, int slab) const {
     const CwLattice& sizes = tables_->sizes;
     const CwGroup& group = tables_->groups[column.group];
     const auto step_at = [&](int place, int spin) {
@@ -55,11 +55,11 @@ std::pair<int, int> NodeWindows::window_of(const Column& column, int slab) const
             step_at(column.most, std::min((slab + 1) * slab_width_, sizes.counts[0]) - 1) + 1};
 }
 
-std::vector<NodeWindows::Node> NodeWindows::nodes_of(int slab, bool follows) const {
+std::vector<NodeRings::Node> NodeRings::nodes_of(int slab, bool follows) const {
     std::vector<Node> nodes;
     for (const Column& column : columns_) {
-        const auto [first, end] = window_of(column, slab);
-        for (int step = follows ? std::max(first, window_of(column, slab - 1).second) : first; step < end; ++step)
+        const auto [first, end] = steps_of(column, slab);
+        for (int step = follows ? std::max(first, steps_of(column, slab - 1).second) : first; step < end; ++step)
             nodes.push_back({column.group, column.first_node + step * column_count(tables_->groups[column.group])});
     }
     return nodes;

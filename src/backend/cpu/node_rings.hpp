@@ -9,15 +9,15 @@ namespace cwsearch::cpu {
 /// A column holds the nodes of a group that differ only in their first coordinate. As f1dot rises, the part of a column
 /// that templates use slides along it. So each column needs only a short ring of rows, which stays in the cache, and
 /// nodes that no template uses are never made.
-class NodeWindows {
+class NodeRings {
 public:
     struct Node {
         int group, node;
     };
 
-    NodeWindows() = default;
+    NodeRings() = default;
     /// Slabs start at multiples of `slab_width` values of f1dot.
-    NodeWindows(const LatticeJob& tables, int slab_width);
+    NodeRings(const LatticeJob& tables, int slab_width);
 
     /// Of all rings.
     std::size_t bytes() const { return bytes_; }
@@ -34,7 +34,7 @@ private:
         int least = std::numeric_limits<int>::max(), most = std::numeric_limits<int>::min();
     };
     /// The steps [first, end) along a column.
-    std::pair<int, int> window_of(const Column& column, int slab) const;
+    std::pair<int, int> steps_of(const Column& column, int slab) const;
     void find_columns(int group);
 
     const LatticeJob* tables_ = nullptr;
