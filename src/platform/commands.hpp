@@ -11,7 +11,7 @@ namespace cwsearch {
 struct CommandResult {
     bool succeeded = false;
     double seconds = 0;     ///< On the wall clock, from the start of the first command
-    std::string last_line;  ///< That it printed, or the signal that ended it
+    std::string last_line;  ///< That it printed, or how it crashed
 };
 
 /// Runs `program` in `folder` once for each list of arguments, all at once. `check_cancel` is called every 100 ms or

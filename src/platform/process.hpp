@@ -2,11 +2,13 @@
 #pragma once
 
 #include "platform/file.hpp"
+#include "platform/subprocess.hpp"
 
 #include <array>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -64,8 +66,7 @@ private:
     std::span<const std::byte> unread_;
 };
 
-/// A child that is killed with this object, or when this process ends, whatever ends it. On Linux, the end of the
-/// thread that made it kills it too.
+/// A Subprocess with a channel to it. Signals that stop a job pass it by, so that the parent decides what follows.
 class ChildProcess {
 public:
     explicit ChildProcess(const std::filesystem::path& program);
@@ -75,20 +76,14 @@ public:
 
     Channel& channel() { return channel_; }
 
-    struct Ending {
-        std::string how;
-        std::string last_line;  ///< That it printed
-        bool lacks_library;     ///< It never started, for want of a shared library
-    };
     /// Gives the child a moment to end by itself, then kills it.
-    Ending end();
+    Subprocess::Ending end();
 
 private:
-    void forget() const;
+    void start(const std::filesystem::path& program);
 
     Channel channel_;
-    File output_;
-    std::intptr_t id_ = 0;  ///< A process id, or Windows' HANDLE. 0 once it has ended
+    std::optional<Subprocess> process_;
 };
 
 /// In a ChildProcess: what `action` prints to standard output or error.

@@ -36,7 +36,7 @@ void DevicePool::spawn(std::function<void()> body) {
     const std::lock_guard lock(mutex_);
     // Its place is made first: a thread that could not be stored would be joined here, under the lock.
     std::list<std::jthread> started(1);
-    started.front() = start_thread([this, body = std::move(body)](const std::stop_token&) {
+    started.front() = start_thread([this, body = std::move(body)] {
         try {
             body();
         } catch (const Stopped&) {

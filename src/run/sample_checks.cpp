@@ -35,7 +35,7 @@ void SampleChecks::draw_sample(std::uint64_t chunk) {
         return std::pair(std::move(sample), clock.seconds());
     });
     coming_sample_ = task->get_future();
-    drawer_ = start_thread([task](const std::stop_token&) { (*task)(); });
+    drawer_ = start_thread([task] { (*task)(); });
 }
 
 void SampleChecks::before_chunk(std::uint64_t chunk) {

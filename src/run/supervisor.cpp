@@ -25,7 +25,7 @@ void Supervisor::run(const std::function<void()>& task, const std::function<void
     };
     // Before any work, since a host may begin to catch signals only when it is first asked.
     ask_host();
-    std::jthread thread = start_thread([&](const std::stop_token&) {
+    std::jthread thread = start_thread([&] {
         try {
             task();
         } catch (...) {

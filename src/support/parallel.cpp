@@ -9,11 +9,11 @@
 
 namespace cwsearch {
 
-std::jthread start_thread(std::function<void(const std::stop_token&)> body) {
+std::jthread start_thread(std::function<void()> body) {
     try {
-        return std::jthread([body = std::move(body), record = FileGuard::current()](const std::stop_token& stop) {
+        return std::jthread([body = std::move(body), record = FileGuard::current()] {
             const FileGuard guard(record);
-            body(stop);
+            body();
         });
     } catch (const std::system_error& error) {
         fail(ExitCode::internal,
@@ -22,14 +22,21 @@ std::jthread start_thread(std::function<void(const std::stop_token&)> body) {
     }
 }
 
-Team::Team(unsigned threads) {
+// By delegating, it has the destructor end the first helpers if a later one cannot start.
+Team::Team(unsigned threads) : Team() {
     // So that taking a task allocates nothing, and cannot throw.
     running_.reserve(std::max(threads, 1U));
     for (unsigned thread = 1; thread < threads; ++thread)
-        helpers_.push_back(start_thread([this, thread](const std::stop_token& stop) {
+        helpers_.push_back(start_thread([this, thread] {
             std::unique_lock lock(mutex_);
-            while (changed_.wait(lock, stop, [&] { return next_is_ready(); })) work(thread, lock);
+            for (; !ending_; work(thread, lock)) changed_.wait(lock, [&] { return ending_ || next_is_ready(); });
         }));
+}
+
+Team::~Team() {
+    const std::lock_guard lock(mutex_);
+    ending_ = true;
+    changed_.notify_all();
 }
 
 bool Team::next_is_ready() const {

@@ -50,7 +50,7 @@ TEST_CASE("a child's crash breaks the channel, and is told with its last line") 
     give_order(child, 'c');
     std::array<std::byte, 1> answer{};
     CHECK_THROWS_AS(child.channel().receive(answer), ChannelBroken);
-    const ChildProcess::Ending ending = child.end();
+    const Subprocess::Ending ending = child.end();
     CHECK_THAT(ending.how, Mentions("crashed with"));
     CHECK(ending.last_line == "last words");
     CHECK(!ending.lacks_library);
@@ -98,7 +98,7 @@ TEST_CASE("a thread's variables are whole when their destructors run") {
         ~Checked() { whole += std::ranges::count(values, 7) == 8 ? 1 : 0; }
     };
     for (int thread = 0; thread < 3; ++thread)
-        start_thread([](const std::stop_token&) { [[maybe_unused]] thread_local Checked checked; }).join();
+        start_thread([] { [[maybe_unused]] thread_local Checked checked; }).join();
     CHECK(whole == 3);
 }
 

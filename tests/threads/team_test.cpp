@@ -40,5 +40,11 @@ TEST_CASE("a failure frees the threads that wait for it, and the first task's is
     CHECK(dependants == 5);
 }
 
+TEST_CASE("a team ends, whatever its helpers are doing") {
+    std::atomic<int> tasks = 0;
+    for (int team = 0; team < 500; ++team) parallel_for(3, 3, [&](std::size_t) { ++tasks; });
+    CHECK(tasks == 1500);
+}
+
 }  // namespace
 }  // namespace cwsearch::testing

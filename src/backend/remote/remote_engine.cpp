@@ -35,12 +35,11 @@ RemoteEngine::RemoteEngine(Backend backend, double timeout, CancelCheck check_ca
     : timeout_(timeout), check_cancel_(std::move(check_cancel)), log_(std::move(log)) {
     std::packaged_task<void()> start([this, backend] { child_.emplace(backend_program(backend)); });
     std::future<void> started = start.get_future();
-    keeper_ = start_thread([task = std::make_shared<decltype(start)>(std::move(start))](const std::stop_token& stop) {
-        (*task)();
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any().wait(lock, stop, [] { return false; });
-    });
+    keeper_ = start_thread(
+        [task = std::make_shared<decltype(start)>(std::move(start)), ended = lifetime_.get_future().share()] {
+            (*task)();
+            ended.wait();
+        });
     try {
         started.get();
     } catch (const ChannelBroken& broken) {
@@ -86,7 +85,7 @@ template <class Answer, class... Values> Answer RemoteEngine::ask(Message kind, 
             log_(text);
         }
     } catch (const ChannelBroken&) {
-        const ChildProcess::Ending ending = child_->end();
+        const Subprocess::Ending ending = child_->end();
         if (ending.lacks_library) throw DeviceFailure(ending.last_line, DeviceFailure::Kind::absent);
         throw DeviceFailure(fmt::format("the driver's process {}{}{}", ending.how, ending.last_line.empty() ? "" : ": ",
                                         ending.last_line));

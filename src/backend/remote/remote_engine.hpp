@@ -3,6 +3,7 @@
 #include "backend/remote/protocol.hpp"
 #include "cwsearch/run_settings.hpp"
 
+#include <future>
 #include <optional>
 #include <thread>
 
@@ -42,7 +43,8 @@ private:
     double timeout_;
     CancelCheck check_cancel_;
     Log log_;
-    std::jthread keeper_;  ///< The child lives no longer than the thread that made it
+    std::jthread keeper_;          ///< The child lives no longer than the thread that made it
+    std::promise<void> lifetime_;  ///< Its end releases the keeper
     std::optional<ChildProcess> child_;
     EngineUsage usage_;
     std::shared_ptr<const std::vector<CwArrival>> sent_arrivals_;

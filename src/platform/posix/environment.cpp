@@ -1,5 +1,6 @@
 #include "platform/environment.hpp"
 
+#include <csignal>
 #include <cstdlib>
 
 namespace cwsearch {
@@ -7,7 +8,11 @@ namespace cwsearch {
 const char* const folder_list_separator = ":";
 const char* const program_suffix = "";
 
-std::vector<std::string> start_program(int count, char** words) { return {words + 1, words + count}; }
+std::vector<std::string> start_program(int count, char** words) {
+    // If the signal were ignored, as a parent may leave it, children's exit codes would be lost.
+    std::signal(SIGCHLD, SIG_DFL);
+    return {words + 1, words + count};
+}
 
 std::optional<std::string> environment_variable(const std::string& name) {
     const char* value = std::getenv(name.c_str());

@@ -3,6 +3,7 @@
 #include "platform/file_system.hpp"
 #include "platform/posix/permissions.hpp"
 #include "platform/posix/system_call.hpp"
+#include "platform/unique_name.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -12,7 +13,6 @@
 
 #include <charconv>
 #include <optional>
-#include <random>
 
 namespace cwsearch {
 
@@ -118,8 +118,7 @@ FileStamp File::stamp() const {
 }
 
 DraftFile::DraftFile(std::filesystem::path target, const std::filesystem::path& model)
-    : target_(std::move(target)),
-      hidden_(folder_of(target_) / fmt::format(".cwsearch-{}-{:08x}.tmp", ::getpid(), std::random_device()())) {
+    : target_(std::move(target)), hidden_(folder_of(target_) / fmt::format(".{}.tmp", unique_name())) {
     if (exists(target_)) checked(::access(target_.c_str(), W_OK));
     const mode_t mode = model.empty() ? 0666 : 0600;
     // A file without a name vanishes even if the process is killed. Network file systems lack such files.

@@ -1,8 +1,11 @@
 #include "platform/machine.hpp"
 
 #include "platform/process.hpp"
+#include "platform/process_id.hpp"
 #include "support/text.hpp"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -28,6 +31,14 @@ std::string processor_field(std::string_view name) {
     for (std::string line; std::getline(file, line);)
         if (line.starts_with(name)) return std::string(trim(std::string_view(line).substr(line.find(':') + 1)));
     return "unknown";
+}
+
+std::uint64_t bytes_in_status(std::string_view field) {
+    std::ifstream status("/proc/self/status");
+    std::uint64_t kibibytes = 0;
+    for (std::string word; status >> word;)
+        if (word == field) status >> kibibytes;
+    return kibibytes << 10;
 }
 
 }  // namespace
@@ -67,5 +78,23 @@ std::vector<EnergyCounter> package_energy_counters() {
         if (first_line_of(zone / "name").starts_with("package")) counters.push_back({*now, *range});
     }
 }
+
+std::int64_t process_id() { return ::getpid(); }
+
+std::uint64_t resident_bytes() { return bytes_in_status("VmRSS:"); }
+std::uint64_t peak_resident_bytes() { return bytes_in_status("VmHWM:"); }
+
+bool errors_go_to_terminal() { return ::isatty(STDERR_FILENO) != 0; }
+
+std::filesystem::path module_path() {
+    Dl_info ignored;
+    link_map* module = nullptr;
+    ::dladdr1(reinterpret_cast<void*>(module_path), &ignored, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+    // The executable's own entry has no name.
+    return module != nullptr && module->l_name[0] != 0 ? std::filesystem::weakly_canonical(module->l_name)
+                                                       : executable_path();
+}
+
+std::filesystem::path executable_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 }  // namespace cwsearch

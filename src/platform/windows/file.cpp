@@ -2,13 +2,13 @@
 
 #include "platform/file_system.hpp"
 #include "platform/process.hpp"
+#include "platform/unique_name.hpp"
 #include "platform/windows/system_call.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>
-#include <random>
 
 namespace cwsearch {
 
@@ -168,8 +168,7 @@ DraftFile::DraftFile(std::filesystem::path target, const std::filesystem::path& 
     } else if (::GetLastError() == ERROR_INVALID_NAME) {
         throw std::system_error(last_error());
     }
-    const std::filesystem::path hidden =
-        target_.parent_path() / fmt::format(".cwsearch-{}-{:08x}.tmp", ::GetCurrentProcessId(), std::random_device()());
+    const std::filesystem::path hidden = target_.parent_path() / fmt::format(".{}.tmp", unique_name());
     std::vector<std::byte> list = model.empty() ? std::vector<std::byte>() : access_list_of(model);
     SECURITY_ATTRIBUTES security{sizeof security, list.empty() ? nullptr : list.data(), FALSE};
     file_ = owned(open_shared(hidden, GENERIC_WRITE | DELETE, CREATE_NEW, 0, &security));
