@@ -4,6 +4,10 @@
 
 #include "kernels/lattice.h"
 
+/// The points of each series that a lane holds in cw_block_series and cw_two_f.
+#define CW_LANE_POINTS 8
+/// The knots of a group of cw_find_responses.
+#define CW_GROUP_KNOTS 8
 /// Pooled values that each lane of cw_pool makes.
 #define CW_POOL_VALUES 4
 /// In cw_select, the lanes that share a strip, the positions that each bounds at once, and its strips.
@@ -32,8 +36,6 @@ typedef struct {
     CwCounts launches[CW_MOST_LAUNCHES];
 } CwOutcome;
 
-// Until selection, arguments hold little that varies from job to job, so that a driver can replay their launches.
-
 /// A job's buffer starts with its segments, so that one transfer brings all. These lie so many bytes further on.
 typedef struct {
     int first_indices;  ///< Of each cell
@@ -53,8 +55,8 @@ typedef struct {
 
 typedef struct {
     CwGeometry geometry;
-    int first_segment, segments;
-    int knot_groups;
+    int first_segment;
+    int knot_groups;                ///< Of each segment
     int first_transformed_segment;  ///< The one whose series come first in the FFT's buffer
     int first_resident_sft;
     int bins_per_sft;
@@ -63,14 +65,14 @@ typedef struct {
 typedef struct {
     CwGeometry geometry;
     int first_segment, end_segment;  ///< Those in the long FFTs' buffer
-    int offset;                      ///< Of this batch among their blocks
+    int offset;                      ///< Of the launch among their blocks
 } CwBlockArguments;
 
 typedef struct {
     CwGeometry geometry;
     CwJobPlaces places;
     int first_spectrum, end_spectrum;
-    int offset;  ///< Among their tasks, of the batch that has been transformed. It is -batch before the first.
+    int offset;  ///< Of the launch among their tasks. In cw_swap_tasks it is -batch before the first FFTs.
     int batch;
     int first_cell;
     int segments;
@@ -87,14 +89,12 @@ typedef struct {
 } CwScreenArguments;
 
 typedef struct {
-    CwRank thresholds[CW_MAX_LISTS];  ///< Of the lists that the launch serves, in a job of one toplist band
     CwUint64 index_stride1, index_stride2;
     CwScreenArguments screen;
     CwJobPlaces places;
     int list_count;
     int lists[CW_MAX_LISTS];
-    /// As in Job::FineGrid. `band_bins` is 0 for one band, and else each band's thresholds lie in a buffer.
-    int band_bins, band_offset;
+    int band_bins, band_offset;  ///< As in Job::FineGrid
     int bins;
     int first_resident_cell;
     int first_cell, groups_per_cell;

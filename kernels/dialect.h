@@ -10,6 +10,7 @@ typedef float2 CwComplex;
 #define CW_FORMULA static inline
 #define CW_KERNEL __kernel __attribute__((reqd_work_group_size(CW_GROUP_SIZE, 1, 1)))
 #define CW_LEAN_KERNEL CW_KERNEL
+#define CW_ROOMY_KERNEL CW_KERNEL
 #define CW_GLOBAL __global
 #define CW_LOCAL __local
 #define CW_LOCAL_POINTER __local
@@ -29,6 +30,7 @@ typedef float2 CwComplex;
 #define CW_SHIFT_PAIR(low, high, bits) ((uint)(upsample(high, low) >> ((bits)&31)))
 #define CW_ODD_BYTES(word) ((word) >> 8 & 0x00ff00ffu)
 #define CW_LEADING_ZEROS(word) ((int)clz(word))
+#define CW_POPCOUNT(word) ((int)popcount(word))
 
 #elif defined(__CUDACC__)
 
@@ -42,6 +44,8 @@ typedef float2 CwComplex;
 #define CW_KERNEL static __global__ __launch_bounds__(CW_GROUP_SIZE)
 // For a kernel whose rare paths would take the registers that let many groups hide its waits for memory.
 #define CW_LEAN_KERNEL static __global__ __launch_bounds__(CW_GROUP_SIZE, 4)
+// For one that keeps its data in registers. A second group runs while the first waits at a barrier.
+#define CW_ROOMY_KERNEL static __global__ __launch_bounds__(CW_GROUP_SIZE, 2)
 #define CW_GLOBAL
 #define CW_LOCAL __shared__
 #define CW_LOCAL_POINTER
@@ -61,6 +65,7 @@ typedef float2 CwComplex;
 #define CW_SHIFT_PAIR(low, high, bits) __funnelshift_r(low, high, bits)
 #define CW_ODD_BYTES(word) __byte_perm(word, 0, 0x4341)
 #define CW_LEADING_ZEROS(word) __clz(word)
+#define CW_POPCOUNT(word) __popc(word)
 
 #else
 

@@ -196,10 +196,15 @@ CW_FORMULA float cw_window(CwGeometry geometry, float flat, float taper, int sam
     return x * x * (3.0f - 2.0f * x) / (float)geometry.block_length;
 }
 
-CW_FORMULA CwComplex cw_residual(CwGeometry geometry, CwSpectrum spectrum, int sample) {
+CW_FORMULA CwComplex cw_residual(CwGeometry geometry, CwSpectrum spectrum, int block, int sample) {
     const float v = cw_sample_time(geometry, sample);
-    return cw_phasor(-v *
-                     (spectrum.phase[0] + v * (spectrum.phase[1] + v * (spectrum.phase[2] + v * spectrum.phase[3]))));
+    float cycles = v * (spectrum.phase[0] + v * (spectrum.phase[1] + v * (spectrum.phase[2] + v * spectrum.phase[3])));
+    const CwSwing swing = spectrum.swing;
+    if (swing.rate != 0.0f) {
+        const CwComplex turn = cw_phasor(swing.rate * v);
+        cycles += (swing.frequency + (float)block * swing.per_block) * (swing.cosine * turn.x + swing.sine * turn.y);
+    }
+    return cw_phasor(-cycles);
 }
 
 /// The frequencies [first, end) of a spectrum that one block holds. Frequency i is bin origin + i decimation of it.

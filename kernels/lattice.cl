@@ -138,13 +138,8 @@ CW_FORMULA bool cw_try_line(const CwLatticeArguments* arguments, CwLine line, in
                            CW_JOB_TABLE(int, job, arguments->tile.places.links), line,
                            rows + (CwInt64)channel * arguments->channel_stride + (bin << lattice.oversampling_bits),
                            arguments->statistics.count_threshold);
-            reaches = false;
-#pragma unroll 1
-            for (int list = 0; list < arguments->list_count && !reaches; ++list) {
-                const CwRank threshold = thresholds[arguments->lists[list]];
-                reaches =
-                    cw_reaches(cw_rank(threshold.kind, &arguments->statistics, channel + 1, &candidate), threshold);
-            }
+            reaches = cw_reaches_any(&candidate, channel + 1, &arguments->statistics, arguments->lists,
+                                     arguments->list_count, thresholds);
         }
         if (reaches) room = cw_store_survivor(&candidate, arguments->launch, arguments->capacity, survivors, outcome);
     }
@@ -195,7 +190,7 @@ CW_LEAN_KERNEL void cw_screen(CwLatticeArguments arguments, CW_GLOBAL const CwSe
     CwCounts counts = {0, 0, 0, 0};
 #pragma unroll 1
     for (int own = CW_LANE / CW_COLUMNS; own < lines && room; own += CW_GROUP_SIZE / CW_COLUMNS) {
-        unsigned alive = inside;
+        unsigned alive = inside, after_first = inside;
 #pragma unroll 1
         for (int bound = 0; bound < arguments.bounds && alive != 0; ++bound) {
             CW_GLOBAL const unsigned* words =
@@ -206,7 +201,9 @@ CW_LEAN_KERNEL void cw_screen(CwLatticeArguments arguments, CW_GLOBAL const CwSe
             alive &= positions <= 8 * CW_COLUMNS
                          ? cw_bound_words(words, own_starts, lattice.groups, arguments.limits[bound], 2)
                          : cw_bound_words(words, own_starts, lattice.groups, arguments.limits[bound], CW_SCREEN_WORDS);
+            if (bound == 0) after_first = alive;
         }
+        counts.first_passes += CW_POPCOUNT(after_first ^ alive);
         if (alive != 0) queue[CW_ATOMIC_ADD(&queued, 1)] = (unsigned)(own * CW_COLUMNS + column) << 16 | alive;
     }
     CW_BARRIER();

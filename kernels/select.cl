@@ -68,24 +68,20 @@ CW_FORMULA bool cw_try_template(const CwSelectArguments* arguments, int bundle, 
     const int fine2 = bundle % level.bundles2 * level.step2 + (member >> level.bin_shift) % level.step2;
     if (bin >= arguments->bins || fine1 >= level.fine1 || fine2 >= level.fine2) return true;
 
-    const bool banded = arguments->band_bins > 0;
-    if (banded) band_thresholds += (arguments->band_offset + bin) / arguments->band_bins * CW_MAX_LISTS;
+    band_thresholds += (arguments->band_offset + bin) / arguments->band_bins * CW_MAX_LISTS;
     CwCandidate candidate;
     shifts += (fine1 * level.fine2 + fine2) * screen->segments;
     candidate.index = first_index + fine1 * arguments->index_stride1 + fine2 * arguments->index_stride2 + bin;
     // Each detector can only lower a statistic, so most templates drop out before all are summed.
 #pragma unroll 1
     for (int channel = 0; channel < CW_MAX_CHANNELS; ++channel) {
-        cw_gather_channel(&candidate, channel, rows + bin, shifts, channel < screen->channels ? screen->segments : 0,
-                          screen->segments * screen->row_stride, screen->statistics.count_threshold);
-        bool reaches = channel >= screen->channels;
-#pragma unroll 1
-        for (int list = 0; list < arguments->list_count && !reaches; ++list) {
-            CwRank threshold = arguments->thresholds[list];
-            if (banded) threshold = band_thresholds[arguments->lists[list]];
-            reaches = cw_reaches(cw_rank(threshold.kind, &screen->statistics, channel + 1, &candidate), threshold);
-        }
-        if (!reaches) return true;
+        cw_store_gathered(&candidate, channel,
+                          cw_gather_channel(rows + channel * screen->segments * screen->row_stride + bin, shifts,
+                                            channel < screen->channels ? screen->segments : 0,
+                                            screen->statistics.count_threshold));
+        if (channel < screen->channels && !cw_reaches_any(&candidate, channel + 1, &screen->statistics,
+                                                          arguments->lists, arguments->list_count, band_thresholds))
+            return true;
     }
     return cw_store_survivor(&candidate, arguments->launch, arguments->capacity, survivors, outcome);
 }

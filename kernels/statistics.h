@@ -48,6 +48,17 @@ CW_FORMULA bool cw_reaches(CwRank a, CwRank b) {
     return a.index <= b.index;
 }
 
+/// Whether a template's first channels leave it a place in any of some lists. Further channels can only lower it.
+CW_FORMULA bool cw_reaches_any(const CwCandidate* candidate, int channels, const CwStatistics* statistics,
+                               const int* lists, int list_count, CW_GLOBAL const CwRank* thresholds) {
+    bool reaches = false;
+    for (int list = 0; list < list_count && !reaches; ++list) {
+        const CwRank threshold = thresholds[lists[list]];
+        reaches = cw_reaches(cw_rank(threshold.kind, statistics, channels, candidate), threshold);
+    }
+    return reaches;
+}
+
 /// One channel of a template, over the segments so far.
 typedef struct {
     float sum, loudest;
@@ -75,23 +86,22 @@ CW_FORMULA void cw_store_gathered(CwCandidate* candidate, int channel, CwGathere
     if (channel == 0) candidate->count = (unsigned short)gathered.count;
 }
 
-/// Gathers `two_f[channel * channel_stride + offsets[segment]]`.
-CW_FORMULA void cw_gather_channel(CwCandidate* candidate, int channel, CW_GLOBAL const float* two_f,
-                                  CW_GLOBAL const int* offsets, int segments, int channel_stride,
-                                  float count_threshold) {
+/// Gathers `two_f[offsets[segment]]`.
+CW_FORMULA CwGathered cw_gather_channel(CW_GLOBAL const float* two_f, CW_GLOBAL const int* offsets, int segments,
+                                        float count_threshold) {
     CwGathered gathered = cw_nothing_gathered();
     for (int segment = 0; segment < segments; ++segment)
-        gathered =
-            cw_gather_segment(gathered, segment, two_f[channel * channel_stride + offsets[segment]], count_threshold);
-    cw_store_gathered(candidate, channel, gathered);
+        gathered = cw_gather_segment(gathered, segment, two_f[offsets[segment]], count_threshold);
+    return gathered;
 }
 
 /// Channels beyond `channels` are zero.
 CW_FORMULA void cw_gather(CwCandidate* candidate, CW_GLOBAL const float* two_f, CW_GLOBAL const int* offsets,
                           int segments, int channels, int channel_stride, float count_threshold) {
     for (int channel = 0; channel < CW_MAX_CHANNELS; ++channel)
-        cw_gather_channel(candidate, channel, two_f, offsets, channel < channels ? segments : 0, channel_stride,
-                          count_threshold);
+        cw_store_gathered(candidate, channel,
+                          cw_gather_channel(two_f + channel * channel_stride, offsets,
+                                            channel < channels ? segments : 0, count_threshold));
 }
 
 /// One bin's term of a bound. `detectors` is the weighted sum of its 2F_X, and `transient_line` is as in

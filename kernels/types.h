@@ -97,6 +97,14 @@ typedef struct {
     int knot_step;  ///< SFT bins in a bin of the reference spectrum, with CW_KNOT_BITS fraction bits
 } CwGeometry;
 
+/// What a cell's orbit adds to the phase of the reference orbit [cycles], where v is time from the centre in periods:
+///   (frequency + block per_block) (cosine cos 2 pi rate v + sine sin 2 pi rate v).
+typedef struct {
+    float cosine, sine;  ///< [s]
+    float rate;          ///< Orbits in a period, or 0 if the cell has the reference orbit
+    float frequency, per_block;
+} CwSwing;
+
 /// One cell's spectrum in one segment, as an offset and a residual phase from the reference spectrum.
 typedef struct {
     int segment;
@@ -105,6 +113,7 @@ typedef struct {
     int cell;
     int first_output;  ///< In the row of 2F
     float phase[4];    ///< Coefficients of v, ..., v^4 [cycles], where v is time from the centre in periods
+    CwSwing swing;
 } CwSpectrum;
 
 /// One block of one spectrum: the unit of the short FFTs.

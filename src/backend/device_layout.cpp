@@ -63,10 +63,10 @@ void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& 
         bytes[tasks] = sizeof(CwTask) * shape.tasks;
         bytes[block_segments] = sizeof(int) * shape.blocks;
         bytes[shifts] = bytes[offsets] = sizeof(int) * shape.fine_points * segment_count;
-        const std::uint64_t long_bytes = long_batch_bytes(shape);
+        const std::uint64_t long_bytes = point * shape.segments_per_transform * geometry.long_length;
         // It is also the long FFTs' scratch, which keeps the total the same for nearly every FFT library.
-        bytes[short_batch] = std::max(
-            {batch_bytes(shape) * layout.batches, long_bytes, limits.long_fft_scratch, pooled_bytes(shape, layout)});
+        bytes[short_batch] =
+            std::max({batch_bytes(shape), long_bytes, limits.long_fft_scratch, pooled_bytes(shape, layout)});
         bytes[fft_scratch] = limits.fft_scratch;
         bytes[series] = point * shape.blocks * geometry.support;
         bytes[powers] = sizeof(float) * shape.blocks;
@@ -87,10 +87,6 @@ void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& 
 
 }  // namespace
 
-std::uint64_t long_batch_bytes(const Shape& shape) {
-    return point_bytes(shape) * shape.segments_per_transform * shape.geometry.long_length;
-}
-
 DeviceLayout device_layout(const Shape& shape, const DeviceLimits& limits) {
     DeviceLayout layout{.fft_tables = limits.fft_tables, .resident_sfts = shape.sfts};
     const auto fits = [&] {
@@ -102,9 +98,7 @@ DeviceLayout device_layout(const Shape& shape, const DeviceLimits& limits) {
     while (!fits() && layout.resident_sfts > shape.sfts_in_a_segment)
         layout.resident_sfts = std::max(shape.sfts_in_a_segment, layout.resident_sfts / 2);
     if (shape.geometry.long_length == 0) return layout;
-    layout.pooled_sets = Sweep::most_bounds(shape.geometry.channels);
-    // A 2F list of a metric bank has one bound.
-    if (shape.has_lattice() && shape.geometry.channels == 1) layout.pooled_sets = 1;
+    layout.pooled_sets = Sweep::held_bounds(shape);
     while (!fits() && layout.pooled_sets > 1) --layout.pooled_sets;
     layout.survivor_capacity = DeviceLayout::most_survivors;
     while (!fits() && layout.survivor_capacity > DeviceLayout::least_survivors) layout.survivor_capacity /= 2;
@@ -123,10 +117,6 @@ DeviceLayout device_layout(const Shape& shape, const DeviceLimits& limits) {
     // Equal rounds need no more launches, and less memory.
     const int rounds = (shape.cells + layout.resident_cells - 1) / layout.resident_cells;
     hold((shape.cells + rounds - 1) / rounds);
-
-    const std::uint64_t idle_batches = pooled_bytes(shape, layout) / batch_bytes(shape);
-    layout.batches = static_cast<int>(std::min<std::uint64_t>(idle_batches + 1, DeviceLayout::most_batches));
-    while (!fits() && layout.batches > 1) --layout.batches;
     return layout;
 }
 

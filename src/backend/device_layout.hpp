@@ -53,7 +53,6 @@ struct DeviceLayout {
     /// The least holds the largest block of templates.
     static constexpr int least_survivors = 1 << 13;
     static constexpr int most_survivors = 1 << 16;
-    static constexpr int most_batches = 3;
     /// A tile of a metric bank with toplist bands has so many sets of thresholds.
     static constexpr int lattice_thresholds = 128;
 
@@ -68,8 +67,6 @@ struct DeviceLayout {
     /// The frequencies of a metric bank's tile whose nodes are held at once.
     int piece_bins = 1;
     int survivor_capacity = least_survivors;
-    /// Room for so many of the plan's batches of short FFTs.
-    int batches = 1;
     CwJobPlaces places{};
     CwLatticePlaces lattice_places{};
 
@@ -89,8 +86,6 @@ inline int first_node_byte(const CwLattice& lattice) { return (lattice.values / 
 inline int node_byte_stride(const CwLattice& lattice, int piece_bins) {
     return lattice.bytes - lattice.nodes * spared_bytes(lattice, piece_bins) + 2 * CW_SCREEN_STRIP(CW_STRIP_LANES(256));
 }
-
-std::uint64_t long_batch_bytes(const Shape& shape);
 
 /// The fastest layout within the limits, or else the smallest, whose peak then exceeds the budget.
 DeviceLayout device_layout(const Shape& shape, const DeviceLimits& limits);

@@ -47,7 +47,7 @@ struct Shape {
 static_assert(std::has_unique_object_representations_v<Shape>,
               "its bytes are hashed and compared, so it has no padding");
 
-/// Nearby cells of one sky position and orbit, over one sub-band, by resampling.
+/// Nearby cells of one sky position, over one sub-band, by resampling.
 struct Job {
     /// Template (cell, i1, i2, bin) has the index first_indices[cell] + i1 stride1 + i2 stride2 + bin.
     struct FineGrid {

@@ -10,7 +10,7 @@ namespace {
 /// Of a byte's range, the rest is left for the limit to rise into.
 constexpr double usual_byte_limit = 236;
 
-double exact_nanoseconds(const Job& job, double templates) { return templates * (30 + 4.0 * job.segment_count()); }
+double exact_nanoseconds(const Job& job, double templates) { return templates * (20 + 2.0 * job.segment_count()); }
 
 int total_floor(const CwNodeCoding& coding) { return std::reduce(std::begin(coding.floors), std::end(coding.floors)); }
 
@@ -53,7 +53,11 @@ CwNodeCoding LatticeSweep::coding_for(const CwBound& bound) const {
     const std::vector<CwGroup>& groups = job_->lattice.groups;
     const auto [mean, deviation] = sweep_.noise_term(bound);
     const std::optional<double> strength = sweep_.strength(bound);
-    const double level = strength ? std::min(*strength / std::sqrt(groups.size()) - 2.6, 0.0) : -1.5;
+    const double root = std::sqrt(groups.size());
+    double level = strength ? std::min(*strength / root - 2.6, 0.0) : -1.5;
+    // The further bounds serve beside a line, where one low node must be able to veto its templates.
+    constexpr double veto_strength = 6;
+    if (strength && &bound != sweep_.bounds().data()) level = std::min(level, (*strength - veto_strength) * root);
     CwNodeCoding coding{};
     for (std::size_t index = 0; index < groups.size() && deviation > 0; ++index) {
         const double segments = groups[index].segments;
@@ -106,9 +110,11 @@ LatticeTuning LatticeSweep::tuning() const {
     const double measured = (passes_.bundles + unimportant) / (choice_.pass_rate * passes_.bounded + unimportant);
     // Filling a list is no sign of a line.
     const double filling = 2.0 * static_cast<double>(job_->ranking.capacity);
+    const double spared = passes_.after_first - (codings_.size() > 1 ? passes_.templates : filling);
+    const double further_bounds = encoding_nanoseconds() * static_cast<double>(sweep_.bounds().size() - 1) +
+                                  passes_.bounded * job_->lattice.sizes.groups * screen_cost::bounding;
     return {is_filling_ ? pass_factor_ : std::sqrt(pass_factor_ * measured),
-            exact_nanoseconds(*job_, passes_.after_first - filling) >
-                encoding_nanoseconds() / 2 + passes_.bounded * screen_cost::bounding};
+            exact_nanoseconds(*job_, spared) > further_bounds};
 }
 
 void LatticeSweep::renew(const Thresholds& least, const Thresholds& usual) {

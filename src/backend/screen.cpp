@@ -90,8 +90,8 @@ void Sweep::add_robust_bounds(const Thresholds& thresholds, float hot) {
     const bool lines_are_stronger =
         strength_of(lines, limit_of(lines, thresholds)) > strength_of(noise, limit_of(noise, thresholds));
     bounds_ = {lines_are_stronger ? lines : noise};
-    // A line adds about half as much to 2F as to its own detector's 2F_X, so the lesser share mostly cancels it.
-    for (const float share : {1.0F, 0.65F})
+    // A line adds about half as much to 2F as to its own detector's 2F_X, so the lesser share cancels it.
+    for (const float share : {1.0F, 0.5F})
         for (int detector = 0; detector < detectors; ++detector)
             if (std::ssize(bounds_) < most_bounds(ranking_->channels))
                 bounds_.push_back(line_bound(detector, detector + 1, share, segments_));

@@ -15,6 +15,11 @@ public:
     static std::vector<Sweep> for_lists(const Job& job, const Thresholds& thresholds, const std::vector<int>& lists);
     /// The most bounds that a sweep has.
     static int most_bounds(int channels);
+    /// The most that a search makes room for. A metric bank's nodes are large, and with one channel one bound does
+    /// well.
+    static int held_bounds(const Shape& shape) {
+        return shape.has_lattice() && shape.geometry.channels == 1 ? 1 : most_bounds(shape.geometry.channels);
+    }
 
     /// Below CW_MAX_LISTS, and the same from job to job.
     int slot() const { return lists_.front(); }

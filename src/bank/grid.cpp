@@ -75,6 +75,12 @@ Grid::Point Grid::point_of(std::uint64_t index) const {
 
 Template Grid::location(std::uint64_t index) const { return {sky[index / orbits()], {}, orbit_at(index)}; }
 
+std::uint64_t Grid::orbit_stride(std::size_t parameter) const {
+    std::uint64_t stride = 1;
+    while (++parameter < orbit.of.size()) stride *= orbit.of[parameter].count;
+    return stride;
+}
+
 Orbit Grid::orbit_at(std::uint64_t location) const {
     using Box = OrbitBox<Axis>;
     std::array<double, Box::parameters> values{};

@@ -38,6 +38,8 @@ struct Grid final : TemplateBank {
     void hash(Fingerprint& print) const override;
 
     std::uint64_t orbits() const;
+    /// What a step in one orbital parameter adds to a location.
+    std::uint64_t orbit_stride(std::size_t parameter) const;
     std::uint64_t locations() const { return sky.size() * orbits(); }
     std::uint64_t cells() const;
     bool is_refined() const { return fine[0] * fine[1] > 1; }

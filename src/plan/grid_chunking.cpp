@@ -68,7 +68,9 @@ void GridChunking::lay_slices(const Observation& observation) {
                 .slack_hertz = slack_hertz(observation)};
 
     const Axis& frequency = grid_.spins[0];
-    std::uint64_t copies = grid_.locations();
+    std::uint64_t copies = grid_.sky.size();
+    for (std::size_t axis = 0; axis < tiling_.orbits.size(); ++axis)
+        copies *= parts_of(grid_.orbit.of[axis].count, tiling_.orbits[axis]);
     for (std::size_t axis = 0; axis < 3; ++axis) copies *= parts_of(grid_.spins[axis + 1].count, tiling_.cells[axis]);
     for (std::size_t axis = 0; axis < 2; ++axis) copies *= parts_of(grid_.fine[axis], tiling_.fine[axis]);
     const double sub_bands =
@@ -95,7 +97,12 @@ GridChunking::Box GridChunking::box_of(const Slice& slice, std::uint64_t chunk) 
             take_part(chunk, grid_.spins[axis + 1].count, tiling_.cells[axis]);
     std::tie(box.first.bin, box.bins) = take_part(chunk, slice.count, tiling_.bins);
     box.first.bin += slice.first;
-    box.first.location = chunk;
+    for (std::size_t axis = box.orbits.size(); axis-- > 0;) {
+        const auto [first, count] = take_part(chunk, grid_.orbit.of[axis].count, tiling_.orbits[axis]);
+        box.first.location += first * grid_.orbit_stride(axis);
+        box.orbits[axis] = count;
+    }
+    box.first.location += chunk * grid_.orbits();
     return box;
 }
 
@@ -105,7 +112,12 @@ std::uint64_t GridChunking::chunk_of(std::uint64_t index) const {
     if (tiling_.direct)
         return slice.first_chunk +
                (index / grid_.spins[0].count * slice.count + point.bin - slice.first) / direct_chunk_size_;
-    std::uint64_t number = point.location;
+    std::uint64_t number = point.location / grid_.orbits();
+    for (std::size_t axis = 0; axis < tiling_.orbits.size(); ++axis) {
+        const std::int64_t count = grid_.orbit.of[axis].count;
+        put_part(number, static_cast<std::int64_t>(point.location / grid_.orbit_stride(axis) % count), count,
+                 tiling_.orbits[axis]);
+    }
     put_part(number, point.bin - slice.first, slice.count, tiling_.bins);
     for (const std::size_t axis : {0, 1, 2})
         put_part(number, point.coarse[axis], grid_.spins[axis + 1].count, tiling_.cells[axis]);

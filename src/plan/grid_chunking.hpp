@@ -7,9 +7,10 @@ namespace cwsearch {
 /// A grid is resampled in boxes, unless it has too few templates for that to pay.
 class GridChunking final : public Chunking {
 public:
-    /// Of one location.
+    /// Of one sky position.
     struct Box {
         Grid::Point first;
+        OrbitCounts orbits;
         std::array<std::int64_t, 3> cells;
         std::array<std::int64_t, 2> fine;
         std::int64_t bins;
@@ -34,7 +35,9 @@ public:
     std::optional<double> mean_mismatch(const Observation& observation) const override;
     Facts description() const override;
     Facts header(const Observation& observation) const override;
-    void hash(Fingerprint& print) const override { print.add(tiling_.bins, tiling_.cells, tiling_.fine); }
+    void hash(Fingerprint& print) const override {
+        print.add(tiling_.bins, tiling_.orbits, tiling_.cells, tiling_.fine);
+    }
 
 private:
     void lay_bands(double width);

@@ -3,6 +3,7 @@
 #include "plan/job_builder.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace cwsearch {
 
@@ -29,25 +30,49 @@ struct BinShift {
     std::array<double, 2> per_offset{};  ///< From the cell, in f1dot and f2dot
 };
 
-std::vector<Spins> cells_of(const Grid& grid, const GridChunking::Box& box, std::vector<std::uint64_t>& first_indices) {
-    std::vector<Spins> cells;
+/// Of a box's orbits in their order, the location of the one with this number.
+std::uint64_t location_in(const Grid& grid, const GridChunking::Box& box, std::int64_t number) {
+    std::uint64_t location = box.first.location;
+    for (std::size_t axis = box.orbits.size(); axis-- > 0; number /= box.orbits[axis])
+        location += number % box.orbits[axis] * grid.orbit_stride(axis);
+    return location;
+}
+
+/// The one that is resampled.
+Template middle_location(const Grid& grid, const GridChunking::Box& box) {
+    std::uint64_t location = box.first.location;
+    for (std::size_t axis = 0; axis < box.orbits.size(); ++axis)
+        location += box.orbits[axis] / 2 * grid.orbit_stride(axis);
+    return grid.location(location);
+}
+
+/// A row of no length for each cell. Their swings hold at `time`.
+std::vector<SegmentRows::Row> cells_of(const Grid& grid, const GridChunking::Box& box, GpsTime time,
+                                       std::vector<std::uint64_t>& first_indices) {
+    const std::complex<double> middle = orbit_wave(middle_location(grid, box).orbit, time);
+    const std::int64_t orbits = std::reduce(box.orbits.begin(), box.orbits.end(), std::int64_t{1}, std::multiplies());
+    std::vector<SegmentRows::Row> cells;
     Grid::Point point = box.first;
-    for (std::int64_t cell = 0; cell < box.cells[0] * box.cells[1] * box.cells[2]; ++cell) {
-        Spins spins{};
-        for (std::int64_t axis = 2, rest = cell; axis >= 0; rest /= box.cells[axis--]) {
-            point.coarse[axis] = box.first.coarse[axis] + rest % box.cells[axis];
-            spins[axis + 1] = grid.spins[axis + 1].at(static_cast<double>(point.coarse[axis]));
+    for (std::int64_t orbit = 0; orbit < orbits; ++orbit) {
+        point.location = location_in(grid, box, orbit);
+        const std::complex<double> swing = orbit_wave(grid.orbit_at(point.location), time) - middle;
+        for (std::int64_t cell = 0; cell < box.cells[0] * box.cells[1] * box.cells[2]; ++cell) {
+            Spins spins{};
+            for (std::int64_t axis = 2, rest = cell; axis >= 0; rest /= box.cells[axis--]) {
+                point.coarse[axis] = box.first.coarse[axis] + rest % box.cells[axis];
+                spins[axis + 1] = grid.spins[axis + 1].at(static_cast<double>(point.coarse[axis]));
+            }
+            cells.push_back({spins, static_cast<int>(cells.size()), 0, 0, swing});
+            first_indices.push_back(grid.index_of(point));
         }
-        cells.push_back(spins);
-        first_indices.push_back(grid.index_of(point));
     }
     return cells;
 }
 
 /// The rows start at the least shift of any fine point, and the shifts count from there.
 SegmentRows shifted_rows(const Grid& grid, const GridChunking::Box& box, const BinShift& shift,
-                         std::span<const Spins> cells) {
-    SegmentRows rows;
+                         std::vector<SegmentRows::Row> cells) {
+    SegmentRows rows{.rows = std::move(cells)};
     const double first = shift.unrounded(grid, box.first);
     const double whole = std::floor(first);
     constexpr CwInt64 one = CwInt64{1} << CW_SHIFT_BITS;
@@ -62,7 +87,7 @@ SegmentRows shifted_rows(const Grid& grid, const GridChunking::Box& box, const B
     least >>= CW_SHIFT_BITS;
     rows.shift[0] -= least * one;
     const auto length = static_cast<int>(box.bins + (greatest >> CW_SHIFT_BITS) - least);
-    for (const Spins& cell : cells) rows.rows.push_back({cell, static_cast<int>(rows.rows.size()), 0, length});
+    for (SegmentRows::Row& row : rows.rows) row.length = length;
     rows.first_frequency = grid.spins[0].at(static_cast<double>(box.first.bin + least) + whole);
     return rows;
 }
@@ -70,9 +95,9 @@ SegmentRows shifted_rows(const Grid& grid, const GridChunking::Box& box, const B
 }  // namespace
 
 Job GridChunking::job_of_box(JobBuilder& builder, const Box& box, std::span<const std::size_t> segments) const {
-    const Template source = grid_.location(box.first.location);
+    const Template source = middle_location(grid_, box);
     std::vector<std::uint64_t> first_indices;
-    const std::vector<Spins> cells = cells_of(grid_, box, first_indices);
+    const std::vector cells = cells_of(grid_, box, builder.plan().observation().span.middle(), first_indices);
     Job job = builder.resampling_job(tiling_, source, segments, [&](std::size_t segment) {
         return shifted_rows(grid_, box, BinShift(grid_, builder.plan().observation(), segment, source.sky), cells);
     });

@@ -4,6 +4,8 @@
 #include "backend/direct_job.hpp"
 #include "plan/plan.hpp"
 
+#include <complex>
+
 namespace cwsearch {
 
 /// A sky position and orbit as the SFTs see it.
@@ -14,6 +16,9 @@ struct Location {
     std::shared_ptr<const std::vector<CwArrival>> arrivals;
 };
 
+/// A circular orbit delays what is emitted t after `time` by Im(this exp(2 pi i t / period)) [s].
+std::complex<double> orbit_wave(const Orbit& orbit, GpsTime time);
+
 /// The rows of 2F that a job computes in one segment. Spins hold at the bank's time.
 struct SegmentRows {
     struct Row {
@@ -21,6 +26,8 @@ struct SegmentRows {
         int cell;
         int first_output;  ///< From the segment's place in the cell's rows
         int length;
+        /// Its orbit's `orbit_wave` less that of the job's, at the middle of the data.
+        std::complex<double> swing{};
     };
     double first_frequency = 0;
     std::vector<Row> rows;

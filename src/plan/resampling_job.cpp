@@ -1,10 +1,17 @@
 #include "plan/job_builder.hpp"
 
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
 namespace cwsearch {
+
+std::complex<double> orbit_wave(const Orbit& orbit, GpsTime time) {
+    if (orbit.asini == 0) return 0;
+    const double turns = std::remainder(time - orbit.periapsis_time, orbit.period) / orbit.period;
+    return std::polar(orbit.asini, orbit.periapsis_argument + 2 * std::numbers::pi * turns);
+}
 
 Job JobBuilder::resampling_job(const Tiling& tiling, const Template& source, std::span<const std::size_t> segments,
                                const std::function<SegmentRows(std::size_t)>& rows_of) {
@@ -68,12 +75,26 @@ CwSegment JobBuilder::resampled_segment(const Tiling& tiling, std::size_t index,
         reference[order] = (box.least[order] + box.most[order]) / 2;
     const double band = box.most[0] - box.least[0];
 
+    const double orbit_rate = location_.orbit.period > 0 ? 2 * std::numbers::pi / location_.orbit.period : 0;
+    const std::complex<double> orbit_turn = std::polar(1.0, orbit_rate * centre);
+    const double block_hertz = (geometry.block_length - 2 * geometry.margin) * tiling.bin_width;
+    // A longer delay gives an earlier time of emission, and so less phase.
+    const auto swing_of = [&](const SegmentRows::Row& row) -> CwSwing {
+        if (row.swing == 0.0) return {};
+        const std::complex<double> wave = -row.swing * orbit_turn;
+        return {static_cast<float>(wave.imag()), static_cast<float>(wave.real()),
+                static_cast<float>(period / location_.orbit.period), static_cast<float>(reference[0] + block_hertz / 2),
+                static_cast<float>(block_hertz)};
+    };
+
     double drift = 0;
     for (const SegmentRows::Row& row : rows.rows) {
         Spins residual{};
         for (std::size_t order = 1; order < residual.size(); ++order)
             residual[order] = row.spins[order] - reference[order];
-        for (const double time : {-reach, reach}) drift = std::max(drift, std::abs(extrapolated(residual, time)[0]));
+        const double swing_hertz = (reference[0] + band) * orbit_rate * std::sqrt(std::norm(row.swing));
+        for (const double time : {-reach, reach})
+            drift = std::max(drift, std::abs(extrapolated(residual, time)[0]) + swing_hertz);
         for (int first = 0; first < std::min(geometry.interleave, row.length); ++first) {
             const double bins = (row.spins[0] - box.least[0] + first * step) * period;
             const auto whole = static_cast<int>(std::lround(bins));
@@ -85,7 +106,8 @@ CwSegment JobBuilder::resampled_segment(const Tiling& tiling, std::size_t index,
                  row.first_output + first,
                  {static_cast<float>(bins - whole), static_cast<float>(residual[1] * period * period / 2),
                   static_cast<float>(residual[2] * period * period * period / 6),
-                  static_cast<float>(residual[3] * period * period * period * period / 24)}});
+                  static_cast<float>(residual[3] * period * period * period * period / 24)},
+                 swing_of(row)});
             segment.blocks = std::max(segment.blocks, blocks_of(geometry, spectra[row.cell].back()).second);
         }
     }

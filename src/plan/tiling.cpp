@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 namespace cwsearch {
 
@@ -12,6 +13,9 @@ namespace {
 
 constexpr double longest_tile_taper = 0.1;
 constexpr double most_tasks = 1 << 18;
+constexpr std::int64_t most_cells = 1024;
+/// Of the phase of an orbit that shares the resampling of another [rad].
+constexpr double most_swing_error = 0.01;
 
 /// Nanoseconds on one core.
 constexpr double scatter_cost = 0.7, bound_cost = 0.01, direct_sft_cost = 3, direct_term_cost = 0.08;
@@ -32,8 +36,9 @@ public:
         spans_ = emission_spans(observation, limits_);
         for (const TimeSpan& segment : observation.segments)
             times_.push_back(std::abs(segment.middle() - grid.time) + limits_.delay);
-        const double steepest = steepest_spin_down(grid.spin_box(), observation, grid.time, limits_);
-        sweep_bins_ = steepest * observation.sft_seconds * observation.sft_seconds;
+        steepest_ = steepest_spin_down(grid.spin_box(), observation, grid.time, limits_);
+        top_frequency_ = grid.spins[0].last() + steepest_ * (std::ranges::max(times_) + std::ranges::max(spans_));
+        sweep_bins_ = steepest_ * observation.sft_seconds * observation.sft_seconds;
         divide_fine_grid();
     }
 
@@ -49,6 +54,8 @@ public:
     }
 
 private:
+    using Orbits = OrbitBox<Axis>;
+
     /// The most that a fine point's bin differs between the ends of a part of the fine grid.
     double shift_range(std::size_t axis, double time) const {
         const double distance = static_cast<double>(trial_.fine[axis] - 1) * grid_.fine_step(axis);
@@ -86,13 +93,42 @@ private:
             trial_.flat.push_back(static_cast<float>(span * trial_.bin_width / 2));
             trial_.taper.push_back(static_cast<float>(std::min(0.5 - trial_.flat.back(), longest_tile_taper)));
         }
-        constexpr std::int64_t most_cells = 1024;
         const double sft_bins_per_step = grid_.spins[0].step * observation_.sft_seconds;
         const auto widest = static_cast<std::int64_t>(std::clamp(512 / sft_bins_per_step, 1.0, 4e6));
         const auto bin_counts = part_sizes(grid_.spins[0].count, std::min<std::int64_t>(widest / 16 + 1, 256), widest);
-        for (const std::int64_t count1 : part_sizes(grid_.spins[1].count, 1, most_cells))
-            for (const std::int64_t count2 : part_sizes(grid_.spins[2].count, 1, most_cells / count1))
-                for (const std::int64_t count3 : part_sizes(grid_.spins[3].count, 1, most_cells / count1 / count2)) {
+        const auto& orbit = grid_.orbit.of;
+        for (const std::int64_t sizes : part_sizes(orbit[Orbits::asini].count, 1, most_cells))
+            for (const std::int64_t times : part_sizes(orbit[Orbits::periapsis_time].count, 1, most_cells / sizes)) {
+                trial_.orbits[Orbits::asini] = sizes;
+                trial_.orbits[Orbits::periapsis_time] = times;
+                find_swing();
+                if (swing_.error <= most_swing_error) try_spin_downs(most_cells / sizes / times, bin_counts);
+            }
+    }
+
+    /// A chunk's orbits differ from its middle one by a sinusoid in time, as in CwSwing. That leaves out terms of the
+    /// order of the orbit's speed and eccentricity, and the change of a signal's frequency.
+    void find_swing() {
+        const auto& orbit = grid_.orbit.of;
+        const auto reach = [&](std::size_t parameter) {
+            return std::floor(static_cast<double>(trial_.orbits[parameter]) / 2) * orbit[parameter].step;
+        };
+        constexpr double turn = 2 * std::numbers::pi;
+        const double rate = limits_.orbit_delay > 0 ? turn / orbit[Orbits::period].first : 0;
+        swing_.seconds =
+            std::hypot(reach(Orbits::asini), orbit[Orbits::asini].last() * rate * reach(Orbits::periapsis_time));
+        swing_.hertz = top_frequency_ * rate * swing_.seconds;
+        // A phase that swings by b radians has no sidebands above 1e-3 beyond b + 3 b^(1/3) + 1 times its rate.
+        swing_.sidebands =
+            swing_.seconds > 0 ? (3 * std::cbrt(turn * top_frequency_ * swing_.seconds) + 1) * rate / turn : 0;
+        const double neglected = limits_.orbit_speed + 2 * orbit[Orbits::eccentricity].last();
+        swing_.error = turn * swing_.seconds * (top_frequency_ * neglected + steepest_ * std::ranges::max(spans_) / 2);
+    }
+
+    void try_spin_downs(std::int64_t most, const std::vector<std::int64_t>& bin_counts) {
+        for (const std::int64_t count1 : part_sizes(grid_.spins[1].count, 1, most))
+            for (const std::int64_t count2 : part_sizes(grid_.spins[2].count, 1, most / count1))
+                for (const std::int64_t count3 : part_sizes(grid_.spins[3].count, 1, most / count1 / count2)) {
                     trial_.cells = {count1, count2, count3};
                     try_cells(bin_counts);
                 }
@@ -113,7 +149,8 @@ private:
         for (std::size_t segment = 0; segment < times_.size(); ++segment) {
             const double reach = trial_.flat[segment] + trial_.taper[segment];
             const double at_centre = extrapolated(widths, times_[segment])[0];
-            const double at_edge = extrapolated(widths, times_[segment] + reach / trial_.bin_width)[0];
+            const double at_edge =
+                extrapolated(widths, times_[segment] + reach / trial_.bin_width)[0] + 2 * swing_.hertz;
             const double hertz = at_centre + extra_bins_[segment] * grid_.spins[0].step;
             const double with_drift = hertz + at_edge - at_centre;
             if ((at_edge - at_centre) / 2 * observation_.sft_seconds > most_drift_bins) return;
@@ -124,8 +161,8 @@ private:
             spread.extra_bins += extra_bins_[segment];
             spread.most_extra_bins = std::max(spread.most_extra_bins, extra_bins_[segment]);
             // The window spreads a bin's amplitude by under 1e-3 beyond 2.5 / taper bins.
-            spread.margin =
-                std::max(spread.margin, (at_edge - at_centre) / 2 / trial_.bin_width + 2.5 / trial_.taper[segment] + 1);
+            spread.margin = std::max(spread.margin, ((at_edge - at_centre) / 2 + swing_.sidebands) / trial_.bin_width +
+                                                        2.5 / trial_.taper[segment] + 1);
             spread.reach = std::max(spread.reach, reach);
         }
         if (spread.margin > most_margin) return;
@@ -137,6 +174,8 @@ private:
     }
 
     void try_transforms(const Spread& spread, std::int64_t bins, int margin, int length) {
+        // A block's bins all take the swing of its middle frequency.
+        if (swing_.error + std::numbers::pi * swing_.seconds * length * trial_.bin_width > most_swing_error) return;
         CwGeometry geometry = trial_.shape.geometry;
         const auto segments = static_cast<double>(times_.size());
         const double sfts = observation_.sfts();
@@ -152,7 +191,8 @@ private:
         const double interleave = std::min(interleave_, row_stride);
         const double row_bins = segments * static_cast<double>(bins) + spread.extra_bins;
         const double tasks = row_bins * geometry.decimation / used + segments * interleave;
-        const auto cells = static_cast<double>(trial_.cells[0] * trial_.cells[1] * trial_.cells[2]);
+        const auto cells = static_cast<double>(trial_.cells[0] * trial_.cells[1] * trial_.cells[2] *
+                                               trial_.orbits[Orbits::asini] * trial_.orbits[Orbits::periapsis_time]);
         const double most_cell_tasks = std::ceil(tasks) + segments * interleave;
         geometry.support = support_of(spread.reach, length);
         const double series = 2.0 * geometry.streams;
@@ -174,11 +214,13 @@ private:
         const double cell =
             tasks * series * length * cost::short_point(length) + row_bins * (scattered + fine * bound_cost);
         double copies =
-            static_cast<double>(grid_.locations()) * static_cast<double>(parts_of(grid_.spins[0].count, bins));
+            static_cast<double>(grid_.sky.size()) * static_cast<double>(parts_of(grid_.spins[0].count, bins));
         for (std::size_t axis = 0; axis < 2; ++axis)
             copies *= static_cast<double>(parts_of(grid_.fine[axis], trial_.fine[axis]));
         double groups = 1;
-        double all_cells = 1;
+        auto all_cells = static_cast<double>(grid_.orbits());
+        for (std::size_t parameter = 0; parameter < Orbits::parameters; ++parameter)
+            groups *= static_cast<double>(parts_of(grid_.orbit.of[parameter].count, trial_.orbits[parameter]));
         for (std::size_t axis = 0; axis < 3; ++axis) {
             groups *= static_cast<double>(parts_of(grid_.spins[axis + 1].count, trial_.cells[axis]));
             all_cells *= static_cast<double>(grid_.spins[axis + 1].count);
@@ -219,6 +261,13 @@ private:
     MotionLimits limits_;
     Tiling trial_;
     double interleave_ = 1;
+    /// The most that a chunk's orbits differ from its middle one, in delay, frequency and neglected phase [rad].
+    struct {
+        double seconds = 0, hertz = 0, error = 0;
+        double sidebands = 0;  ///< How much further they spread a bin [Hz]
+    } swing_;
+    double top_frequency_ = 0;   ///< At any time [Hz]
+    double steepest_ = 0;        ///< The greatest |f1dot|
     double sweep_bins_ = 0;      ///< The most that a signal's spin-down moves it within an SFT
     std::vector<double> times_;  ///< The most from the grid's time to each segment's centre [s]
     std::vector<double> spans_;  ///< The most emission time that each segment covers [s]

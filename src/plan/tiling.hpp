@@ -19,9 +19,12 @@ struct Method {
     const char* name() const { return direct ? "direct" : "resampling"; }
 };
 
+using OrbitCounts = std::array<std::int64_t, OrbitBox<Axis>::parameters>;
+
 struct Tiling : Method {
-    /// The most that a chunk holds of frequencies, coarse spin-downs and fine spin-downs.
+    /// The most that a chunk holds of frequencies, of each orbital parameter, and of coarse and fine spin-downs.
     std::int64_t bins = 1;
+    OrbitCounts orbits{1, 1, 1, 1, 1};
     std::array<std::int64_t, 3> cells{1, 1, 1};
     std::array<std::int64_t, 2> fine{1, 1};
 

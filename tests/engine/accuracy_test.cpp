@@ -41,7 +41,7 @@ TEST_CASE("one segment's 2F in noise matches the reference") {
     const auto set_step = [&](double step) { settings.grid.spins[0] = {700 - 1500 * step, 3000 * step, step}; };
     set_step(0.5 / seconds);
     settings.grid.spins[1] = {-1e-9, 2e-9, 2.5e-10};
-    bool direct = false;
+    bool direct = false, shares_orbits = false;
     std::optional<int> interleave;
 
     SECTION("on a usual grid") {}
@@ -60,6 +60,13 @@ TEST_CASE("one segment's 2F in noise matches the reference") {
     SECTION("with eccentric orbits") {
         settings.grid.orbit = {Scene::start, {Range{0.3, 0.1, 0.1}, Range{3.3e5}, Range{}, Range{1.2}, Range{0.4}}};
     }
+    SECTION("with orbits that share a resampling") {
+        const double period = GENERATE(3.3e5, 4e4);
+        settings.grid.spins[1].band = 0;
+        settings.grid.orbit = {
+            Scene::start, {Range{0.004, 0.003, 0.001}, Range{period}, Range{0, period / 25, period / 50}, Range{1.2}}};
+        shares_orbits = true;
+    }
     SECTION("by the direct method") {
         settings.grid.spins[0].band = 0;
         settings.grid.spins[0].step = 0;
@@ -68,6 +75,7 @@ TEST_CASE("one segment's 2F in noise matches the reference") {
     }
     const Found found = search(settings);
     REQUIRE(found.tiling.direct == direct);
+    if (shares_orbits) REQUIRE(found.tiling.shape.cells == 12);
     if (interleave) REQUIRE(found.tiling.shape.geometry.interleave == *interleave);
     REQUIRE(found.lists[0].size() == found.grid.templates());
     CHECK(rms_error(scene, found) < noise_tolerance);

@@ -191,7 +191,10 @@ TEST_CASE("threads and the memory budget change no candidate") {
     REQUIRE(one.lists[0].size() == 3 * 30);
     // A library's own memory comes on top of the least layout.
     const std::uint64_t least = device_layout(one.tiling.shape, {0}).peak();
-    const std::uint64_t budget = least + 2 * long_batch_bytes(one.tiling.shape) + (4 << 20);
+    const std::uint64_t budget = least +
+                                 4 * sizeof(CwComplex) * one.tiling.shape.geometry.streams *
+                                     one.tiling.shape.segments_per_transform * one.tiling.shape.geometry.long_length +
+                                 (4 << 20);
     for (const unsigned threads : {2, 5})
         CHECK((one.bytes() ==
                search(settings,

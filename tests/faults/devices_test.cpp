@@ -96,49 +96,6 @@ TEST_CASE("a GPU with small limits searches, in the memory that --dry-run gives"
     CHECK_THAT(clean_run().figure("/peak_device_bytes"), WithinRel(predicted, 0.1));
 }
 
-TEST_CASE("a fast GPU takes several batches of FFTs in a launch, and gives the same bytes") {
-    const ScratchFolder folder;
-    REQUIRE(run_cwsearch({"simulate", "--IFOs=H1,L1", "--sqrtSX=1e-23", "--startTime=1370000000", "--duration=5184000",
-                          "--fmin=99.85", "--Band=0.35", "--randSeed=3", "--outSFTdir=."},
-                         folder.path())
-                .exit_code == 0);
-    const auto search = [&](const std::string& speed) {
-        const Outcome outcome =
-            run_cwsearch({"search",
-                          "--DataFiles1=*.sft",
-                          "--skyRegion=allsky",
-                          "--gridType1=0",
-                          "--dAlpha=0.5",
-                          "--dDelta=0.5",
-                          "--tStack=259200",
-                          "--nStacksMax=20",
-                          "--Freq=100",
-                          "--FreqBand=0.04",
-                          "--dFreq=1.6e-6",
-                          "--f1dot=-1e-9",
-                          "--f1dotBand=1.8e-10",
-                          "--df1dot=1e-11",
-                          "--gammaRefine=1",
-                          "--nCand1=300",
-                          "--computeBSGL",
-                          "--fnameout=top",
-                          "--shard=0/40",
-                          "--shard-file=part" + speed,
-                          "--backend=opencl",
-                          "--no-fallback"},
-                         folder.path(), faulty_environment(folder / speed) + Words{"FAULTY_SPEED=" + speed});
-        REQUIRE(outcome.exit_code == 0);
-        const ShardPart table = decode_shard(read_file(folder / ("part" + speed), "shard")).parts.at(0);
-        REQUIRE(table.keys.size() == 300);
-        return std::pair(table.text, calls_in(folder / speed));
-    };
-    const auto [slow_rows, slow_calls] = search("1");
-    const auto [fast_rows, fast_calls] = search("10000");
-    CHECK((fast_rows == slow_rows));
-    for (const char* kernel : {"cw_resample", "cw_two_f"})
-        CHECK(std::ranges::count(fast_calls, kernel) < std::ranges::count(slow_calls, kernel));
-}
-
 TEST_CASE("the kernel cache is shared, mended and optional") {
     clean_run();
     const ScratchFolder home;

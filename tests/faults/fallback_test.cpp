@@ -131,6 +131,31 @@ TEST_CASE("clFFT takes over from a VkFFT that fails its check, unless VkFFT was 
     require_fallback(named, "wrong results: an FFT of");
 }
 
+TEST_CASE("a library takes over the short FFTs from kernels that fail their check") {
+    CHECK(clean_run().count("cw_swap_tasks") == 0);
+    Run run(on_opencl, fault_at("weak_series", "open"));
+    run.require_done_by_gpu();
+    CHECK(run.count("cw_two_f") == 1);
+    Run later(on_opencl, fault_at("weak_series", "cw_resample", 4));
+    require_fallback(later, "do not keep the power");
+}
+
+TEST_CASE("a search by ranges survives its device, or resumes without it") {
+    Run healthy(on_opencl + by_ranges);
+    healthy.require_done_by_gpu();
+    const std::size_t late = healthy.count("cw_lay_tables") * 2 / 3;
+    for (const auto& [fault, cause] : {std::pair("lost", "CL_DEVICE_NOT_AVAILABLE"), {"low", "wrong results"}}) {
+        Run run(on_opencl + by_ranges, fault_at(fault, "cw_lay_tables", late));
+        require_fallback(run, cause);
+    }
+    Run stopped(on_opencl + by_ranges + Words{"--no-fallback"}, fault_at("segfault", "cw_lay_tables", late));
+    CHECK(stopped.outcome().exit_code == 5);
+    Run resumed(by_ranges +
+                Words{"--backend=cpu", "--fnameChkPoint=" + (stopped.folder() / "top.checkpoint").string()});
+    resumed.require_right_candidates();
+    CHECK(resumed.figure("/resumed_chunks") > 0);
+}
+
 TEST_CASE("with --no-fallback a fault is an error, and the same command then resumes") {
     const Words strict = on_opencl + Words{"--no-fallback"};
     Run run(strict, fault_at("lost", "cw_direct"));
@@ -158,7 +183,7 @@ TEST_CASE("less memory gives smaller batches and the same bytes") {
         run.require_done_by_gpu();
         CHECK(run.rows() == clean_run().rows());
         // Streamed SFTs take several launches of cw_resample for one batch of FFTs.
-        if (budget == least) CHECK(run.count("cw_resample") > 2 * run.count("cw_cut_blocks"));
+        if (budget == least) CHECK(run.count("cw_resample") > 2 * run.count("cw_block_series"));
     }
     Run starved(on_opencl + Words{"--memory-budget=" + std::to_string(least - 1)});
     require_fallback(starved, "MiB is the budget");

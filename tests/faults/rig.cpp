@@ -12,14 +12,16 @@ namespace cwsearch::testing {
 
 namespace {
 
+bool is_by_ranges(const Words& options) { return std::ranges::count(options, by_ranges[0]) > 0; }
+
 Words search_command(const Words& options) {
-    return cwsearch_command(Words{"search", "--DataFiles1=" + (noise_folder() / "*.sft").string(),
-                                  "--skyGridFile=" + (noise_folder() / "sky.txt").string(), "--tStack=86400",
-                                  "--nStacksMax=8", "--Freq=100", "--FreqBand=0.01", "--dFreq=8e-6", "--f1dot=-1e-9",
-                                  "--f1dotBand=3e-10", "--df1dot=1e-10", "--gammaRefine=15", "--nCand1=30",
-                                  "--computeBSGL", "--SortToplist=3", "--recalcToplistStats", "--threads=2",
-                                  "--fnameout=top", "--stats-json=stats.json"} +
-                            options);
+    const Words steps{"--skyGridFile=" + (noise_folder() / "sky.txt").string(), "--dFreq=8e-6", "--df1dot=1e-10",
+                      "--gammaRefine=15"};
+    return cwsearch_command(Words{"search", "--DataFiles1=" + (noise_folder() / "*.sft").string(), "--tStack=86400",
+                                  "--nStacksMax=8", "--Freq=100", "--FreqBand=0.01", "--f1dot=-1e-9",
+                                  "--f1dotBand=3e-10", "--nCand1=30", "--computeBSGL", "--SortToplist=3",
+                                  "--recalcToplistStats", "--threads=2", "--fnameout=top", "--stats-json=stats.json"} +
+                            (is_by_ranges(options) ? Words{} : steps) + options);
 }
 
 std::string lines_of(const std::string& text, bool comments) {
@@ -72,7 +74,8 @@ Words calls_in(const std::filesystem::path& trace) {
 }
 
 Run::Run(const Words& options, const Words& environment)
-    : process_(search_command(options), folder_.path(), faulty_environment(folder_ / "trace") + environment) {}
+    : is_by_ranges_(is_by_ranges(options)),
+      process_(search_command(options), folder_.path(), faulty_environment(folder_ / "trace") + environment) {}
 
 const Outcome& Run::outcome() {
     if (!outcome_) outcome_ = process_.wait();
@@ -113,7 +116,10 @@ double Run::figure(const std::string& pointer) {
 }
 
 void Run::require_right_candidates() {
-    static const Words expected = split(Run({"--backend=cpu"}).rows(), "\n");
+    static std::array<Words, 2> of_cpu;
+    Words& expected = of_cpu[is_by_ranges_ ? 1 : 0];
+    if (expected.empty())
+        expected = split(Run(Words{"--backend=cpu"} + (is_by_ranges_ ? by_ranges : Words{})).rows(), "\n");
     INFO(log());
     REQUIRE(outcome().exit_code == 0);
     const Words found = split(rows(), "\n");

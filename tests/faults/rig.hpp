@@ -47,6 +47,7 @@ public:
     void require_done_by_gpu();
 
 private:
+    bool is_by_ranges_;
     ScratchFolder folder_;
     Process process_;
     std::optional<Outcome> outcome_;
@@ -56,5 +57,9 @@ private:
 Run& clean_run();
 
 inline const Words on_opencl{"--backend=opencl"};
+/// Among a run's options, these take the place of its steps.
+inline const Words by_ranges{"--mean-mismatch=0.4", "--skyRegion=(1,0.2),(1.6,0.2),(1.6,0.6),(1,0.6)",
+                             "--orbitasini=0.01",   "--orbitasiniBand=0.02",
+                             "--orbitPeriod=3e5",   "--orbitTp=1370000000"};
 
 }  // namespace cwsearch::testing

@@ -55,6 +55,8 @@ Plan random_plan(Dice& dice) {
     settings.refinement = {dice.whole(1, 40), dice.whole(1, 5)};
     if (dice.whole(0, 3) == 0)
         settings.orbit = {observation.span.start, {Range{0.2, 0.1, 0.1}, Range{4e5}, Range{}, Range{1}, Range{0.5}}};
+    else if (dice.whole(0, 2) == 0)
+        settings.orbit = {observation.span.start, {Range{0.2, 0.02, 0.004}, Range{4e5, 10, 10}, Range{0, 900, 300}}};
     Grid grid = semicoherent_grid(settings, observation);
     for (int point = dice.whole(1, 2); point > 0; --point)
         grid.sky.push_back({dice.between(0, 6.28), dice.between(-1.5, 1.5)});
@@ -96,11 +98,19 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
                 const auto within = [](std::int64_t value, std::int64_t first, std::int64_t count) {
                     return first <= value && value < first + count;
                 };
-                bool holds = chunk.first.location == point.location && within(point.bin, chunk.first.bin, chunk.bins);
+                bool holds = chunk.first.location / grid.orbits() == point.location / grid.orbits() &&
+                             within(point.bin, chunk.first.bin, chunk.bins);
+                std::int64_t orbits = 1;
+                for (std::size_t axis = 0; axis < chunk.orbits.size(); orbits *= chunk.orbits[axis++]) {
+                    const auto step_of = [&](std::uint64_t location) {
+                        return std::int64_t(location / grid.orbit_stride(axis) % grid.orbit.of[axis].count);
+                    };
+                    holds = holds && within(step_of(point.location), step_of(chunk.first.location), chunk.orbits[axis]);
+                }
                 for (std::size_t axis = 0; axis < 2; ++axis)
                     holds = holds && within(point.coarse[axis], chunk.first.coarse[axis], chunk.cells[axis]) &&
                             within(point.fine[axis], chunk.first.fine[axis], chunk.fine[axis]);
-                templates += chunk.bins * chunk.cells[0] * chunk.cells[1] * chunk.fine[0] * chunk.fine[1];
+                templates += orbits * chunk.bins * chunk.cells[0] * chunk.cells[1] * chunk.fine[0] * chunk.fine[1];
                 if (!holds) continue;
                 ++holders;
                 CHECK(chunking.chunk_of(probe) == index);
@@ -157,7 +167,7 @@ void check_template(const Plan& plan, std::uint64_t index) {
     REQUIRE((box.first <= index && index < box.end()));
     CHECK(box.frequency.at(double(index - box.first)) == point.spins[0]);
     CHECK(box.corner.spins[1] == point.spins[1]);
-    CHECK(bank.same_location(box.first, index));
+    CHECK((bank.at(box.first).sky == bank.at(index).sky && bank.at(box.first).orbit == bank.at(index).orbit));
     const SpinBox& spins = plan.slices()[plan.slice_of_template(index)].spins;
     CHECK((spins.least[0] <= point.spins[0] && point.spins[0] <= spins.most[0]));
     CHECK(bank.box_from(bank.index_bound()).first == bank.index_bound());

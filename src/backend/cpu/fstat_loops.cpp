@@ -70,14 +70,22 @@ void add_samples(const CwSpan& span_in, const CwComplex* bins, int bins_used, Cw
     }
 }
 
-void fill_residual(const CwGeometry& geometry_in, const CwSpectrum& spectrum_in, CwComplex* __restrict residual) {
+void fill_residual(const CwGeometry& geometry_in, const CwSpectrum& spectrum_in, int block,
+                   CwComplex* __restrict residual) {
     const CwGeometry geometry = geometry_in;
-    const CwSpectrum spectrum = spectrum_in;
-    for (int sample = 0; sample < geometry.support; ++sample) {
-        const CwComplex value = cw_residual(geometry, spectrum, sample);
-        residual[sample].x = value.x;
-        residual[sample].y = value.y;
-    }
+    CwSpectrum spectrum = spectrum_in;
+    // Each call has a loop of its own, in which the compiler knows whether there is a swing.
+    const auto fill = [&](const CwSpectrum& own) __attribute__((always_inline)) {
+        CW_INDEPENDENT_ITERATIONS
+        for (int sample = 0; sample < geometry.support; ++sample) {
+            const CwComplex value = cw_residual(geometry, own, block, sample);
+            residual[sample].x = value.x;
+            residual[sample].y = value.y;
+        }
+    };
+    if (spectrum.swing.rate != 0) return fill(spectrum);
+    spectrum.swing = {};
+    fill(spectrum);
 }
 
 void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* __restrict product) {
@@ -194,8 +202,8 @@ void add_samples(const CwSpan& span, const CwComplex* bins, int bins_used, CwCom
     HWY_DYNAMIC_DISPATCH(add_samples)(span, bins, bins_used, a, b);
 }
 
-void fill_residual(const CwGeometry& geometry, const CwSpectrum& spectrum, CwComplex* residual) {
-    HWY_DYNAMIC_DISPATCH(fill_residual)(geometry, spectrum, residual);
+void fill_residual(const CwGeometry& geometry, const CwSpectrum& spectrum, int block, CwComplex* residual) {
+    HWY_DYNAMIC_DISPATCH(fill_residual)(geometry, spectrum, block, residual);
 }
 
 void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* product) {

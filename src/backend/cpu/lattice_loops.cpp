@@ -2,10 +2,12 @@
 
 #include "backend/cpu/bound_terms.hpp"
 #include "backend/cpu/cache_lines.hpp"
+#include "backend/cpu/gather.hpp"
 #include "backend/cpu/loops.hpp"
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/lattice_loops.cpp"
@@ -164,8 +166,44 @@ private:
                 starts_[index][line] = cw_pooled_place(lattice, &group, shape, footing.frequency);
             }
             for (int line = 0; line < lines_; ++line)
-                starts_[index][line] += nodes_[index][line] = first_bytes[nodes_[index][line]];
+                starts_[index][line] += node_starts_[index][line] = first_bytes[nodes_[index][line]];
         }
+    }
+
+    /// A bit for each of a vector of bundles that passes one pooled bound.
+    HWY_INLINE std::uint64_t passing_of(std::size_t bound, int line, int first) const {
+        ByteVector sums;
+        sum_codes<1, most_lines>(Bytes(), tile_.pooled[bound] + first, &starts_[0][line], lattice_.groups, &sums);
+        return lanes_reaching(Bytes(), sums, limits_at(first)[bound]);
+    }
+
+    /// Which bound discards most depends on the lines nearby. So a strip tries all of them on a sample, and
+    /// then always takes next the one that leaves the fewest bundles.
+    HWY_NOINLINE void order_bounds(int first, int vectors) {
+        constexpr int samples = 2;
+        using Bundles = std::array<std::uint64_t, samples>;
+        std::array<Bundles, CW_MAX_BOUNDS> passing{};
+        for (std::size_t bound = 0; bound < bounds_; ++bound)
+            for (int sample = 0; sample < samples; ++sample)
+                passing[bound][sample] =
+                    passing_of(bound, 0, first + (2 * sample + 1) * vectors / (2 * samples) * byte_lanes);
+        Bundles alive;
+        alive.fill(~std::uint64_t{0});
+        const auto left_by = [&](std::size_t bound) {
+            int count = 0;
+            for (int sample = 0; sample < samples; ++sample)
+                count += std::popcount(alive[sample] & passing[bound][sample]);
+            return count;
+        };
+        const int after_first = left_by(0);
+        const auto order = std::span(order_).first(bounds_);
+        std::iota(order.begin(), order.end(), 0);
+        for (auto next = order.begin(); next != order.end(); ++next) {
+            const auto best = std::ranges::min_element(next, order.end(), {}, left_by);
+            std::rotate(next, best, best + 1);
+            for (int sample = 0; sample < samples; ++sample) alive[sample] &= passing[*next][sample];
+        }
+        passes_.after_first += 1.0 * (after_first - left_by(0)) * lines_ * vectors / samples;
     }
 
     template <int vectors> HWY_INLINE void screen_strip(int count, int first) {
@@ -173,11 +211,12 @@ private:
             if (count < vectors) return screen_strip<vectors - 1>(count, first);
         const Bytes tag;
         const int groups = bounds_ == 0 ? 0 : lattice_.groups;
-        const CwByte* pooled = bounds_ == 0 ? nullptr : tile_.pooled[0] + first;
+        if (bounds_ > 1) order_bounds(first, vectors);
+        const CwByte* pooled = bounds_ == 0 ? nullptr : tile_.pooled[order_[0]] + first;
         ByteVector starts[vectors];
         for (int vector = 0; vector < vectors; ++vector)
             starts[vector] =
-                hn::Set(tag, static_cast<CwByte>(CW_GREATEST_BYTE - limits_at(first + vector * byte_lanes)[0]));
+                hn::Set(tag, static_cast<CwByte>(CW_GREATEST_BYTE - limits_at(first + vector * byte_lanes)[order_[0]]));
         for (int line = 0; line < lines_; ++line) {
             ByteVector sums[vectors];
             // Each starts so high that reaching its limit fills the byte.
@@ -201,21 +240,22 @@ private:
 
     /// Bundles that pass wait a little, while their bytes come from memory.
     HWY_NOINLINE void queue(int line, int first, std::uint64_t passing) {
-        for (std::size_t bound = 1; bound < bounds_ && passing != 0; ++bound) {
-            ByteVector sums;
-            sum_codes<1, most_lines>(Bytes(), tile_.pooled[bound] + first, &starts_[0][line], lattice_.groups, &sums);
-            passing &= lanes_reaching(Bytes(), sums, limits_at(first)[bound]);
-            // It costs about half as much as trying a bundle.
-            passes_.bundles += 0.5;
-        }
+        for (std::size_t place = 1; place < bounds_ && passing != 0; ++place)
+            passing &= passing_of(order_[place], line, first);
         for (; passing != 0 && first + std::countr_zero(passing) < positions_; passing &= passing - 1) {
             const int bin = (first + std::countr_zero(passing)) << shape_.bits[2];
+            if (is_single_) {
+                ++passes_.bundles;
+                ++passes_.after_first;
+                try_template(line, 0, bin);
+                continue;
+            }
             if (waiting_ == most_waiting) try_waiting(most_waiting / 2);
             queue_[waiting_++] = {line, bin};
             for (int index = 0; bounds_ > 0 && index < lattice_.groups; ++index) {
                 // The bundle's other lines start a few bins to either side.
-                const CwByte* bytes = tile_.bytes[0] + nodes_[index][line] + cw_bin_of(frequencies_[index][line]) +
-                                      (bin << lattice_.oversampling_bits);
+                const CwByte* bytes = tile_.bytes[0] + node_starts_[index][line] +
+                                      cw_bin_of(frequencies_[index][line]) + (bin << lattice_.oversampling_bits);
                 __builtin_prefetch(bytes - std::min(bin, 4));
                 __builtin_prefetch(bytes + 20);
             }
@@ -254,7 +294,7 @@ private:
     HWY_INLINE void sum_members(const CwByte* bytes, int line, int first_member, hn::Vec<Few>* sums) const {
         for (int member = 0; member < members; ++member) sums[member] = hn::Zero(Few());
         for (int index = 0; index < lattice_.groups; ++index) {
-            const CwByte* row = bytes + nodes_[index][line];
+            const CwByte* row = bytes + node_starts_[index][line];
             const unsigned frequency = frequencies_[index][line];
             const unsigned* shifts = &tile_.member_shifts[first_member * CW_MAX_GROUPS + index];
             for (int member = 0; member < members; ++member)
@@ -278,28 +318,34 @@ private:
             alive &= reaching;
             if (bound == 0 && alive != 0) passes_.after_first += std::popcount(alive);
         }
-        const CwLine own =
-            cw_member_line(shape_, {corner_.point, {first_spins_[line], second_spins_[line], corner_.spin[2]}}, member);
-        for (; alive != 0; alive &= alive - 1) try_template(own, first_bin + (std::countr_zero(alive) >> oversampling));
+        for (; alive != 0; alive &= alive - 1)
+            try_template(line, member, first_bin + (std::countr_zero(alive) >> oversampling));
     }
 
-    HWY_NOINLINE void try_template(const CwLine& line, int bin) {
-        ++passes_.templates;
-        Candidate candidate{cw_template_index(lattice_, first_index_ + tables_.point_offsets[line.point], line, bin)};
-        Toplists& toplists = *toplists_[toplists_.size() == 1 ? 0 : tables_.band_of(candidate.index) - first_band_];
-        const Ranking& ranking = job_.ranking;
-        // Each detector can only lower a statistic, so most templates drop out before all are summed.
-        for (int channel = 0; channel < ranking.channels; ++channel) {
-            cw_gather_line(&candidate, channel, lattice_, tables_.groups.data(), tables_.places.data(),
-                           tables_.links.data(), line,
-                           tile_.rows + channel * tile_.channel_stride + (bin << lattice_.oversampling_bits),
-                           ranking.statistics.count_threshold);
-            if (std::ranges::none_of(sweep_.lists(), [&](int list) {
-                    const CwRank& threshold = toplists.thresholds()[list];
-                    return cw_reaches(cw_rank(threshold.kind, &ranking.statistics, channel + 1, &candidate), threshold);
-                }))
-                return;
+    /// Where a template finds its value of each segment.
+    HWY_INLINE void find_offsets(int line, int member, int bin) {
+        for (int index = 0; index < lattice_.groups; ++index) {
+            const CwGroup& group = tables_.groups[index];
+            const int* __restrict links = &tables_.links[group.first_link + nodes_[index][line] * group.segments];
+            const int shift =
+                cw_bin_of(frequencies_[index][line] + tile_.member_shifts[member * CW_MAX_GROUPS + index]) +
+                (bin << lattice_.oversampling_bits);
+            int* __restrict offsets = &offsets_[group.first_segment];
+#pragma GCC unroll 1
+            for (int segment = 0; segment < group.segments; ++segment) offsets[segment] = links[segment] + shift;
         }
+    }
+
+    HWY_NOINLINE void try_template(int line, int member, int bin) {
+        ++passes_.templates;
+        const CwLine own =
+            cw_member_line(shape_, {corner_.point, {first_spins_[line], second_spins_[line], corner_.spin[2]}}, member);
+        Candidate candidate{cw_template_index(lattice_, first_index_ + tables_.point_offsets[own.point], own, bin)};
+        Toplists& toplists = *toplists_[toplists_.size() == 1 ? 0 : tables_.band_of(candidate.index) - first_band_];
+        find_offsets(line, member, bin);
+        if (!gather_if_ranked(candidate, job_.ranking, sweep_.lists(), toplists.thresholds(), tile_.rows, offsets_,
+                              tile_.channel_stride))
+            return;
         for (const int list : sweep_.lists()) toplists.offer(list, candidate);
         // Lists that are filling raise their thresholds fast.
         if (++offers_ % (64 * toplists_.size()) == 0) find_limits();
@@ -320,14 +366,19 @@ private:
     /// A bit for each bin of a bundle's part of a node's row that is a template's.
     const std::uint64_t template_bins_ = ((std::uint64_t{1} << (1 << cw_stride_bits(lattice_, shape_))) - 1) /
                                          ((1U << (1 << lattice_.oversampling_bits)) - 1);
+    /// A bundle of one template has been bounded by its own bytes already.
+    const bool is_single_ = shape_.bits[0] + shape_.bits[1] + shape_.bits[2] == 0;
+    std::array<std::size_t, CW_MAX_BOUNDS> order_{};
+    std::vector<int> offsets_ = std::vector<int>(job_.segments.size());
     LatticeSweep::Passes passes_;
     std::vector<LatticeSweep::Limits> limits_ = std::vector<LatticeSweep::Limits>(tile_.run_bands.size());
     std::size_t offers_ = 0;
     int lines_ = 0, waiting_ = 0;
     std::array<std::pair<int, int>, most_waiting> queue_;  ///< Lines, and the first bins of their bundles
     HWY_ALIGN int first_spins_[most_lines] = {}, second_spins_[most_lines] = {};
-    /// By group and line: where its node's bytes start, its frequency in them, and where its pooled bytes start.
-    HWY_ALIGN int nodes_[CW_MAX_GROUPS][most_lines];
+    /// By group and line: its node, where that node's bytes start, its frequency in them, and where its pooled bytes
+    /// start.
+    HWY_ALIGN int nodes_[CW_MAX_GROUPS][most_lines], node_starts_[CW_MAX_GROUPS][most_lines];
     HWY_ALIGN unsigned frequencies_[CW_MAX_GROUPS][most_lines];
     HWY_ALIGN int starts_[CW_MAX_GROUPS][most_lines];
 };

@@ -39,8 +39,7 @@ std::uint64_t middle_band(const Job& job, int cell) {
 }  // namespace
 
 std::uint64_t LatticeSelector::bytes(const Shape& shape) {
-    const std::uint64_t bounds = shape.geometry.channels == 1 ? 1 : Sweep::most_bounds(shape.geometry.channels);
-    return bounds * (sizeof(CwCode) * shape.lattice.values + shape.lattice.bytes);
+    return Sweep::held_bounds(shape) * (sizeof(CwCode) * shape.lattice.values + shape.lattice.bytes);
 }
 
 void LatticeSelector::encode_all_rows(LatticeTile& tile, const LatticeSweep& sweep) {
@@ -73,6 +72,7 @@ void LatticeSelector::encode(const LatticeTile& tile, const LatticeSweep& sweep,
 
 int LatticeSelector::screen(const LatticeTile& tile, LatticeSweep& sweep, int first, int end, BandToplists& toplists) {
     const BandRun bands = tile.job.bands_of_tile(tile.cell);
+    const std::uint64_t middle = middle_band(tile.job, tile.cell);
     const bool is_alone = scratch_.size() == 1;
     const auto take_turn = [&](std::size_t, unsigned) {
         BandToplists own(tile.job.ranking);
@@ -84,7 +84,7 @@ int LatticeSelector::screen(const LatticeTile& tile, LatticeSweep& sweep, int fi
         for (int turn = 0; turn < batches_in_a_turn && first < end && !sweep.is_stale(); ++turn) {
             const int batch = first++;
             if (!is_alone) own.raise(bands.first, toplists.thresholds(bands));
-            sweep.tighten(toplists.thresholds(middle_band(tile.job, tile.cell)));
+            sweep.tighten(toplists.thresholds(middle));
             copy = sweep;
             lock.unlock();
             const LatticeSweep::Passes passes =

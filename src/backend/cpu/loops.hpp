@@ -16,7 +16,7 @@ inline constexpr int overread = 256;
 
 /// Adds one SFT's samples to the series weighted by a and by b.
 void add_samples(const CwSpan& span, const CwComplex* bins, int bins_used, CwComplex* a, CwComplex* b);
-void fill_residual(const CwGeometry& geometry, const CwSpectrum& spectrum, CwComplex* residual);
+void fill_residual(const CwGeometry& geometry, const CwSpectrum& spectrum, int block, CwComplex* residual);
 void multiply(const CwComplex* a, const CwComplex* b, int count, CwComplex* product);
 /// Adds one SFT to the antenna sums at `count` knots. `sums` holds aa of each knot, then bb, then ab.
 void add_to_knots(const CwSpan& span, const CwVariance* variances, int count, float* sums);

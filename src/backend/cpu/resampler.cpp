@@ -97,9 +97,8 @@ void Resampler::fill_row(const CwSegment& segment, std::span<const CwSpectrum> s
         spectra = spectra.subspan(group.size());
         int first_block = segment.blocks;
         int end_block = 0;
-        for (std::size_t index = 0; index < group.size(); ++index) {
-            fill_residual(geometry_, group[index], residuals_[index].data());
-            const auto [first, end] = blocks_of(geometry_, group[index]);
+        for (const CwSpectrum& spectrum : group) {
+            const auto [first, end] = blocks_of(geometry_, spectrum);
             first_block = std::min(first_block, first);
             end_block = std::max(end_block, end);
         }
@@ -109,6 +108,8 @@ void Resampler::fill_row(const CwSegment& segment, std::span<const CwSpectrum> s
                                                      block + 1 < end_block ? series_values(geometry_, 1) : 0)),
                              group.size() * 2 * geometry_.streams);
             for (std::size_t index = 0; index < group.size(); ++index) {
+                if (block == first_block || group[index].swing.rate != 0)
+                    fill_residual(geometry_, group[index], block, residuals_[index].data());
                 const CwBlockPart part = cw_block_part(geometry_, group[index], block);
                 if (part.first >= part.end) continue;
                 transform_block(series + place_of(segment.first_block + block, 0), residuals_[index].data(), ahead);

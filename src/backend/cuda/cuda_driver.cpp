@@ -2,13 +2,12 @@
 
 #include "backend/cuda/check.hpp"
 #include "backend/cuda/oldest_card.hpp"
-#include "backend/cuda/stream.hpp"
 
 #include <cufft.h>
 #include <fmt/format.h>
 
 #include <cstring>
-#include <optional>
+#include <list>
 
 namespace cwsearch {
 
@@ -30,44 +29,44 @@ struct CudaMemory final : DeviceMemory {
     void* address = nullptr;
 };
 
-/// Host memory that the device reads by itself. `known` names it meanwhile.
-struct PinnedMemory final : DeviceMemory {
-    explicit PinnedMemory(std::span<const std::byte>& name) : known(name) {}
-    ~PinnedMemory() override { cudaHostUnregister(const_cast<std::byte*>(std::exchange(known, {}).data())); }
-    std::span<const std::byte>& known;
+using Ranges = std::list<std::span<const std::byte>>;
+
+/// Host memory that the device reads by itself. It is listed among `pinned` meanwhile.
+class PinnedMemory final : public DeviceMemory {
+public:
+    PinnedMemory(Ranges& pinned, std::span<const std::byte> bytes)
+        : pinned_(pinned), own_(pinned.insert(pinned.end(), bytes)) {}
+    ~PinnedMemory() override {
+        cudaHostUnregister(const_cast<std::byte*>(own_->data()));
+        pinned_.erase(own_);
+    }
+
+private:
+    Ranges& pinned_;
+    Ranges::iterator own_;
 };
 
 void*& address_of(DeviceMemory& memory) { return static_cast<CudaMemory&>(memory).address; }
 
-template <class... Values> std::string bytes_of(const Values&... values) {
-    std::string bytes;
-    (bytes.append(reinterpret_cast<const char*>(&values), sizeof(Values)), ...);
-    return bytes;
-}
-
 class CudaFft final : public DeviceFft {
 public:
-    explicit CudaFft(CudaStream& stream) : stream_(stream) { check(cufftCreate(&plan_), "planning an FFT"); }
+    explicit CudaFft(cudaStream_t stream) : stream_(stream) { check(cufftCreate(&plan_), "planning an FFT"); }
     ~CudaFft() override { cufftDestroy(plan_); }
 
     void make(int length, int batch) {
         check(cufftSetAutoAllocation(plan_, 0), "planning an FFT");
         check(cufftMakePlan1d(plan_, length, CUFFT_C2C, batch, &scratch_bytes_), "planning an FFT");
-        check(cufftSetStream(plan_, stream_.flushed()), "planning an FFT");
-        // The handle may be that of an earlier plan.
-        stream_.forget_graphs();
+        check(cufftSetStream(plan_, stream_), "planning an FFT");
     }
     std::size_t scratch_bytes() const override { return scratch_bytes_; }
-    void run(DeviceMemory& data, DeviceMemory& scratch, int /*batches*/) override {
+    void run(DeviceMemory& data, DeviceMemory& scratch) override {
         if (!std::exchange(has_scratch_, true)) check(cufftSetWorkArea(plan_, address_of(scratch)), "an FFT");
         auto* values = static_cast<cufftComplex*>(address_of(data));
-        stream_.add("fft" + bytes_of(plan_), [this, values](cudaStream_t) {
-            check(cufftExecC2C(plan_, values, values, CUFFT_FORWARD), "an FFT");
-        });
+        check(cufftExecC2C(plan_, values, values, CUFFT_FORWARD), "an FFT");
     }
 
 private:
-    CudaStream& stream_;
+    cudaStream_t stream_;
     cufftHandle plan_ = 0;
     std::size_t scratch_bytes_ = 0;
     bool has_scratch_ = false;
@@ -79,7 +78,9 @@ public:
     explicit CudaDevice(int index) {
         check(cudaSetDevice(index), "opening the device");
         check(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync), "opening the device");
-        stream_.emplace();
+        cudaStream_t stream = nullptr;
+        check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "opening the device");
+        stream_.reset(stream);
         void* staging = nullptr;
         check(cudaMallocHost(&staging, staging_bytes), "allocating pinned memory");
         staging_.reset(static_cast<std::byte*>(staging));
@@ -110,12 +111,14 @@ public:
             cudaGetLastError();
             return nullptr;
         }
-        pinned_ = bytes;
-        return std::make_unique<PinnedMemory>(pinned_);
+        return std::make_unique<PinnedMemory>(pinned_, bytes);
     }
 
     void write(DeviceMemory& to, std::span<const std::byte> from) override {
-        if (std::less_equal()(pinned_.data(), from.data()) && std::less()(from.data(), pinned_.data() + pinned_.size()))
+        if (std::ranges::any_of(pinned_, [&](std::span<const std::byte> range) {
+                return std::less_equal()(range.data(), from.data()) &&
+                       std::less()(from.data(), range.data() + range.size());
+            }))
             return check(cudaMemcpyAsync(address_of(to), from.data(), from.size(), cudaMemcpyHostToDevice, stream()),
                          "a transfer");
         for (auto* address = static_cast<std::byte*>(address_of(to)); !from.empty();) {
@@ -147,27 +150,17 @@ public:
 
     void launch(Kernel kernel, std::size_t groups, std::span<const std::byte> arguments,
                 std::span<DeviceMemory* const> buffers) override {
-        std::string values(reinterpret_cast<const char*>(arguments.data()), arguments.size());
-        std::string key = bytes_of(kernel, groups) + values;
-        std::vector<void*> parameters{nullptr};
-        for (DeviceMemory* buffer : buffers) {
-            key += bytes_of(address_of(*buffer));
-            parameters.push_back(&address_of(*buffer));
-        }
-        stream_->add(key, [kernel, grid = dim3(groups), group = dim3(group_size()), values = std::move(values),
-                           parameters = std::move(parameters)](cudaStream_t stream) mutable {
-            parameters[0] = values.data();
-            check(cudaLaunchKernel(cuda_kernel(kernel), grid, group, parameters.data(), 0, stream), "a kernel launch");
-        });
+        std::vector<void*> parameters{const_cast<std::byte*>(arguments.data())};
+        for (DeviceMemory* buffer : buffers) parameters.push_back(&address_of(*buffer));
+        check(cudaLaunchKernel(cuda_kernel(kernel), dim3(groups), dim3(group_size()), parameters.data(), 0, stream()),
+              "a kernel launch");
     }
 
-    std::unique_ptr<DeviceFft> plan_fft(int length, int batch, int /*widest*/) override {
-        auto fft = std::make_unique<CudaFft>(*stream_);
+    std::unique_ptr<DeviceFft> plan_fft(int length, int batch) override {
+        auto fft = std::make_unique<CudaFft>(stream());
         fft->make(length, batch);
         return fft;
     }
-
-    void end_run() override { stream_->flushed(); }
 
     void stamp() override {
         if (stamps_ == events_.size()) check(cudaEventCreate(&events_.emplace_back()), "timing");
@@ -188,7 +181,7 @@ public:
 private:
     static constexpr std::size_t staging_bytes = std::size_t{4} << 20;
 
-    cudaStream_t stream() { return stream_->flushed(); }
+    cudaStream_t stream() { return stream_.get(); }
 
     void wait() {
         check(cudaStreamSynchronize(stream()), "the device's work");
@@ -196,9 +189,9 @@ private:
     }
 
     std::unique_ptr<std::byte, cudaError_t (*)(void*)> staging_{nullptr, cudaFreeHost};
-    std::optional<CudaStream> stream_;
+    std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> stream_{nullptr, cudaStreamDestroy};
     std::size_t staged_ = 0;
-    std::span<const std::byte> pinned_;
+    Ranges pinned_;
     std::vector<cudaEvent_t> events_;
     std::size_t stamps_ = 0;
 };

@@ -39,16 +39,11 @@ public:
 class DeviceFft {
 public:
     virtual ~DeviceFft() = default;
-    /// The scratch memory that each batch needs.
     virtual std::size_t scratch_bytes() const = 0;
     /// Device memory that the library holds by itself, such as tables.
     virtual std::size_t own_bytes() const { return 0; }
-    /// How many batches, one after another in `data`, it can transform at once for little more of the host's time than
-    /// one.
-    virtual int widest() const { return 1; }
-    /// A batch gets the same bits whether it is one of 1 or of `widest`. Every call is given the same buffers, but for
-    /// OpenCL's own check of a new plan.
-    virtual void run(DeviceMemory& data, DeviceMemory& scratch, int batches) = 0;
+    /// Every call is given the same buffers, but for OpenCL's own check of a new plan.
+    virtual void run(DeviceMemory& data, DeviceMemory& scratch) = 0;
     /// Follows that check.
     virtual void forget_buffers() {}
 };
@@ -75,11 +70,8 @@ public:
     /// Runs `groups` groups in one dimension. `arguments` is the kernel's first parameter, and the buffers follow it.
     virtual void launch(Kernel kernel, std::size_t groups, std::span<const std::byte> arguments,
                         std::span<DeviceMemory* const> buffers) = 0;
-    /// `widest` is what is asked of DeviceFft::widest. The plan may give 1.
-    virtual std::unique_ptr<DeviceFft> plan_fft(int length, int batch, int widest) = 0;
+    virtual std::unique_ptr<DeviceFft> plan_fft(int length, int batch) = 0;
 
-    /// A hint: the launches from one call to the next may well recur as they are.
-    virtual void end_run() {}
     /// Notes the device's clock when it reaches this point of the queue.
     virtual void stamp() = 0;
     /// After a `read`: the seconds from each stamp to the next. Forgets the stamps.

@@ -48,7 +48,6 @@ std::vector<float> GpuDirect::evaluate(const DirectJob& job) {
     const Shape& shape = workspace_.shape();
     const int detectors = shape.geometry.detectors;
     workspace_.use_direct_method();
-    workspace_.time_stages_apart(true);
     upload(job);
     const std::vector<int>& first_sfts = workspace_.data().first_sfts;
     const auto sfts_of = [&](int segment) {

@@ -104,7 +104,7 @@ void GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, co
         .index_stride2 = job_->fine.stride2,
         .screen = screen,
         .places = workspace_.layout().places,
-        .band_bins = job_->bands.size() > 1 ? job_->fine.band_bins : 0,
+        .band_bins = job_->fine.band_bins,
         .band_offset = job_->fine.band_offset,
         .bins = job_->fine.bins,
         .first_resident_cell = first_resident_cell_,
@@ -116,11 +116,8 @@ void GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, co
         .end_position = positions.second,
         .capacity = workspace_.layout().survivor_capacity,
         .launch = store_.expect({sweep.lists(), size_of(range) * members, observe, band_finder(*job_)})};
-    for (const int list : sweep.lists()) {
-        arguments.lists[arguments.list_count] = list;
-        arguments.thresholds[arguments.list_count++] = toplists_->thresholds(job_->bands.first)[list];
-    }
-    if (job_->bands.size() > 1) upload_thresholds();
+    for (const int list : sweep.lists()) arguments.lists[arguments.list_count++] = list;
+    upload_thresholds();
     workspace_.launch(Kernel::select, std::size_t(length_of(cells)) * arguments.groups_per_cell, arguments, segments,
                       shifts, offsets, rows, pooled, band_thresholds, survivors, outcome);
 }

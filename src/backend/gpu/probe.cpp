@@ -34,10 +34,10 @@ template <class Step> double queued_step_rate(Device& device, DeviceMemory& resu
 
 double fft_points_per_second(Device& device, int length, int batch) {
     const std::size_t points = std::size_t(length) * batch;
-    const std::unique_ptr<DeviceFft> fft = device.plan_fft(length, batch, 1);
+    const std::unique_ptr<DeviceFft> fft = device.plan_fft(length, batch);
     const std::unique_ptr<DeviceMemory> data = device.allocate(points * sizeof(CwComplex));
     const std::unique_ptr<DeviceMemory> scratch = device.allocate(std::max<std::size_t>(fft->scratch_bytes(), 16));
-    return static_cast<double>(points) * queued_step_rate(device, *data, [&] { fft->run(*data, *scratch, 1); });
+    return static_cast<double>(points) * queued_step_rate(device, *data, [&] { fft->run(*data, *scratch); });
 }
 
 double copy_bytes_per_second(Device& device) {

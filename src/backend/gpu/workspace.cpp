@@ -47,23 +47,8 @@ Workspace::Workspace(Device& device, const Shape& shape, MemoryRequest memory, C
 
 void Workspace::plan_ffts() {
     const CwGeometry& geometry = shape_.geometry;
-    // Whatever the budget, so that it cannot change an FFT's kernels.
-    const auto widest = [](int items, int batch) { return items > batch ? DeviceLayout::most_batches : 1; };
-    long_fft_ = device_->plan_fft(geometry.long_length, 2 * geometry.streams * shape_.segments_per_transform,
-                                  widest(shape_.segments, shape_.segments_per_transform));
-    short_fft_ = device_->plan_fft(geometry.block_length, 2 * geometry.streams * shape_.blocks_per_transform,
-                                   widest(shape_.tasks, shape_.blocks_per_transform));
-}
-
-int Workspace::most_long_batches() const {
-    const std::uint64_t room =
-        std::min(layout_.bytes[Buffer::long_batch] / long_batch_bytes(shape_),
-                 layout_.bytes[Buffer::short_batch] / std::max<std::size_t>(long_fft_->scratch_bytes(), 1));
-    return static_cast<int>(std::min<std::uint64_t>(long_fft_->widest(), room));
-}
-
-int Workspace::most_short_batches() const {
-    return short_fft_->scratch_bytes() > 0 ? 1 : std::min(short_fft_->widest(), layout_.batches);
+    long_fft_ = device_->plan_fft(geometry.long_length, 2 * geometry.streams * shape_.segments_per_transform);
+    short_fft_ = device_->plan_fft(geometry.block_length, 2 * geometry.streams * shape_.blocks_per_transform);
 }
 
 void Workspace::hold(Buffer first, Buffer end) {
@@ -113,8 +98,7 @@ double Workspace::finish() {
     if (const int steps = std::exchange(queued_steps_, 0); steps > 0)
         steps_per_wait_ = static_cast<int>(std::clamp(seconds_per_wait * steps / (reading.without_selection + 1e-6),
                                                       1.0, double{most_queued_launches}));
-    if (outcome_.broken_blocks != 0)
-        throw DeviceFailure("wrong results: spectra of 2F do not keep the power of their time series");
+    if (outcome_.broken_blocks != 0) throw BrokenBlocks();
     check_cancel_();
     return reading.last_stage;
 }

@@ -9,6 +9,11 @@
 
 namespace cwsearch {
 
+/// Blocks of 2F have failed the check of their power.
+struct BrokenBlocks : DeviceFailure {
+    BrokenBlocks() : DeviceFailure("wrong results: spectra of 2F do not keep the power of their time series") {}
+};
+
 /// A device with the buffers and FFT plans of one Shape.
 class Workspace {
 public:
@@ -48,19 +53,11 @@ public:
         ++queued_launches_;
         if (groups > 0) device_->launch(kernel, groups, std::as_bytes(std::span(&arguments, 1)), memory);
     }
-    void transform_long(int batches) {
-        long_fft_->run(memory_of(Buffer::long_batch), memory_of(Buffer::short_batch), batches);
-    }
-    void transform_short(int batches) {
-        short_fft_->run(memory_of(Buffer::short_batch), memory_of(Buffer::fft_scratch), batches);
-    }
-    /// As far as the FFT's plan and the buffers allow.
-    int most_long_batches() const;
-    int most_short_batches() const;
+    void transform_long() { long_fft_->run(memory_of(Buffer::long_batch), memory_of(Buffer::short_batch)); }
+    void transform_short() { short_fft_->run(memory_of(Buffer::short_batch), memory_of(Buffer::fft_scratch)); }
 
     /// The work that follows counts towards this stage.
     void begin(EngineUsage::Stage stage) { clock_.begin(stage); }
-    void time_stages_apart(bool apart) { clock_.time_apart(apart); }
 
     /// Waits for the device. Returns the seconds of the last stage.
     double finish();

@@ -53,7 +53,7 @@ void check_fft(Queue& queue, DeviceFft& fft, int length, int batch) {
     const std::unique_ptr<DeviceMemory> data = queue.allocate(bytes.size() * batch);
     const std::unique_ptr<DeviceMemory> scratch = queue.allocate(std::max<std::size_t>(fft.scratch_bytes(), 16));
     for (const std::size_t offset : offsets) queue.write(*data, offset, bytes);
-    fft.run(*data, *scratch, 1);
+    fft.run(*data, *scratch);
     fft.forget_buffers();
     for (const std::size_t offset : offsets) {
         queue.read(*data, offset, bytes);

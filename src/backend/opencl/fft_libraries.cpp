@@ -13,10 +13,10 @@ namespace {
 
 class Vkfft final : public DeviceFft {
 public:
-    Vkfft(const Session& session, int length, int batch, int widest) : session_(session), widest_(widest) {
+    Vkfft(const Session& session, int length, int batch) : session_(session) {
         CwVkfft* plan = nullptr;
-        const int status = cw_vkfft_plan(&plan, session.device, session.context.get(), length, batch, widest_,
-                                         {this, build, make_table});
+        const int status =
+            cw_vkfft_plan(&plan, session.device, session.context.get(), length, batch, {this, build, make_table});
         plan_.reset(plan);
         if (failure_) std::rethrow_exception(failure_);
         require_success(status, "planning an FFT");
@@ -24,11 +24,8 @@ public:
 
     std::size_t scratch_bytes() const override { return cw_vkfft_scratch_bytes(plan_.get()); }
     std::size_t own_bytes() const override { return table_bytes_; }
-    int widest() const override { return widest_; }
-    bool can_run_fewer() const { return cw_vkfft_parts_batches(plan_.get()); }
-    void run(DeviceMemory& data, DeviceMemory& scratch, int batches) override {
-        require_success(cw_vkfft_run(plan_.get(), session_.queue.get(), handle_of(data), handle_of(scratch), batches),
-                        "an FFT");
+    void run(DeviceMemory& data, DeviceMemory& scratch) override {
+        require_success(cw_vkfft_run(plan_.get(), session_.queue.get(), handle_of(data), handle_of(scratch)), "an FFT");
     }
     void forget_buffers() override { cw_vkfft_forget_buffers(plan_.get()); }
 
@@ -61,7 +58,6 @@ private:
     }
 
     const Session& session_;
-    int widest_;
     std::size_t table_bytes_ = 0;
     std::exception_ptr failure_;
     std::unique_ptr<CwVkfft, void (*)(CwVkfft*)> plan_{nullptr, cw_vkfft_free};
@@ -92,7 +88,7 @@ public:
     std::size_t scratch_bytes() const override { return scratch_bytes_; }
     /// clFFT's twiddle factors are constants in its kernels, of which a plan has a few.
     std::size_t own_bytes() const override { return 3 * sizeof(cl_float2) * std::min<std::size_t>(length_, 4096); }
-    void run(DeviceMemory& data, DeviceMemory& scratch, int /*batches*/) override {
+    void run(DeviceMemory& data, DeviceMemory& scratch) override {
         cl_mem buffer = handle_of(data);
         check(clfftEnqueueTransform(plan_, CLFFT_FORWARD, 1, &queue_, 0, nullptr, nullptr, &buffer, nullptr,
                                     scratch_bytes_ > 0 ? handle_of(scratch) : nullptr),
@@ -108,14 +104,11 @@ private:
 
 }  // namespace
 
-std::unique_ptr<DeviceFft> plan_vkfft(const Session& session, int length, int batch, int widest) {
-    auto fft = std::make_unique<Vkfft>(session, length, batch, widest);
-    if (widest == 1 || fft->can_run_fewer()) return fft;
-    fft.reset();
-    return std::make_unique<Vkfft>(session, length, batch, 1);
+std::unique_ptr<DeviceFft> plan_vkfft(const Session& session, int length, int batch) {
+    return std::make_unique<Vkfft>(session, length, batch);
 }
 
-std::unique_ptr<DeviceFft> plan_clfft(const Session& session, int length, int batch, int /*widest*/) {
+std::unique_ptr<DeviceFft> plan_clfft(const Session& session, int length, int batch) {
     auto fft = std::make_unique<Clfft>(session, length);
     fft->make(batch);
     return fft;

@@ -75,21 +75,21 @@ public:
         queue_.run(kernel, groups, group_size_);
     }
 
-    std::unique_ptr<DeviceFft> plan_fft(int length, int batch, int widest) override {
+    std::unique_ptr<DeviceFft> plan_fft(int length, int batch) override {
         // A plan that is made again needs no second check, for which the budget would have no room.
-        if (const auto known = planners_.find({length, batch, widest}); known != planners_.end())
-            return known->second(session_, length, batch, widest);
-        if (options_.fft_library == "clfft") return checked_plan(plan_clfft, length, batch, widest);
+        if (const auto known = planners_.find({length, batch}); known != planners_.end())
+            return known->second(session_, length, batch);
+        if (options_.fft_library == "clfft") return checked_plan(plan_clfft, length, batch);
         std::string cause;
         try {
-            return checked_plan(plan_vkfft, length, batch, widest);
+            return checked_plan(plan_vkfft, length, batch);
         } catch (const DeviceFailure& failure) {
             if (!options_.fft_library.empty() || failure.kind() == DeviceFailure::Kind::out_of_memory) throw;
             cause = failure.what();
         }
         log_(fmt::format("VkFFT is unusable for {} points: {}. Trying clFFT.", length, cause));
         try {
-            return checked_plan(plan_clfft, length, batch, widest);
+            return checked_plan(plan_clfft, length, batch);
         } catch (const DeviceFailure& failure) {
             throw DeviceFailure(fmt::format("with VkFFT, {}; with clFFT, {}", cause, failure.what()), failure.kind());
         }
@@ -116,14 +116,14 @@ private:
         });
     }
 
-    std::unique_ptr<DeviceFft> checked_plan(Planner planner, int length, int batch, int widest) {
+    std::unique_ptr<DeviceFft> checked_plan(Planner planner, int length, int batch) {
         if (sizeof(cl_float2) * length * batch > largest_allocation_)
             throw DeviceFailure(
                 fmt::format("a batch of FFTs exceeds the device's largest buffer, {} KiB", largest_allocation_ >> 10),
                 DeviceFailure::Kind::out_of_memory);
-        std::unique_ptr<DeviceFft> fft = planner(session_, length, batch, widest);
+        std::unique_ptr<DeviceFft> fft = planner(session_, length, batch);
         check_fft(queue_, *fft, length, batch);
-        planners_[{length, batch, widest}] = planner;
+        planners_[{length, batch}] = planner;
         return fft;
     }
 
@@ -135,7 +135,7 @@ private:
     std::size_t group_size_;
     std::vector<Owned<cl_kernel>> kernels_;
     std::map<Kernel, std::vector<DeviceMemory*>> bound_buffers_;
-    std::map<std::array<int, 3>, Planner> planners_;  ///< That passed the check, by their sizes
+    std::map<std::pair<int, int>, Planner> planners_;  ///< That passed the check, by their sizes
 };
 
 }  // namespace

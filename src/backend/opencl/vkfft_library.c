@@ -1,5 +1,7 @@
 #include "backend/opencl/vkfft_library.h"
 
+#include <stdbool.h>
+
 // VkFFT's own way of saving programs stops at a binary's first zero byte, and it does not report the size of its
 // tables. So its calls that make them are redirected.
 static _Thread_local CwVkfftHooks active_hooks;
@@ -78,22 +80,19 @@ struct CwVkfft {
     cl_command_queue queue;
     cl_mem data, scratch;
     uint64_t bytes;
-    uint64_t batch, batch_bytes;
     Launches launches;
 };
 
-int cw_vkfft_plan(CwVkfft** result, cl_device_id device, cl_context context, int length, int batch, int widest,
+int cw_vkfft_plan(CwVkfft** result, cl_device_id device, cl_context context, int length, int batch,
                   CwVkfftHooks hooks) {
     CwVkfft* plan = calloc(1, sizeof(CwVkfft));
     if (!plan) return VKFFT_ERROR_MALLOC_FAILED;
     plan->device = device;
     plan->context = context;
-    plan->batch = batch;
-    plan->batch_bytes = sizeof(cl_float2) * length * batch;
-    plan->bytes = plan->batch_bytes * widest;
+    plan->bytes = sizeof(cl_float2) * length * batch;
     const VkFFTConfiguration configuration = {.FFTdim = 1,
                                               .size = {length},
-                                              .numberBatches = (uint64_t)batch * widest,
+                                              .numberBatches = batch,
                                               .makeForwardPlanOnly = 1,
                                               .device = &plan->device,
                                               .context = &plan->context,
@@ -112,12 +111,7 @@ int cw_vkfft_plan(CwVkfft** result, cl_device_id device, cl_context context, int
     return status;
 }
 
-int cw_vkfft_run(CwVkfft* plan, cl_command_queue queue, cl_mem data, cl_mem scratch, int batches) {
-    uint64_t* series = &plan->application.localFFTPlan->actualFFTSizePerAxis[0][1];
-    if (*series != plan->batch * batches) {
-        *series = plan->batch * batches;
-        plan->launches.repeatable = false;
-    }
+int cw_vkfft_run(CwVkfft* plan, cl_command_queue queue, cl_mem data, cl_mem scratch) {
     if (plan->launches.repeatable)
         return repeat(&plan->launches, queue) == CL_SUCCESS ? VKFFT_SUCCESS : VKFFT_ERROR_FAILED_TO_LAUNCH_KERNEL;
     plan->launches = (Launches){.repeatable = true};
@@ -130,15 +124,10 @@ int cw_vkfft_run(CwVkfft* plan, cl_command_queue queue, cl_mem data, cl_mem scra
     return VkFFTAppend(&plan->application, forward, &launch);
 }
 
-bool cw_vkfft_parts_batches(const CwVkfft* plan) {
-    const VkFFTPlan* passes = plan->application.localFFTPlan;
-    return passes->numAxisUploads[0] > 1 || plan->batch % passes->axes[0][0].axisBlock[1] == 0;
-}
-
 void cw_vkfft_forget_buffers(CwVkfft* plan) { plan->launches.repeatable = false; }
 
 size_t cw_vkfft_scratch_bytes(const CwVkfft* plan) {
-    return plan->application.localFFTPlan->numAxisUploads[0] > 1 ? plan->batch_bytes : 0;
+    return plan->application.localFFTPlan->numAxisUploads[0] > 1 ? plan->bytes : 0;
 }
 
 void cw_vkfft_free(CwVkfft* plan) {

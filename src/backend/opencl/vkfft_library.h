@@ -2,7 +2,6 @@
 #pragma once
 
 #include <CL/cl.h>
-#include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,15 +16,11 @@ typedef struct {
 
 typedef struct CwVkfft CwVkfft;
 
-/// These two return 0, or VkFFT's error number. A run takes `widest` batches.
-int cw_vkfft_plan(CwVkfft** plan, cl_device_id device, cl_context context, int length, int batch, int widest,
-                  CwVkfftHooks hooks);
-int cw_vkfft_run(CwVkfft* plan, cl_command_queue queue, cl_mem data, cl_mem scratch, int batches);
-/// Whether no work-group spans two batches, so that a run may take fewer.
-bool cw_vkfft_parts_batches(const CwVkfft* plan);
+/// These two return 0, or VkFFT's error number.
+int cw_vkfft_plan(CwVkfft** plan, cl_device_id device, cl_context context, int length, int batch, CwVkfftHooks hooks);
+int cw_vkfft_run(CwVkfft* plan, cl_command_queue queue, cl_mem data, cl_mem scratch);
 /// Until this is called, every run must be given the same buffers.
 void cw_vkfft_forget_buffers(CwVkfft* plan);
-/// For each batch.
 size_t cw_vkfft_scratch_bytes(const CwVkfft* plan);
 void cw_vkfft_free(CwVkfft* plan);
 

@@ -7,7 +7,6 @@
 //   FAULTY_TWINS     if set, a platform before that one lists them too, with this OpenCL version and no bus addresses,
 //                    and cannot open them
 //   FAULTY_SMALL     if set, they have work-groups of 64, 16 KiB of local memory, buffers of 8 MiB and 40 MiB in all
-//   FAULTY_SPEED     their clocks claim that they are so many times as fast
 //   FAULTY_DELAY     their clocks gain so many milliseconds at each reading, as if another program had the card
 //   FAULTY_FREE      bytes that can be had, whatever they report. More fail at their first use.
 //   FAULTY_TRACE     a file that gets a line "PID CALL" for each call that counts, and "PID struck"
@@ -51,10 +50,11 @@ enum class Fault : std::uint8_t {
     low,
     nan,
     zeros,
-    weak_vkfft,  ///< VkFFT's kernels give too little, so that all later numbers are consistent
+    weak_vkfft,   ///< VkFFT's kernels give too little, so that all later numbers are consistent
+    weak_series,  ///< cw_block_series gives too little, as if it were miscompiled
 };
-constexpr std::array fault_names{"",      "create", "first_use", "build", "lost", "segfault", "hang",
-                                 "stall", "wait",   "high",      "low",   "nan",  "zeros",    "weak_vkfft"};
+constexpr std::array fault_names{"",     "create", "first_use", "build", "lost",  "segfault",   "hang",       "stall",
+                                 "wait", "high",   "low",       "nan",   "zeros", "weak_vkfft", "weak_series"};
 
 std::string setting(const char* name) {
     const char* value = std::getenv(name);
@@ -87,7 +87,7 @@ struct State {
     Fault fault = Fault::none;  ///< Once it has struck
     std::map<cl_mem, long> buffer_bytes;
     std::map<cl_mem, bool> doomed;
-    std::map<cl_kernel, cl_mem> second_arguments;
+    std::map<cl_kernel, cl_mem> outputs;
     std::string pooling;  ///< What the next cw_pool joins into blocks
 };
 
@@ -253,8 +253,8 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, std::size_t bytes, const vo
         state().pooling =
             std::string(level.step1 * level.step2 > 1 ? "_points" : "") + (level.bin_shift > 0 ? "_bins" : "");
     }
-    if (index == 1 && name_of(kernel) == "VkFFT_main")
-        state().second_arguments[kernel] = *static_cast<const cl_mem*>(value);
+    if ((index == 1 && name_of(kernel) == "VkFFT_main") || (index == 4 && name_of(kernel) == "cw_block_series"))
+        state().outputs[kernel] = *static_cast<const cl_mem*>(value);
     if (index == 0 && !enter("argument")) return CL_DEVICE_NOT_AVAILABLE;
     return real().clSetKernelArg(kernel, index, bytes, value);
 }
@@ -285,7 +285,8 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
     }
     const cl_int status =
         real().clEnqueueNDRangeKernel(queue, kernel, dimensions, offsets, lanes, group, waits, after, event);
-    if (has(Fault::weak_vkfft) && name == "VkFFT_main") weaken(queue, state().second_arguments[kernel]);
+    if ((has(Fault::weak_vkfft) && name == "VkFFT_main") || (has(Fault::weak_series) && name == "cw_block_series"))
+        weaken(queue, state().outputs[kernel]);
     return status;
 }
 
@@ -321,7 +322,7 @@ void patch(cl_icd_dispatch& table) {
         static cl_ulong gained = 0;
         gained += number("FAULTY_DELAY", 0) * 1'000'000;
         auto& nanoseconds = *static_cast<cl_ulong*>(to);
-        nanoseconds = nanoseconds / number("FAULTY_SPEED", 1) + gained;
+        nanoseconds += gained;
         return status;
     };
     table.clCreateCommandQueue = [](cl_context context, cl_device_id, auto... rest) {

@@ -1,0 +1,92 @@
+// From the reference spectra to rows of 2F, for blocks that one group can transform by itself.
+// Some compilers go wrong at a return before a barrier, so lanes without a block work on the first and store nothing.
+#include "kernels/block_fft.cl"
+#include "kernels/blocks.cl"
+
+/// Cuts blocks out of their segments' spectra. Keeps the windowed part of their time series, and the total power that
+/// each of their spectra must have.
+CW_KERNEL void cw_block_series(CwBlockArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
+                               CW_GLOBAL const int* CW_RESTRICT block_segments,
+                               CW_GLOBAL const CwComplex* CW_RESTRICT spectra, CW_GLOBAL CwComplex* CW_RESTRICT series,
+                               CW_GLOBAL float* CW_RESTRICT powers) {
+    CW_LOCAL CwComplex exchange[CW_EXCHANGE_POINTS];
+    CW_LOCAL float scratch[CW_GROUP_SIZE];
+    const CwGeometry geometry = arguments.geometry;
+    const CwBlockLane own = cw_block_lane(geometry.block_length);
+    const bool busy = cw_launch_block(arguments, segments, own.block) >= 0;
+    const int block = cw_launch_block(arguments, segments, busy ? own.block : 0);
+    const int segment = block_segments[block];
+    float power = 0.0f;
+#pragma unroll 1
+    for (int stream = 0; stream < geometry.streams; ++stream) {
+        CW_GLOBAL const CwComplex* from =
+            spectra + ((segment - arguments.first_segment) * geometry.streams + stream) * 2 * geometry.long_length;
+        CwComplex a[CW_LANE_POINTS], b[CW_LANE_POINTS];
+#pragma unroll
+        for (int j = 0; j < CW_LANE_POINTS; ++j) {
+            const int source =
+                cw_block_source(geometry, block - segments[segment].first_block, own.lane + j * own.lanes);
+            a[j] = from[source];
+            b[j] = from[geometry.long_length + source];
+        }
+        cw_transform_pair(a, b, own, exchange);
+#pragma unroll
+        for (int j = 0; j < CW_LANE_POINTS; ++j)
+            if (busy)
+                power += cw_keep_point(geometry, segments + segment, own.lane + j * own.lanes, a[j], b[j],
+                                       series + ((CwInt64)block * geometry.streams + stream) * 2 * geometry.support);
+    }
+    power = cw_sum_lanes(scratch, own.lanes, power);
+    if (own.lane == 0 && busy) powers[block] = power;
+}
+
+CW_FORMULA void cw_write_lane(CwGeometry geometry, const CwTaskPlaces* task, CwBlockLane own, int channel,
+                              const CwComplex* a, const CwComplex* b, CW_GLOBAL const CwResponse* responses,
+                              CW_GLOBAL float* rows) {
+#pragma unroll
+    for (int j = 0; j < CW_LANE_POINTS; ++j)
+        cw_write_two_f(geometry, task, channel, own.lane + j * own.lanes, a[j], b[j], responses, rows);
+}
+
+/// Turns each task's series into its part of a cell's rows.
+CW_ROOMY_KERNEL void cw_two_f(CwTaskArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
+                              CW_GLOBAL const CwTask* CW_RESTRICT tasks, CW_GLOBAL const CwComplex* CW_RESTRICT series,
+                              CW_GLOBAL const float* CW_RESTRICT powers,
+                              CW_GLOBAL const CwResponse* CW_RESTRICT responses, CW_GLOBAL float* CW_RESTRICT rows,
+                              CW_GLOBAL CwOutcome* outcome) {
+    CW_LOCAL CwComplex exchange[CW_EXCHANGE_POINTS];
+    CW_LOCAL float scratch[CW_GROUP_SIZE];
+    const CwGeometry geometry = arguments.geometry;
+    const CwBlockLane own = cw_block_lane(geometry.block_length);
+    const bool busy = cw_launch_task(arguments, segments, own.block) >= 0;
+    const CwTaskPlaces task =
+        cw_task_places(arguments, segments, tasks[cw_launch_task(arguments, segments, busy ? own.block : 0)]);
+    CwComplex sum_a[CW_LANE_POINTS], sum_b[CW_LANE_POINTS];
+#pragma unroll
+    for (int j = 0; j < CW_LANE_POINTS; ++j) sum_a[j] = sum_b[j] = cw_complex(0.0f, 0.0f);
+    float power = 0.0f;
+#pragma unroll 1
+    for (int stream = 0; stream < geometry.streams; ++stream) {
+        CwComplex a[CW_LANE_POINTS], b[CW_LANE_POINTS];
+#pragma unroll
+        for (int j = 0; j < CW_LANE_POINTS; ++j) {
+            a[j] = cw_load_point(geometry, &task, 2 * stream, own.lane + j * own.lanes, series);
+            b[j] = cw_load_point(geometry, &task, 2 * stream + 1, own.lane + j * own.lanes, series);
+        }
+#pragma unroll
+        for (int j = 0; j < CW_LANE_POINTS; ++j)
+            if (j * own.lanes < geometry.support)
+                cw_apply_residual(geometry, &task, own.lane + j * own.lanes, a + j, b + j);
+        cw_transform_pair(a, b, own, exchange);
+#pragma unroll
+        for (int j = 0; j < CW_LANE_POINTS; ++j) {
+            power += cw_pair_power(a[j], b[j]);
+            sum_a[j] = cw_add_scaled(sum_a[j], 1.0f, a[j]);
+            sum_b[j] = cw_add_scaled(sum_b[j], 1.0f, b[j]);
+        }
+        if (busy && geometry.channels > 1) cw_write_lane(geometry, &task, own, 1 + stream, a, b, responses, rows);
+    }
+    if (busy) cw_write_lane(geometry, &task, own, 0, sum_a, sum_b, responses, rows);
+    power = cw_sum_lanes(scratch, own.lanes, power);
+    if (own.lane == 0 && busy) cw_check_power(power, powers[task.source], outcome);
+}
