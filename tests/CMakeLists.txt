@@ -67,6 +67,8 @@ endforeach()
 cwsearch_tests(coherent USES cli)
 cwsearch_tests(follow_up USES cli)
 cwsearch_tests(limits USES cli)
+add_test(NAME tutorial COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/limits/tutorial.sh ${PROJECT_BINARY_DIR})
+set_tests_properties(tutorial PROPERTIES TIMEOUT 600)
 cwsearch_tests(real_data USES cli reference)
 
 cwsearch_tests(checkpoint USES cli)

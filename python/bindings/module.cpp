@@ -31,6 +31,7 @@ NB_MODULE(_core, module) {
     bind_simulation(module);
     bind_context(module);
     bind_results(module);
+    bind_limits(module);
     define(module, "defaults", [] {
         return nb::make_tuple(to_python(SearchSettings{}), to_python(RunSettings{}), to_python(Simulation{}),
                               to_python(SimulatedDetector{}), to_python(Injection{}), to_python(StarAge{}));

@@ -13,6 +13,7 @@ void bind_sfts(nb::module_& module);
 void bind_simulation(nb::module_& module);
 void bind_context(nb::module_& module);
 void bind_results(nb::module_& module);
+void bind_limits(nb::module_& module);
 
 /// Defines a function that checks its own arguments, so that None reaches it too.
 template <class Scope, class Function> void define(Scope& scope, const char* name, Function function) {

@@ -8,6 +8,22 @@ from ._core import version as __version__
 from .context import Context, Evaluation
 from .errors import DeviceError, Error, InputError, OutputError, SettingError
 from .follow_up import FollowUp, FollowUpSettings
+from .limits import (
+    AddedSignal,
+    BandSensitivity,
+    Budget,
+    PredictedTwoF,
+    SensitivitySettings,
+    Setup,
+    UpperLimit,
+    UpperLimitSettings,
+    choose_setup,
+    ellipticity,
+    planned_sfts,
+    predict_two_f,
+    sensitivity,
+    upper_limits,
+)
 from .results import Result, read_options, read_result, recorded_settings
 from .run_settings import DeviceOptions, RunSettings
 from .settings import (
@@ -37,6 +53,9 @@ from .sources import Injection, Orbit, Transient
 from .transients import TransientStatistics, TransientWindows
 
 __all__ = [
+    "AddedSignal",
+    "BandSensitivity",
+    "Budget",
     "Context",
     "DeviceError",
     "DeviceOptions",
@@ -52,12 +71,15 @@ __all__ = [
     "Orbit",
     "OrbitBox",
     "OutputError",
+    "PredictedTwoF",
     "Range",
     "Result",
     "RunSettings",
     "SearchSettings",
     "SegmentSettings",
+    "SensitivitySettings",
     "SettingError",
+    "Setup",
     "SftArray",
     "SftFiles",
     "SftWindow",
@@ -71,13 +93,21 @@ __all__ = [
     "Transient",
     "TransientStatistics",
     "TransientWindows",
+    "UpperLimit",
+    "UpperLimitSettings",
     "__version__",
+    "choose_setup",
     "covering_bins",
+    "ellipticity",
+    "planned_sfts",
+    "predict_two_f",
     "read_options",
     "read_result",
     "recorded_settings",
     "regular_starts",
+    "sensitivity",
     "simulate",
     "simulation_onto",
+    "upper_limits",
     "write_simulation",
 ]

@@ -18,3 +18,6 @@ if readelf -d "$PYTHONPATH"/cwsearch/{_core*.so,libcwsearch.so*} | grep -E 'RUNP
 cp "$PYTHONPATH"/cwsearch/demo/* "$here/../../docs/example/follow_up.py" .
 "$python" -m cwsearch simulate @data.cfg
 example_finds_the_pulsar "$python" follow_up.py
+
+"$python" "$here/../../docs/tutorial/cas_a.py" 2 2>/dev/null | tee tutorial.log
+[[ $(grep -c 'h0 < [0-9]' tutorial.log) == 10 ]]
