@@ -54,8 +54,10 @@ double least_overlap(const Result& result, const RunFacts& facts) {
     return depth > 1.001 ? depth : 1;
 }
 
-Trials trials_of(const Result& result, const RunFacts& facts) {
-    Trials trials{*facts.templates * number_within(result.field("distinct share"), 1e-30, 1).value_or(1)};
+}  // namespace
+
+Trials trials_of(const Result& result, double templates) {
+    Trials trials{templates * number_within(result.field("distinct share"), 1e-30, 1).value_or(1)};
     const std::vector<std::string> words = split(result.field("smooth axes").value_or(""), " ");
     for (std::size_t word = 0; word + 1 < std::min<std::size_t>(words.size(), 8); word += 2) {
         const auto values = number_within(words[word], 1, 1e30), cycles = number_within(words[word + 1], 0, 1e30);
@@ -64,10 +66,8 @@ Trials trials_of(const Result& result, const RunFacts& facts) {
     return trials;
 }
 
-}  // namespace
-
 NoiseFacts noise_facts_of(const Result& result, const RunFacts& facts) {
-    NoiseFacts noise{{*facts.segments, median_bins_of(result)}, trials_of(result, facts), std::nullopt};
+    NoiseFacts noise{{*facts.segments, median_bins_of(result)}, trials_of(result, *facts.templates), std::nullopt};
     const auto modes = weights_in(result, "mode weights"), sfts = weights_in(result, "SFT weights");
     if (modes && sfts && !facts.overlap) {
         noise.model.sharing = {modes->first, modes->second, sfts->first, sfts->second};

@@ -13,6 +13,8 @@ struct NoiseFacts {
     std::optional<double> guessed_overlap;
 };
 
+/// Of so many templates, by the bank's lines in the header.
+Trials trials_of(const Result& result, double templates);
 /// `facts` must have the numbers of segments and templates.
 NoiseFacts noise_facts_of(const Result& result, const RunFacts& facts);
 

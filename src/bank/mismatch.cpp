@@ -34,6 +34,10 @@ private:
 
 }  // namespace
 
+UniformSource uniform_source(std::uint64_t seed) {
+    return [random = std::mt19937_64(seed)]() mutable { return static_cast<double>(random() >> 11) * 0x1p-53; };
+}
+
 TrialSignal::TrialSignal(const PhaseSamples& samples, std::span<const std::size_t> segments, const Template& signal,
                          const UniformSource& uniform)
     : samples_(samples), segments_(segments) {
@@ -91,23 +95,27 @@ double TrialSignal::rough_loss() const {
     return 1 - kept / static_cast<double>(segments_.size());
 }
 
-double TrialSignal::loss_of_two_f() const {
+NoisyTwoF TrialSignal::fitted_two_f(std::span<const std::complex<double>> noise) const {
     const PatternMaker patterns(sky_);
-    double kept = 0, whole = 0;
+    using Filters = std::array<std::complex<double>, 2>;
+    NoisyTwoF sum;
+    double whole = 0;
     for (std::size_t place = 0; const std::size_t segment : segments_) {
         double aa = 0, bb = 0, ab = 0, power = 0;
-        std::complex<double> fa, fb;
+        Filters of_signal{}, of_noise{};
         for (const PhaseSamples::Sample& sample : samples_.of(segment, segment + 1)) {
             const std::complex<double> pattern = patterns(sample);
             const double a = pattern.real(), b = pattern.imag();
             const auto angle = static_cast<float>(2 * std::numbers::pi * offsets_[place]);
-            const std::complex<double> heard =
-                amplitudes_[place] * std::complex<double>(std::cos(angle), std::sin(angle));
+            const std::complex<double> turn(std::cos(angle), std::sin(angle));
+            const auto add = [&](Filters& filters, std::complex<double> value) {
+                filters = {filters[0] + a * (value * turn), filters[1] + b * (value * turn)};
+            };
             aa += a * a;
             bb += b * b;
             ab += a * b;
-            fa += a * heard;
-            fb += b * heard;
+            add(of_signal, amplitudes_[place]);
+            if (!noise.empty()) add(of_noise, noise[place]);
             power += std::norm(amplitudes_[place++]);
         }
         // It keeps a segment finite whose two patterns are the same.
@@ -115,11 +123,33 @@ double TrialSignal::loss_of_two_f() const {
         aa += nudge;
         bb += nudge;
         const auto sfts = static_cast<double>(samples_.sfts_in(segment));
-        kept += sfts * (bb * std::norm(fa) + aa * std::norm(fb) - 2 * ab * (fa * std::conj(fb)).real()) /
-                (aa * bb - ab * ab);
+        const auto product = [&](const Filters& one, const Filters& other) {
+            return real(conj(one[0]) * (bb * other[0] - ab * other[1]) +
+                        conj(one[1]) * (aa * other[1] - ab * other[0])) /
+                   (aa * bb - ab * ab);
+        };
+        sum.noise += product(of_noise, of_noise);
+        sum.cross += 2 * std::sqrt(sfts) * product(of_signal, of_noise);
+        sum.kept += sfts * product(of_signal, of_signal);
         whole += sfts * power;
     }
-    return 1 - kept / whole;
+    return {sum.noise, sum.cross / std::sqrt(whole), sum.kept / whole};
+}
+
+std::vector<NoisyTwoF> TrialSignal::in_noise(std::span<const SummedTemplate> templates, const UniformSource& uniform) {
+    std::vector<std::complex<double>> noise(amplitudes_.size());
+    for (std::complex<double>& value : noise) {
+        const double size = std::sqrt(-2 * std::log1p(-uniform()));
+        value = std::polar(size, 2 * std::numbers::pi * uniform());
+    }
+    const auto all = static_cast<double>(samples_.segments()), sampled = static_cast<double>(segments_.size());
+    std::vector<NoisyTwoF> found;
+    for (const SummedTemplate& other : templates) {
+        compare_with(other);
+        NoisyTwoF& two_f = found.emplace_back(fitted_two_f(noise));
+        two_f.noise = 4 * all + std::sqrt(all / sampled) * (two_f.noise - 4 * sampled);
+    }
+    return found;
 }
 
 double TrialSignal::least_loss(std::span<const SummedTemplate> templates) {
@@ -135,7 +165,7 @@ double TrialSignal::least_loss(std::span<const SummedTemplate> templates) {
     double least = 1;
     for (const auto& [rough, other] : nearest) {
         compare_with(*other);
-        least = std::min(least, loss_of_two_f());
+        least = std::min(least, 1 - fitted_two_f({}).kept);
     }
     return least;
 }
@@ -143,8 +173,7 @@ double TrialSignal::least_loss(std::span<const SummedTemplate> templates) {
 Mismatch estimate_mismatch(int signals, std::size_t segments,
                            const std::function<double(const UniformSource&, std::span<const std::size_t>)>& loss) {
     constexpr std::size_t most_sampled_segments = 24;
-    std::mt19937_64 random(1);  // NOLINT(cert-msc51-cpp): the plan must be the same in every run
-    const UniformSource uniform = [&] { return static_cast<double>(random() >> 11) * 0x1p-53; };
+    const UniformSource uniform = uniform_source(1);
     std::vector<std::size_t> sample(std::min(segments, most_sampled_segments));
     Mismatch mismatch;
     for (int signal = 0; signal < signals; ++signal) {

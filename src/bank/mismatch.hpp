@@ -4,18 +4,25 @@
 #include "physics/phase_metric.hpp"
 
 #include <complex>
+#include <cstdint>
 #include <functional>
 
 namespace cwsearch {
 
 /// Numbers in [0, 1), the same on every machine.
 using UniformSource = std::function<double()>;
+UniformSource uniform_source(std::uint64_t seed);
 
 /// What a template sums: 2F at one sky position and orbit, with other spins in each segment.
 struct SummedTemplate {
     SkyPosition sky;
     Orbit orbit;
     std::vector<Spins> spins;
+};
+
+/// A template's summed 2F is  noise + cross rho + kept rho^2,  for a signal with the signal-to-noise ratio rho.
+struct NoisyTwoF {
+    double noise = 0, cross = 0, kept = 0;
 };
 
 /// One signal, against which templates are held. All spins hold at the samples' epoch.
@@ -27,6 +34,8 @@ public:
 
     /// What the best of these loses. Those at one sky position and orbit should be neighbours in the list.
     double least_loss(std::span<const SummedTemplate> templates);
+    /// Of each template, in one draw of Gaussian noise. The sample of segments stands for all.
+    std::vector<NoisyTwoF> in_noise(std::span<const SummedTemplate> templates, const UniformSource& uniform);
 
 private:
     void find_times(SkyPosition sky, const Orbit& orbit);
@@ -35,7 +44,8 @@ private:
     /// By the variance of the phase alone.
     double rough_loss() const;
     /// The F-statistic fits amplitudes, which makes up for a phase that follows the antenna patterns.
-    double loss_of_two_f() const;
+    /// `noise` has a value for each sample, or is empty.
+    NoisyTwoF fitted_two_f(std::span<const std::complex<double>> noise) const;
 
     const PhaseSamples& samples_;
     std::span<const std::size_t> segments_;

@@ -144,7 +144,7 @@ private:
     }
 
     Setup setup_of(double length, double mismatch) {
-        const Predictor predictor = predictor_of(length, mismatch);
+        Predictor predictor = predictor_of(length, mismatch);
         Setup setup{.segments = predictor.problem().plan().observation().segments,
                     .mean_mismatch = mismatch,
                     .seconds = cost_of(length, mismatch),

@@ -28,6 +28,10 @@ double median_rise(double power, int median_bins) {
     return lifted < 0.4 * median_bins ? -std::log1p(-0.5 * median_bins / (median_bins - lifted)) / ln2 : infinity;
 }
 
+bool are_equal(const Template& one, const Template& other) {
+    return one.spins == other.spins && one.sky == other.sky && one.orbit == other.orbit;
+}
+
 /// A signal of h0 = 1 in a run of SFTs.
 struct SignalRun {
     template <class Value> using Column = std::array<Value, Receptions::most>;
@@ -174,21 +178,28 @@ std::optional<FilterPair> Trial::filters_of(const DirectJob& job, const Spins& s
 
 void Trial::filter(std::span<const NearTemplate> templates) {
     const std::size_t row = observation_.segments.size() * channels_;
+    std::vector<std::vector<Template>> taken;
     std::vector<DirectJob> jobs;
     for (const NearTemplate& near : templates)
-        jobs.push_back(job_of(plan_.chunking().taken_by(near.index, observation_)));
+        jobs.push_back(job_of(taken.emplace_back(plan_.chunking().taken_by(near.index, observation_))));
     std::vector<FilterPair> filters(jobs.size() * row);
     std::vector<bool> whole(jobs.size(), true);
+    std::vector<std::optional<FilterPair>> of_run(jobs.size());
     Receptions receptions;
     SignalRun run;
     for_each_sft_run(observation_, [&](std::size_t segment, std::size_t detector, int first, int count) {
         find_signal(first, count, receptions, run);
         for (std::size_t number = 0; number < jobs.size(); ++number) {
-            const auto& [spins, location] = jobs[number].templates[segment];
-            jobs[number].states->receive(jobs[number].locations[location], first, count, receptions);
-            const std::optional<FilterPair> own = filters_of(jobs[number], spins, receptions, run, first, count);
-            whole[number] = whole[number] && own;
-            if (own) filters[number * row + segment * channels_ + 1 + detector].add(*own);
+            // Neighbours often take the same 2F from a segment.
+            std::size_t same = 0;
+            while (!are_equal(taken[same][segment], taken[number][segment])) ++same;
+            if (same == number) {
+                const auto& [spins, location] = jobs[number].templates[segment];
+                jobs[number].states->receive(jobs[number].locations[location], first, count, receptions);
+                of_run[number] = filters_of(jobs[number], spins, receptions, run, first, count);
+            }
+            whole[number] = whole[number] && of_run[same];
+            if (of_run[same]) filters[number * row + segment * channels_ + 1 + detector].add(*of_run[same]);
         }
     });
     if (summed_power_ == 0) return;

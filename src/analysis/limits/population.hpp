@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/run_facts.hpp"
-#include "bank/metric_sky.hpp"
+#include "bank/grid_neighbours.hpp"
 #include "bank/mismatch.hpp"
 #include "cwsearch/limits.hpp"
 #include "plan/plan.hpp"
@@ -16,6 +16,9 @@ struct NearTemplate {
     double kept;  ///< The share of the signal's 2F, by the phase model
 };
 
+/// The templates on each side of a signal, or also those beyond them, which noise may lift above them.
+enum class Reach : std::uint8_t { nearest, wide };
+
 /// All spins hold at the bank's time. Any thread may use it.
 class Population {
 public:
@@ -28,38 +31,34 @@ public:
     /// Even in the ranges and in the sky region, with any orientation. It depends on the arguments alone.
     AddedSignal draw(FrequencyRange band, std::uint64_t seed, std::uint64_t number) const;
     /// The few templates that may be the loudest for a signal, the best first.
-    std::vector<NearTemplate> near(const AddedSignal& signal) const;
+    std::vector<NearTemplate> near(const AddedSignal& signal, Reach reach) const;
+    /// The 2F of those within a wide reach, in a draw of Gaussian noise.
+    std::vector<NoisyTwoF> near_in_noise(const AddedSignal& signal, std::uint64_t seed) const;
     /// The share of a signal's 2F that the best template keeps.
     double kept_by_bank(const AddedSignal& signal) const;
     /// The share of a signal's 2F that the method keeps at its own parameters.
     double kept_by_method(double frequency) const;
 
 private:
-    /// The templates on each side of a signal, or also those beyond them, which noise may lift above them.
-    enum class Reach : std::uint8_t { nearest, wide };
-
+    const MetricModel& model() const;
+    const OrbitMetric& orbits() const;
+    /// Copies of a signal, moved so that the templates beside them are all those within reach.
+    std::vector<Template> probes_around(const Template& signal, Reach reach) const;
     std::vector<std::uint64_t> indices_near(const Template& signal, Reach reach) const;
+    std::vector<std::uint64_t> lattice_indices(std::span<const Template> probes) const;
+    std::vector<std::uint64_t> grid_indices(const Template& signal, std::span<const Template> probes) const;
     TrialSignal trial_of(const AddedSignal& signal) const;
     /// In the sampled segments.
     SummedTemplate summed(std::uint64_t index) const;
-    std::vector<std::uint64_t> lattice_indices(const Template& signal, Reach reach) const;
-    std::vector<std::uint64_t> grid_indices(const Template& signal, Reach reach) const;
-    std::vector<std::uint64_t> grid_orbits(const Orbit& orbit) const;
-    void add_grid_spins(const Template& signal, const Spins& of_sky, Spins offsets, Grid::Point point,
-                        std::size_t order, Reach reach, std::vector<std::uint64_t>& indices) const;
     void require_covered_sky() const;
 
     const SearchSettings& settings_;
     const Plan& plan_;
     const MetricBank* lattice_;  ///< One of these two is null
     const Grid* grid_;
-    PhaseSamples samples_;
+    std::optional<GridNeighbours> grid_neighbours_;
     std::vector<std::size_t> sampled_segments_;
     SpinBox spins_;
-    /// The rest is for a grid.
-    std::optional<PhaseMetric> metric_;
-    std::optional<SkyFrame> sky_;
-    std::vector<Vector3> directions_;
 };
 
 }  // namespace cwsearch

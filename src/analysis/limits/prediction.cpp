@@ -1,5 +1,6 @@
 #include "analysis/limits/prediction.hpp"
 
+#include "analysis/noise_facts.hpp"
 #include "data/simulate/noise_catalog.hpp"
 #include "formats/results/noise_header.hpp"
 #include "support/parallel.hpp"
@@ -83,8 +84,14 @@ double Predictor::threshold_in(FrequencyRange band, const SensitivitySettings& s
     if (settings.threshold) return *settings.threshold;
     const FrequencyRange all = population_.frequencies();
     const double share = all.high > all.low ? (band.high - band.low) / (all.high - all.low) : 1;
-    const double templates = settings.per_template ? 1 : std::max(share * problem_.plan().bank().size(), 1.0);
-    return NoiseDistribution(noise_).two_f_at_false_alarm(settings.false_alarm, {templates});
+    const Plan& plan = problem_.plan();
+    Result header;
+    for (const auto& [name, value] : plan.chunking().header(plan.observation())) header.fields.push_back({name, value});
+    Trials trials = trials_of(header, share * plan.bank().size());
+    // The first axis is the frequency.
+    if (!trials.axes.empty()) trials.axes[0].values = std::max(share * trials.axes[0].values, 1.0);
+    return NoiseDistribution(noise_).two_f_at_false_alarm(settings.false_alarm,
+                                                          settings.per_template ? Trials{} : trials);
 }
 
 std::vector<TrackNoise> Predictor::noise_in(FrequencyRange band) const {
@@ -101,11 +108,11 @@ std::vector<TrackNoise> Predictor::noise_in(FrequencyRange band) const {
     return noises;
 }
 
-BandSensitivity Predictor::of(FrequencyRange band, const SensitivitySettings& settings) const {
+BandSensitivity Predictor::of(FrequencyRange band, const SensitivitySettings& settings) {
     // The amplitude is then good to about 0.5%.
     constexpr std::size_t signals = 384, inclinations = 16;
     const std::vector<TrackNoise> noises = noise_in(band);
-    std::vector<double> snrs(signals * inclinations), shares(signals);
+    std::vector<double> whole_snrs(signals * inclinations), snrs(whole_snrs.size()), shares(signals);
     parallel_for(signals, threads_, [&](std::size_t number) {
         poll_.check_cancel();
         const AddedSignal signal = population_.draw(band, 0, number);
@@ -113,8 +120,9 @@ BandSensitivity Predictor::of(FrequencyRange band, const SensitivitySettings& se
         const SnrForm form(problem_.plan().observation(), noises[number % noises.size()], signal.point.sky);
         for (std::size_t step = 0; step < inclinations; ++step) {
             const auto place = static_cast<double>(step);
-            snrs[number * inclinations + step] =
-                shares[number] * form.of({(place + 0.5) / inclinations, signal.psi + place * std::numbers::phi});
+            const double snr = form.of({(place + 0.5) / inclinations, signal.psi + place * std::numbers::phi});
+            whole_snrs[number * inclinations + step] = snr;
+            snrs[number * inclinations + step] = shares[number] * snr;
         }
     });
 
@@ -125,8 +133,12 @@ BandSensitivity Predictor::of(FrequencyRange band, const SensitivitySettings& se
     found.sqrt_s = inverse_density > 0 ? 1 / std::sqrt(inverse_density) : NAN;
     found.mismatch = 1 - std::accumulate(shares.begin(), shares.end(), 0.0) / signals;
     const auto segments = static_cast<double>(noise_.segments);
-    found.h0 = amplitude_for(snrs, found.threshold * segments / mean_whitened_power(noise_.median_bins), 4 * segments,
-                             settings.confidence);
+    const double sum = found.threshold * segments / mean_whitened_power(noise_.median_bins);
+    found.h0 = amplitude_for(snrs, sum, 4 * segments, settings.confidence);
+    if (!settings.per_template) {
+        if (!gain_) gain_.emplace(population_, threads_, poll_);
+        found.h0 *= gain_->amplitude_ratio(std::move(whole_snrs), sum, settings.confidence);
+    }
     found.depth = found.sqrt_s / found.h0;
     return found;
 }
@@ -136,7 +148,7 @@ std::vector<BandSensitivity> sensitivity(const SearchSettings& search, const Sen
     require_valid(settings);
     Resources resources(0);
     HostPoll poll(host, 1);
-    const Predictor predictor(search, resources, threads_of(run), host, poll);
+    Predictor predictor(search, resources, threads_of(run), host, poll);
     const std::vector<FrequencyRange> bands = predictor.population().bands(settings.band);
     std::vector<BandSensitivity> rows;
     for (const FrequencyRange band : bands) {

@@ -1,7 +1,7 @@
 // A search's sensitivity in Gaussian noise (Dreissigacker, Prix and Wette, PRD 98, 084058).
 #pragma once
 
-#include "analysis/limits/population.hpp"
+#include "analysis/limits/neighbour_gain.hpp"
 #include "analysis/limits/signal_response.hpp"
 #include "physics/significance.hpp"
 #include "run/host_poll.hpp"
@@ -21,7 +21,7 @@ public:
 
     const Problem& problem() const { return problem_; }
     const Population& population() const { return population_; }
-    BandSensitivity of(FrequencyRange band, const SensitivitySettings& settings) const;
+    BandSensitivity of(FrequencyRange band, const SensitivitySettings& settings);
 
 private:
     double threshold_in(FrequencyRange band, const SensitivitySettings& settings) const;
@@ -34,6 +34,7 @@ private:
     Population population_;
     NoiseSampler sampler_;
     NoiseModel noise_;
+    std::optional<NeighbourGain> gain_;  ///< Measured when it is first needed
 };
 
 }  // namespace cwsearch

@@ -9,17 +9,36 @@ namespace cwsearch {
 namespace {
 
 /// Raise it whenever a change gives a signal another least amplitude, so that no checkpoint mixes them.
-constexpr int limits_version = 1;
+constexpr int limits_version = 2;
 constexpr double most_signals = 1e6;
 
-/// A quantile and its standard error, from the spread of the ranks within two standard deviations.
-std::pair<double, double> quantile_of(std::vector<double> values, double share) {
-    std::ranges::sort(values);
-    const auto count = static_cast<double>(values.size());
-    const auto at = [&](double rank) { return values[static_cast<std::size_t>(std::clamp(rank, 0.0, count - 1))]; };
-    const double spread = 2 * std::sqrt(count * share * (1 - share));
-    return {at(share * count), (at(share * count + spread) - at(share * count - spread)) / 4};
-}
+/// A quantile, and the values whose ranks lie two standard deviations below and above its own.
+struct Quantile {
+    Quantile(std::vector<double> values, double share) {
+        std::ranges::sort(values);
+        const auto count = static_cast<double>(values.size());
+        const auto at = [&](double rank) { return values[static_cast<std::size_t>(std::clamp(rank, 0.0, count - 1))]; };
+        const double spread = 2 * std::sqrt(count * share * (1 - share));
+        low = at(share * count - spread);
+        value = at(share * count);
+        high = at(share * count + spread);
+    }
+
+    double low, value, high;
+};
+
+/// The least amplitudes of a band's signals, in the checkpoint. Those not yet found are not numbers.
+struct LeastAmplitudes {
+    std::vector<double>& bounds;  ///< By the nearest templates. More templates can only lower them
+    std::vector<double>& exact;
+
+    std::vector<double> best_known(std::size_t count) const {
+        std::vector<double> values(count);
+        for (std::size_t number = 0; number < count; ++number)
+            values[number] = std::fmin(bounds[number], exact[number]);
+        return values;
+    }
+};
 
 class LimitFinder {
 public:
@@ -69,13 +88,14 @@ private:
         Fingerprint print;
         print.add(limits_version, predictor_.problem().fingerprint(), band, limit.sqrt_s, hurdles_.kind(),
                   limit.threshold, settings_.seed, population_.draw(band, 0, 0).point.sky);
-        std::vector<double>& amplitudes = checkpoint_.amplitudes(print.value());
+        std::vector<double>& bounds = checkpoint_.amplitudes(print.value());
+        print.add(Reach::wide);
+        const LeastAmplitudes amplitudes{bounds, checkpoint_.amplitudes(print.value())};
         for (double count = std::max(256.0, std::ceil(25 / (1 - settings_.confidence)));;) {
             limit.injections = static_cast<std::uint64_t>(count);
-            amplitudes.resize(std::max<std::size_t>(amplitudes.size(), limit.injections), NAN);
-            const std::span<double> used(amplitudes.data(), limit.injections);
-            find_amplitudes(band, {hurdles_.kind(), limit.threshold}, used);
-            std::tie(limit.h0, limit.h0_error) = quantile_of({used.begin(), used.end()}, settings_.confidence);
+            const Quantile found = quantile_in(band, {hurdles_.kind(), limit.threshold}, amplitudes, limit.injections);
+            limit.h0 = found.value;
+            limit.h0_error = (found.high - found.low) / 4;
             const double excess = limit.h0_error / (settings_.precision * limit.h0);
             if (!std::isfinite(limit.h0) || limit.h0_error <= settings_.precision * limit.h0 || count >= most_signals)
                 break;
@@ -89,23 +109,48 @@ private:
             fail(ExitCode::usage, "noise alone passes {:g} near {:.4f} Hz that often. Raise the `threshold`.",
                  limit.threshold, band.low);
         limit.depth = limit.sqrt_s / limit.h0;
-        for (std::size_t number = 0; settings_.keep_signals && number < limit.injections; ++number)
-            limit.signals.emplace_back(population_.draw(band, settings_.seed, number)).h0 = amplitudes[number];
+        if (settings_.keep_signals)
+            for (const double h0 : amplitudes.best_known(limit.injections))
+                limit.signals.emplace_back(population_.draw(band, settings_.seed, limit.signals.size())).h0 = h0;
         return limit;
     }
 
-    /// Fills in those that are not numbers, slice by slice.
-    void find_amplitudes(FrequencyRange band, Hurdle hurdle, std::span<double> amplitudes) {
+    /// Of the first `count` signals. One whose bound lies below the quantile's ranks cannot change them, so it is
+    /// searched widely only if it is to be kept.
+    Quantile quantile_in(FrequencyRange band, Hurdle hurdle, LeastAmplitudes amplitudes, std::size_t count) {
+        // The wide search lowers the ranks by a few per cent. Allowing for that saves passes over the slices.
+        constexpr double usual_fall = 0.96;
+        for (std::vector<double>* values : {&amplitudes.bounds, &amplitudes.exact})
+            values->resize(std::max(values->size(), count), NAN);
+        const auto missing_from = [&](const std::vector<double>& values, double least_bound) {
+            std::vector<std::size_t> numbers;
+            for (std::size_t number = 0; number < count; ++number)
+                if (std::isnan(values[number]) && !(amplitudes.bounds[number] < least_bound)) numbers.push_back(number);
+            return numbers;
+        };
+        find_amplitudes(band, hurdle, Reach::nearest, missing_from(amplitudes.bounds, 0), amplitudes.bounds);
+        for (;;) {
+            const Quantile found(amplitudes.best_known(count), settings_.confidence);
+            const double least_bound = settings_.keep_signals ? 0 : found.low;
+            if (missing_from(amplitudes.exact, least_bound).empty()) return found;
+            find_amplitudes(band, hurdle, Reach::wide, missing_from(amplitudes.exact, usual_fall * least_bound),
+                            amplitudes.exact);
+        }
+    }
+
+    /// Of the signals with these numbers, slice by slice.
+    void find_amplitudes(FrequencyRange band, Hurdle hurdle, Reach reach, std::span<const std::size_t> wanted,
+                         std::span<double> amplitudes) {
         constexpr std::size_t signals_per_thread = 64;
         std::vector<std::vector<NearTemplate>> near(amplitudes.size());
-        parallel_for(amplitudes.size(), threads_, [&](std::size_t number) {
+        parallel_for(wanted.size(), threads_, [&](std::size_t place) {
             poll_.check_cancel();
-            if (!std::isnan(amplitudes[number])) return;
-            near[number] = population_.near(population_.draw(band, settings_.seed, number));
+            const std::size_t number = wanted[place];
+            near[number] = population_.near(population_.draw(band, settings_.seed, number), reach);
             if (near[number].empty()) amplitudes[number] = infinity;
         });
         std::map<std::size_t, std::vector<std::size_t>> by_slice;
-        for (std::size_t number = 0; number < near.size(); ++number)
+        for (const std::size_t number : wanted)
             if (!near[number].empty()) by_slice[plan_.slice_of_template(near[number].front().index)].push_back(number);
 
         for (const auto& [slice, numbers] : by_slice) {
