@@ -80,12 +80,12 @@ std::vector<std::size_t> GridNeighbours::sky_points_near(const Template& signal,
     return numbers;
 }
 
-std::vector<Grid::Point> GridNeighbours::points_near(const Template& signal, std::size_t sky_point) const {
+std::vector<Grid::Point> GridNeighbours::points_near(const Template& signal, std::size_t sky_point,
+                                                     const OrbitValues& shears) const {
     Spins wanted = spins_for_move(model_.sky().coordinates_of(signal.sky),
                                   model_.sky().coordinates_of(grid_.sky[sky_point]), signal.spins[0]);
     for (std::size_t order = 0; order < wanted.size(); ++order) wanted[order] += signal.spins[order];
     const OrbitValues orbit = orbits_.values_of(signal.orbit);
-    const OrbitValues shears = std::ranges::max(orbits_.shears) > 0 ? orbits_.shears_at(orbit) : OrbitValues{};
     std::vector<Grid::Point> points;
     add_points({sky_point * grid_.orbits() + orbit_lattice_.nearest(orbit, shears), {}, {}, 0}, wanted, 3, points);
     return points;

@@ -11,6 +11,7 @@ public:
     /// It refers to the grid. Signals lie in `region`.
     GridNeighbours(const Grid& grid, const SkyRegion& region, const Observation& observation);
 
+    const Grid& grid() const { return grid_; }
     /// Its ranges run from the grid's first templates to its last.
     const MetricModel& model() const { return model_; }
     const OrbitMetric& orbits() const { return orbits_; }
@@ -21,7 +22,9 @@ public:
     /// The numbers of so many sky points that lose least, once the spins have made up for what their ranges allow.
     std::vector<std::size_t> sky_points_near(const Template& signal, std::size_t count) const;
     /// At that sky point and the nearest orbit, the templates on each side of the signal in each spin.
-    std::vector<Grid::Point> points_near(const Template& signal, std::size_t sky_point) const;
+    /// `shears` are those of its orbit.
+    std::vector<Grid::Point> points_near(const Template& signal, std::size_t sky_point,
+                                         const OrbitValues& shears) const;
 
 private:
     using SkyPoint = std::pair<Vector3, std::size_t>;

@@ -191,15 +191,13 @@ void MetricLattice::add_spin_sites(MetricBox box, MetricSite site, Spins wanted,
     }
 }
 
-MetricBox MetricLattice::box_near(const Template& signal) const {
+MetricBox MetricLattice::box_near(const Template& signal, const OrbitValues& shears) const {
     MetricBox box{.zone = zone_of(signal.spins[0])};
     const Zone& zone = zones_[box.zone];
     while (box.strip + 1 < zone.strips.size() &&
            signal.spins[1] > zone.strips[box.strip + 1][1].first + design_.padding[1])
         ++box.strip;
-    const OrbitValues orbit = orbits_.values_of(signal.orbit);
-    box.orbit =
-        zone.orbits.nearest(orbit, std::ranges::max(orbits_.shears) > 0 ? orbits_.shears_at(orbit) : OrbitValues{});
+    box.orbit = zone.orbits.nearest(orbits_.values_of(signal.orbit), shears);
     return box;
 }
 
@@ -244,7 +242,8 @@ Mismatch MetricLattice::mismatch(int signals) const {
                                   model_.draw_spins({uniform(), uniform(), uniform(), uniform()}),
                                   orbits_.orbit_of(orbit)};
             std::vector<SummedTemplate> near;
-            for (const auto& [box, site] : sites_near(signal, box_near(signal), true)) {
+            for (const auto& [box, site] :
+                 sites_near(signal, box_near(signal, orbits_.shears_at(signal.orbit)), true)) {
                 const Reference reference = reference_of(box);
                 near.push_back({reference.sky, reference.orbit, std::vector<Spins>(segments.size())});
                 spins_taken(reference, point_of(box, site.cell), site.steps, segments, near.back().spins);

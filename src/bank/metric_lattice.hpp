@@ -69,8 +69,8 @@ public:
     /// signal's very sky position, or if asked in its cell and the neighbours on its side.
     std::vector<std::pair<MetricBox, MetricSite>> sites_near(const Template& signal, MetricBox box,
                                                              bool neighbours) const;
-    /// The zone, strip and orbit that suit a signal.
-    MetricBox box_near(const Template& signal) const;
+    /// The zone, strip and orbit that suit a signal, whose orbit has these shears.
+    MetricBox box_near(const Template& signal, const OrbitValues& shears) const;
     Mismatch mismatch(int signals) const;
 
     /// A sky point's place in one of the groups of `tables`.

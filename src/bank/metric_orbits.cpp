@@ -47,6 +47,10 @@ OrbitValues OrbitMetric::values_of(const Orbit& orbit) const {
             orbit.periapsis_argument, orbit.eccentricity};
 }
 
+OrbitValues OrbitMetric::shears_at(const Orbit& orbit) const {
+    return std::ranges::max(shears) > 0 ? local_metric(values_of(orbit)).second : OrbitValues{};
+}
+
 OrbitValues OrbitMetric::draw(const OrbitValues& uniform) const {
     OrbitValues values{};
     for (std::size_t index = 0; index < values.size(); ++index)

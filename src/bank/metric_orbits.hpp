@@ -24,8 +24,8 @@ public:
     OrbitValues weights{};
     /// The most that the time then changes.
     OrbitValues shears{};
-    /// The same at these values, with its sign.
-    OrbitValues shears_at(const OrbitValues& values) const { return local_metric(values).second; }
+    /// The same at this orbit, with its sign.
+    OrbitValues shears_at(const Orbit& orbit) const;
 
 private:
     double node_to_periapsis(double argument, double period) const;

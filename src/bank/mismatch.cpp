@@ -1,5 +1,6 @@
 #include "bank/mismatch.hpp"
 
+#include "kernels/fstat.h"
 #include "physics/spins.hpp"
 
 #include <algorithm>
@@ -45,15 +46,20 @@ TrialSignal::TrialSignal(const PhaseSamples& samples, std::span<const std::size_
     for (const double time : times_) cycles_.push_back(cycles_in(signal.spins, time));
     const double cosi = 2 * uniform() - 1;
     const std::complex<double> turn = std::polar(1.0, 2 * std::numbers::pi * uniform());
-    const PatternMaker patterns(signal.sky);
-    for (const std::size_t segment : segments)
-        for (const PhaseSamples::Sample& sample : samples.of(segment, segment + 1)) {
-            const std::complex<double> pattern = patterns(sample) * turn;
-            amplitudes_.emplace_back(pattern.real() * (1 + cosi * cosi) / 2, pattern.imag() * cosi);
-        }
+    for (const std::complex<double> unturned : patterns_) {
+        const std::complex<double> pattern = unturned * turn;
+        amplitudes_.emplace_back(pattern.real() * (1 + cosi * cosi) / 2, pattern.imag() * cosi);
+    }
 }
 
 void TrialSignal::find_times(SkyPosition sky, const Orbit& orbit) {
+    if (patterns_.empty() || sky != sky_) {
+        const PatternMaker patterns(sky);
+        patterns_.clear();
+        for (const std::size_t segment : segments_)
+            for (const PhaseSamples::Sample& sample : samples_.of(segment, segment + 1))
+                patterns_.push_back(patterns(sample));
+    }
     sky_ = sky;
     orbit_ = orbit;
     const Vector3 direction = direction_of(sky);
@@ -96,18 +102,18 @@ double TrialSignal::rough_loss() const {
 }
 
 NoisyTwoF TrialSignal::fitted_two_f(std::span<const std::complex<double>> noise) const {
-    const PatternMaker patterns(sky_);
+    std::vector<CwComplex> turns(offsets_.size());
+    std::ranges::transform(offsets_, turns.begin(),
+                           [](double cycles) { return cw_phasor(static_cast<float>(cycles)); });
     using Filters = std::array<std::complex<double>, 2>;
     NoisyTwoF sum;
     double whole = 0;
     for (std::size_t place = 0; const std::size_t segment : segments_) {
         double aa = 0, bb = 0, ab = 0, power = 0;
         Filters of_signal{}, of_noise{};
-        for (const PhaseSamples::Sample& sample : samples_.of(segment, segment + 1)) {
-            const std::complex<double> pattern = patterns(sample);
-            const double a = pattern.real(), b = pattern.imag();
-            const auto angle = static_cast<float>(2 * std::numbers::pi * offsets_[place]);
-            const std::complex<double> turn(std::cos(angle), std::sin(angle));
+        for (const std::size_t end = place + samples_.of(segment, segment + 1).size(); place < end; ++place) {
+            const double a = patterns_[place].real(), b = patterns_[place].imag();
+            const std::complex<double> turn(turns[place].x, turns[place].y);
             const auto add = [&](Filters& filters, std::complex<double> value) {
                 filters = {filters[0] + a * (value * turn), filters[1] + b * (value * turn)};
             };
@@ -116,7 +122,7 @@ NoisyTwoF TrialSignal::fitted_two_f(std::span<const std::complex<double>> noise)
             ab += a * b;
             add(of_signal, amplitudes_[place]);
             if (!noise.empty()) add(of_noise, noise[place]);
-            power += std::norm(amplitudes_[place++]);
+            power += std::norm(amplitudes_[place]);
         }
         // It keeps a segment finite whose two patterns are the same.
         const double nudge = 1e-9 * (aa + bb) + 1e-30;
@@ -134,6 +140,11 @@ NoisyTwoF TrialSignal::fitted_two_f(std::span<const std::complex<double>> noise)
         whole += sfts * power;
     }
     return {sum.noise, sum.cross / std::sqrt(whole), sum.kept / whole};
+}
+
+double TrialSignal::kept_by(const SummedTemplate& other) {
+    compare_with(other);
+    return fitted_two_f({}).kept;
 }
 
 std::vector<NoisyTwoF> TrialSignal::in_noise(std::span<const SummedTemplate> templates, const UniformSource& uniform) {
@@ -163,10 +174,7 @@ double TrialSignal::least_loss(std::span<const SummedTemplate> templates) {
     std::ranges::sort(nearest);
     nearest.resize(std::min(nearest.size(), most_tried));
     double least = 1;
-    for (const auto& [rough, other] : nearest) {
-        compare_with(*other);
-        least = std::min(least, 1 - fitted_two_f({}).kept);
-    }
+    for (const auto& [rough, other] : nearest) least = std::min(least, 1 - kept_by(*other));
     return least;
 }
 

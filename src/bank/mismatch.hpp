@@ -34,6 +34,8 @@ public:
 
     /// What the best of these loses. Those at one sky position and orbit should be neighbours in the list.
     double least_loss(std::span<const SummedTemplate> templates);
+    /// The share of the signal's 2F.
+    double kept_by(const SummedTemplate& other);
     /// Of each template, in one draw of Gaussian noise. The sample of segments stands for all.
     std::vector<NoisyTwoF> in_noise(std::span<const SummedTemplate> templates, const UniformSource& uniform);
 
@@ -51,10 +53,11 @@ private:
     std::span<const std::size_t> segments_;
     std::vector<double> cycles_;
     std::vector<std::complex<double>> amplitudes_;
-    /// The emission times of the last sky position and orbit.
+    /// The emission times and antenna patterns of the last sky position and orbit.
     SkyPosition sky_;
     Orbit orbit_;
     std::vector<double> times_;
+    std::vector<std::complex<double>> patterns_;
     std::vector<double> offsets_;  ///< Of the last template's phase, from that at each segment's first sample [cycles]
 };
 

@@ -22,7 +22,7 @@ std::optional<double> GridChunking::mean_mismatch(const Observation& observation
         if (grid_.region) sky = neighbours.sky_points_near(signal, 1).front();
 
         std::vector<SummedTemplate> near;
-        for (const Grid::Point& point : neighbours.points_near(signal, sky)) {
+        for (const Grid::Point& point : neighbours.points_near(signal, sky, orbits.shears_at(signal.orbit))) {
             const Template own = grid_.at(grid_.index_of(point));
             near.push_back({own.sky, own.orbit, std::vector(segments.size(), own.spins)});
             for (std::size_t number = 0; number < segments.size() && grid_.is_refined(); ++number)

@@ -5,24 +5,18 @@
 
 #include <map>
 #include <numbers>
+#include <queue>
+#include <set>
 
 namespace cwsearch {
 
 namespace {
 
 /// Noise seldom lifts a template above one that keeps this much more of the signal.
-constexpr double least_kept_ratio = 0.2;
-constexpr std::size_t most_nearest_templates = 4, most_wide_templates = 64;
-
-/// How many values of a spin lie within a wide reach. In short segments, fitted amplitudes make up for much of an
-/// offset in frequency.
-int wide_values(std::size_t order) { return order == 0 ? 12 : 4; }
-
-/// Replaces each probe by `count` copies around it. `move` takes a copy so many spacings along.
-template <class Move> void spread(std::vector<Template>& probes, int count, const Move& move) {
-    for (const Template& probe : std::exchange(probes, {}))
-        for (int copy = 0; copy < count; ++copy) move(probes.emplace_back(probe), copy - (count - 1) / 2.0);
-}
+constexpr double least_kept_ratio = 0.1;
+constexpr std::size_t most_nearest_templates = 4, most_wide_templates = 192;
+/// The wide search ends once it has judged so many.
+constexpr std::size_t most_judged_templates = 512;
 
 }  // namespace
 
@@ -127,86 +121,20 @@ AddedSignal Population::draw(FrequencyRange band, std::uint64_t seed, std::uint6
     return signal;
 }
 
-std::vector<Template> Population::probes_around(const Template& signal, Reach reach) const {
-    Spins spin_steps{};
-    const OrbitLattice* orbit_lattice = nullptr;
-    if (lattice_ != nullptr) {
-        const MetricBox box = lattice_->lattice().box_near(signal);
-        const MetricLattice::Zone& zone = lattice_->lattice().zones()[box.zone];
-        std::ranges::transform(zone.strips[box.strip], spin_steps.begin(),
-                               [](const SpinAxis& axis) { return axis.count > 1 ? axis.step : 0; });
-        orbit_lattice = &zone.orbits;
-    } else {
-        for (std::size_t order = 0; order < spin_steps.size(); ++order)
-            spin_steps[order] = grid_neighbours_->spin_step(order);
-        orbit_lattice = &grid_neighbours_->orbit_lattice();
-    }
-
-    // A probe finds the one nearest orbit, so these lie one step apart.
-    std::vector<Template> probes{signal};
-    const OrbitValues shears =
-        std::ranges::max(orbits().shears) > 0 ? orbits().shears_at(orbits().values_of(signal.orbit)) : OrbitValues{};
-    for (std::size_t parameter = 0; parameter < shears.size(); ++parameter) {
-        if (orbit_lattice->counts[parameter] == 1) continue;
-        spread(probes, 2, [&](Template& probe, double steps) {
-            OrbitValues values = orbits().values_of(probe.orbit);
-            const double change = steps * orbit_lattice->steps[parameter];
-            values[parameter] += change;
-            values[OrbitBox<Range>::periapsis_time] += shears[parameter] * change;
-            probe.orbit = orbits().orbit_of(values);
-        });
-    }
-    // It finds a template on either side in each spin, so these lie two steps apart.
-    for (std::size_t order = 0; order < spin_steps.size() && reach == Reach::wide; ++order) {
-        if (spin_steps[order] == 0) continue;
-        const Spins along = model().aligned(order);
-        spread(probes, wide_values(order) / 2, [&](Template& probe, double pairs) {
-            for (std::size_t lower = 0; lower <= order; ++lower)
-                probe.spins[lower] += 2 * pairs * spin_steps[order] * along[lower];
-        });
-    }
-    return probes;
-}
-
-std::vector<std::uint64_t> Population::lattice_indices(std::span<const Template> probes) const {
-    const MetricLattice& lattice = lattice_->lattice();
-    // The lattice also offers cells beside the region.
-    const SkyRegion& region = lattice.model().sky().region();
-    std::map<SkyCell, bool> searched;
-    const auto is_searched = [&](const MetricBox& box, const SkyCell& cell) {
-        if (region.is_point() || region.is_whole_sky()) return true;
-        const auto [known, is_new] = searched.try_emplace(cell);
-        if (is_new) known->second = std::ranges::binary_search(lattice_->cells_in(box), cell);
-        return known->second;
-    };
-    std::vector<std::uint64_t> indices;
-    for (const Template& probe : probes)
-        for (const auto& [box, site] : lattice.sites_near(probe, lattice.box_near(probe), true))
-            if (const std::optional<std::uint64_t> number = lattice_->number_of(box);
-                number && is_searched(box, site.cell))
-                indices.push_back(*number * lattice_->stride() + lattice_->offset_of(box, site));
-    return indices;
-}
-
-std::vector<std::uint64_t> Population::grid_indices(const Template& signal, std::span<const Template> probes) const {
-    constexpr std::size_t sky_points = 6;
-    std::vector<std::uint64_t> indices;
-    for (const std::size_t sky_point : grid_neighbours_->sky_points_near(signal, sky_points))
-        for (const Template& probe : probes)
-            for (const Grid::Point& point : grid_neighbours_->points_near(probe, sky_point))
-                indices.push_back(grid_->index_of(point));
-    return indices;
-}
-
-std::vector<std::uint64_t> Population::indices_near(const Template& signal, Reach reach) const {
-    const std::vector<Template> probes = probes_around(signal, reach);
-    std::vector<std::uint64_t> indices = lattice_ != nullptr ? lattice_indices(probes) : grid_indices(signal, probes);
-    std::ranges::sort(indices);
-    indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
-    return indices;
+BankProbe Population::probe_around(const Template& signal) const {
+    return lattice_ != nullptr ? BankProbe(*lattice_, signal) : BankProbe(*grid_neighbours_, signal);
 }
 
 SummedTemplate Population::summed(std::uint64_t index) const {
+    if (lattice_ != nullptr) {
+        // There, finding the spins of every segment would take most of the time.
+        const MetricLattice& lattice = lattice_->lattice();
+        const auto [box, site] = lattice_->site_of(index);
+        const MetricLattice::Reference reference = lattice.reference_of(box);
+        SummedTemplate sampled{reference.sky, reference.orbit, std::vector<Spins>(sampled_segments_.size())};
+        lattice.spins_taken(reference, lattice.point_of(box, site.cell), site.steps, sampled_segments_, sampled.spins);
+        return sampled;
+    }
     const std::vector<Template> taken = plan_.chunking().taken_by(index, plan_.observation());
     SummedTemplate sampled{taken.front().sky, taken.front().orbit};
     for (const std::size_t segment : sampled_segments_) sampled.spins.push_back(taken[segment].spins);
@@ -215,7 +143,11 @@ SummedTemplate Population::summed(std::uint64_t index) const {
 
 double Population::kept_by_bank(const AddedSignal& signal) const {
     std::vector<SummedTemplate> templates;
-    for (const std::uint64_t index : indices_near(signal.point, Reach::nearest)) templates.push_back(summed(index));
+    BankProbe probe = probe_around(signal.point);
+    std::set<std::uint64_t> indices;
+    for (const BankProbe::Place& place : probe.nearest_places())
+        for (const std::uint64_t index : probe.indices_at(place))
+            if (indices.insert(index).second) templates.push_back(summed(index));
     if (templates.empty()) return 0;
     return 1 - trial_of(signal).least_loss(templates);
 }
@@ -226,16 +158,41 @@ TrialSignal Population::trial_of(const AddedSignal& signal) const {
     return {model().samples(), sampled_segments_, signal.point, [&] { return std::exchange(draws[0], draws[1]); }};
 }
 
+// The wide search spreads from the nearest places, always from the one whose templates keep the most.
 std::vector<NearTemplate> Population::near(const AddedSignal& signal, Reach reach) const {
     TrialSignal trial = trial_of(signal);
-    std::vector<NearTemplate> found;
-    for (const std::uint64_t index : indices_near(signal.point, reach)) {
-        const SummedTemplate one = summed(index);
-        found.push_back({index, 1 - trial.least_loss({&one, 1})});
+    BankProbe probe = probe_around(signal.point);
+    std::set<BankProbe::Place> visited;
+    std::priority_queue<std::pair<double, BankProbe::Place>> frontier;
+    std::map<std::uint64_t, double> kept_by_index;
+    double most_kept = 0;
+    const auto visit = [&](const BankProbe::Place& place) {
+        if (!visited.insert(place).second) return;
+        const std::size_t judged = kept_by_index.size();
+        double kept = 0;
+        for (const std::uint64_t index : probe.indices_at(place)) {
+            const auto [known, is_new] = kept_by_index.try_emplace(index);
+            if (is_new) known->second = trial.kept_by(summed(index));
+            kept = std::max(kept, known->second);
+        }
+        most_kept = std::max(most_kept, kept);
+        // Beyond the end of a range there is nothing new.
+        if (kept_by_index.size() > judged) frontier.emplace(kept, place);
+    };
+    std::ranges::for_each(probe.nearest_places(), visit);
+    while (reach == Reach::wide && kept_by_index.size() < most_judged_templates && !frontier.empty() &&
+           frontier.top().first >= least_kept_ratio * most_kept) {
+        const std::vector<BankProbe::Place> beside = probe.places_beside(frontier.top().second);
+        frontier.pop();
+        std::ranges::for_each(beside, visit);
     }
+
+    std::vector<NearTemplate> found;
+    found.reserve(kept_by_index.size());
+    for (const auto& [index, kept] : kept_by_index) found.push_back({index, kept});
     std::ranges::stable_sort(found, std::greater(), &NearTemplate::kept);
     while (found.size() > (reach == Reach::wide ? most_wide_templates : most_nearest_templates) ||
-           (found.size() > 1 && found.back().kept < least_kept_ratio * found.front().kept))
+           (found.size() > 1 && found.back().kept < least_kept_ratio * most_kept))
         found.pop_back();
     return found;
 }

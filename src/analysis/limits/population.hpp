@@ -1,15 +1,13 @@
 // The signals that a search looks for, and the templates that would find each.
 #pragma once
 
+#include "analysis/limits/bank_probe.hpp"
 #include "analysis/run_facts.hpp"
-#include "bank/grid_neighbours.hpp"
 #include "bank/mismatch.hpp"
 #include "cwsearch/limits.hpp"
 #include "plan/plan.hpp"
 
 namespace cwsearch {
-
-class MetricBank;
 
 struct NearTemplate {
     std::uint64_t index;
@@ -30,7 +28,7 @@ public:
     std::vector<FrequencyRange> bands(double width) const;
     /// Even in the ranges and in the sky region, with any orientation. It depends on the arguments alone.
     AddedSignal draw(FrequencyRange band, std::uint64_t seed, std::uint64_t number) const;
-    /// The few templates that may be the loudest for a signal, the best first.
+    /// The templates that may be the loudest for a signal, the best first.
     std::vector<NearTemplate> near(const AddedSignal& signal, Reach reach) const;
     /// The 2F of those within a wide reach, in a draw of Gaussian noise.
     std::vector<NoisyTwoF> near_in_noise(const AddedSignal& signal, std::uint64_t seed) const;
@@ -42,11 +40,7 @@ public:
 private:
     const MetricModel& model() const;
     const OrbitMetric& orbits() const;
-    /// Copies of a signal, moved so that the templates beside them are all those within reach.
-    std::vector<Template> probes_around(const Template& signal, Reach reach) const;
-    std::vector<std::uint64_t> indices_near(const Template& signal, Reach reach) const;
-    std::vector<std::uint64_t> lattice_indices(std::span<const Template> probes) const;
-    std::vector<std::uint64_t> grid_indices(const Template& signal, std::span<const Template> probes) const;
+    BankProbe probe_around(const Template& signal) const;
     TrialSignal trial_of(const AddedSignal& signal) const;
     /// In the sampled segments.
     SummedTemplate summed(std::uint64_t index) const;
