@@ -82,6 +82,10 @@ std::vector<StoredTiming> stored_timings(const nlohmann::json& record, const std
                             number(result, "tasks", 1, 1e4),
                             number(result, "median_seconds", 1e-6, 1e9)};
         timing.templates_per_second = number(result, "templates", 1, 1e20) * timing.tasks / timing.seconds;
+        timing.search_seconds = timing.seconds;
+        if (result.contains("stages"))
+            timing.search_seconds = number(result.at("stages").at("search"), "seconds", 1e-9, 1e9) +
+                                    number(result.at("stages").at("recalc"), "seconds", 0, 1e9);
         if (timing.backend == "cpu") timing.backend += fmt::format(" x{:g}", number(result, "threads", 1, 1e4));
         timings.push_back(std::move(timing));
     }

@@ -72,6 +72,7 @@ std::string record_json(const Record& record);
 struct StoredTiming {
     std::string file, version, workload, backend, device, driver;
     double tasks = 1, seconds = 0, templates_per_second = 0;
+    double search_seconds = 0;  ///< Without planning, loading and output, where the record has its stages
 };
 
 /// The file may come from anyone.

@@ -155,8 +155,9 @@ double speed_in_bench_file(const Options& options, Host& host) {
                 if (workload.verb != "search" || timing.workload != workload.name + ", " + bench::size_names[int(size)])
                     continue;
                 if (!seconds) seconds = planned_seconds_per_template(workload);
+                // Tasks that shared a device count as one search of all their templates.
                 log_speeds[timing.backend + ", " + timing.device].push_back(
-                    std::log(*seconds * timing.templates_per_second / timing.tasks));
+                    std::log(*seconds * timing.templates_per_second * timing.seconds / timing.search_seconds));
             }
         }
     std::pair<double, std::string> fastest;

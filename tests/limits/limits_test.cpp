@@ -3,6 +3,8 @@
 #include "cwsearch/context.hpp"
 #include "support/program.hpp"
 
+#include <fmt/format.h>
+
 using namespace cwsearch;
 using namespace cwsearch::testing;
 
@@ -87,14 +89,20 @@ TEST_CASE("a source's 2F is PredictFstat's, and windows leave the noise level as
 }
 
 TEST_CASE("whole searches find signals just above their least amplitudes, and not just below") {
-    const std::string kind = GENERATE("ranges", "grid", "sky and lines", "loud");
+    const std::string kind = GENERATE("ranges", "grid", "sky and lines", "loud", "orbits", "grid of orbits");
     CAPTURE(kind);
     SearchSettings search = small_directed(two_detectors(4 * 86400));
     UpperLimitSettings settings{.threshold = kind == "loud" ? 400 : 14, .precision = 0.5, .keep_signals = true};
-    if (kind == "grid") {
+    if (kind.ends_with("orbits")) {
+        search.grid.spins[1] = {};
+        search.grid.orbit = {run_start, {{{0.5, 0.02}, {4e5}, {0, 3000}}}};
+    }
+    if (kind.starts_with("grid")) {
         search.grid.mean_mismatch = 0;
         search.grid.spins[0].step = 8e-6;
         search.grid.spins[1].step = 4e-10;
+        search.grid.orbit.of[OrbitBox<Range>::asini].step = 0.005;
+        search.grid.orbit.of[OrbitBox<Range>::periapsis_time].step = 600;
         search.grid.reference_time = run_start;
     }
     if (kind == "sky and lines") {
@@ -116,12 +124,23 @@ TEST_CASE("whole searches find signals just above their least amplitudes, and no
     if (kind != "sky and lines") CHECK_THAT(limit.h0, WithinRel(limit.predicted_h0, 0.1));
 }
 
+TEST_CASE("the predicted depth is that of signals in Gaussian noise, in a fine bank and a coarse one") {
+    SearchSettings search = small_directed(two_detectors(4 * 86400));
+    search.grid.spins[0].band = 0.02;
+    search.grid.mean_mismatch = GENERATE(0.05, 0.6);
+    const UpperLimit limit =
+        upper_limits(search, Context(one_core).search(search)[0], {.threshold = 11, .precision = 0.01})[0];
+    CHECK_THAT(limit.h0 / sensitivity(search, {.threshold = 11})[0].h0, WithinRel(1, 0.05));
+}
+
 TEST_CASE("limits reach their precision, whatever the threads and interruptions") {
     SearchSettings search = small_directed(two_detectors(2 * 86400));
     const Result result = Context(one_core).search(search)[0];
     const UpperLimit whole = upper_limits(search, result, {}, one_core)[0];
     CHECK(whole.h0_error <= 0.02 * whole.h0);
     CHECK(whole.threshold == std::ranges::max(result.column_values("<2F>")));
+    // Kept signals are all searched widely.
+    CHECK(upper_limits(search, result, {.keep_signals = true}, one_core)[0].h0 == whole.h0);
     CHECK(upper_limits(search, result, {.seed = 2}, one_core)[0].h0 != whole.h0);
 
     const ScratchFolder folder;
@@ -195,6 +214,31 @@ TEST_CASE("the program's limits mark stand-ins and disturbed bands, and merge fr
     CHECK_THAT(run({"upper-limits", "result", "result", "-o", "x"}, 2).errors, Mentions("same frequencies"));
     run({"upper-limits", "result", "-o", "result"}, 2);
     run({"sensitivity", "@ranges.cfg", "--budget=soon", "-o", "x"}, 2);
+}
+
+TEST_CASE("a bench file stands for its fastest device, without the time that a search takes to start") {
+    const ScratchFolder folder;
+    const auto speed_for = [&](double search_seconds) {
+        const auto timing = [](const char* device, double seconds) {
+            return fmt::format(R"({{"workload": "vela", "backend": "cuda", "device": "{}", "driver": "1", "tasks": 1,
+                "templates": 1e9, "median_seconds": 50,
+                "stages": {{"search": {{"seconds": {}}}, "recalc": {{"seconds": 0}}}}}})",
+                               device, seconds);
+        };
+        folder.write(
+            "bench.json",
+            fmt::format(R"({{"format": "cwsearch bench 1", "version": "1", "size": "quick", "results": [{}, {}]}})",
+                        timing("slow", 40), timing("fast", search_seconds)));
+        const Outcome outcome =
+            run_cwsearch({"sensitivity", "--IFOs=H1", "--assumeSqrtSX=1", "--startTime=1238166018", "--duration=86400",
+                          "--skyRegion=(1,0.5)", "--Freq=100", "--FreqBand=0.01", "--budget=1h", "--bench=bench.json",
+                          "-o", "search.cfg"},
+                         folder.path());
+        constexpr std::string_view before = "cuda, fast, as fast as ";
+        REQUIRE_THAT(outcome.errors, Mentions(std::string(before)));
+        return std::stod(outcome.errors.substr(outcome.errors.find(before) + before.size()));
+    };
+    CHECK_THAT(speed_for(1), WithinRel(4 * speed_for(4), 0.02));
 }
 
 TEST_CASE("a band without a candidate takes the toplist's lowest value") {
