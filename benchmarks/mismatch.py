@@ -153,6 +153,14 @@ def range_options(set_up: SetUp) -> dict[str, object]:
     return options | ({"spindownAge": set_up.age} if set_up.age else {})
 
 
+def data_options(set_up: SetUp) -> dict[str, object]:
+    """To simulate SFTs that cover the ranges, once the times are written."""
+    band = set_up.signals * set_up.spacing
+    margin = 0.15 + 200 / set_up.sft_seconds + 4e-4 * (set_up.frequency + band)
+    data = {"IFOs": "H1,L1", "timestampsFiles": "times.txt,times.txt", "Tsft": set_up.sft_seconds, "outSFTdir": "."}
+    return data | {"fmin": set_up.frequency - margin, "Band": band + 2 * margin}
+
+
 def write_signals(signals: list[Signal], reference_time: float, folder: Path, rng: random.Random) -> None:
     text = ""
     for number, signal in enumerate(signals):
@@ -173,10 +181,7 @@ def loudest_near(signals: list[Signal], width: float, result: Path) -> list[floa
 def measure(name: str, program: list[str], runs: int, backend: str, folder: Path) -> bool:
     set_up, rng = SET_UPS[name], random.Random(name)
     reference_time = write_times(set_up, folder, rng) + set_up.reference_days * DAY
-    band = set_up.signals * set_up.spacing
-    margin = 0.15 + 200 / set_up.sft_seconds + 4e-4 * (set_up.frequency + band)
-    data = {"IFOs": "H1,L1", "timestampsFiles": "times.txt,times.txt", "Tsft": set_up.sft_seconds, "outSFTdir": "."}
-    data |= {"fmin": set_up.frequency - margin, "Band": band + 2 * margin, "injectionSources": "signals.cfg"}
+    data = data_options(set_up) | {"injectionSources": "signals.cfg"}
     common = {"DataFiles1": "*.sft", "segmentList": "segments.txt", "refTime": reference_time, "assumeSqrtSX": 1e-23}
     common |= {"backend": backend, "no-fallback": "true", "threads": 1, "fnameout": "found.dat"}
     bank = {"mean-mismatch": set_up.mismatch, "toplist-band": set_up.spacing / 4, "nCand1": 1, **range_options(set_up)}

@@ -107,3 +107,10 @@ def number(options: Options, name: str) -> float:
 def link_files(source: Path, folder: Path, pattern: str = "*.sft") -> None:
     for file in source.glob(pattern):
         (folder / file.name).symlink_to(file.resolve())
+
+
+def rows_of(path: Path) -> list[dict[str, float]]:
+    """Of a result file, or of a table in the same frame."""
+    lines = path.read_text().splitlines()
+    names = lines[lines.index("%% columns:") + 1].split()[1:]
+    return [dict(zip(names, map(float, line.split()), strict=True)) for line in content_lines(path)]
