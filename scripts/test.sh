@@ -7,7 +7,7 @@ scripts/packages.sh build test
 # What the Python module needs to build, and its tests to run. lint.sh uses it too.
 python=$PWD/build/python/bin/python
 [[ -x $python ]] || python3 -m venv build/python
-"$python" -m pip install -q --disable-pip-version-check 'nanobind>=3,<4' numpy pytest
+"$python" -m pip install -q --disable-pip-version-check 'nanobind>=3,<4' matplotlib numpy pytest
 
 cmake --preset ci --log-level=WARNING -DCWSEARCH_PYTHON=ON -DPython_EXECUTABLE="$python"
 cmake --build --preset ci --parallel "$(nproc)"

@@ -1,8 +1,12 @@
-"""A small search for Cassiopeia A, from a budget to upper limits. Usage: python cas_a.py [SECONDS]"""
+"""A small search for Cassiopeia A, from a budget to upper limits. It needs Matplotlib, and writes cas_a.png.
+
+Usage: python cas_a.py [SECONDS [SPEED]]
+"""
 
 import sys
 
 import cwsearch as cw
+import matplotlib.pyplot as plt
 
 START = 1368975618
 CAS_A = (6.1237704, 1.0264578)
@@ -34,22 +38,30 @@ search = cw.SearchSettings(
     statistics=cw.StatisticSettings(candidates=20),
 )
 
-# 3. The deepest search for the budget.
-setup = cw.choose_setup(search, cw.Budget(float(sys.argv[1]) if len(sys.argv) > 1 else 20))
+# 3. The deepest search for the budget, and what it should reach.
+setup = cw.choose_setup(search, cw.Budget(*map(float, sys.argv[1:] or ["20"])))
 search.segments.spans = setup.segments
 search.grid.mean_mismatch = setup.mean_mismatch
-print(
-    f"{len(setup.segments)} segments at a mismatch of {setup.mean_mismatch} should reach a depth of {setup.depth:.1f}"
-)
+print(f"{len(setup.segments)} segments at a mismatch of {setup.mean_mismatch}")
+predictions = cw.sensitivity(search)
 
 # 4. The search, and 5. which candidates behave as signals.
 with cw.Context() as context:
-    toplist = context.search(search)[0]
-    print("Signals at", context.follow_up(search, toplist).survivors["freq"], "Hz")
+    (toplist,) = context.search(search)
+    for signal in context.follow_up(search, toplist).survivors.rows:
+        print(f"Signal at {signal['freq']:.4f} Hz")
 
-# 6. The amplitudes that the search excludes.
-for limit in cw.upper_limits(search, toplist):
-    print(
-        f"{limit.freq:.2f} Hz: h0 < {limit.h0:.2e} (predicted {limit.predicted_h0:.2e}), "
-        f"ellipticity < {cw.ellipticity(limit.h0, limit.freq, 3.3):.1e}"
-    )
+# 6. The amplitudes that the search excludes, and a picture that shows it all.
+limits = cw.upper_limits(search, toplist)
+for limit in limits:
+    print(f"{limit.freq:.2f} Hz: h0 < {limit.h0:.2e}, ellipticity < {cw.ellipticity(limit.h0, limit.freq, 3.3):.1e}")
+
+figure, (above, below) = plt.subplots(2, sharex=True, layout="constrained")
+above.semilogy(toplist["freq"], toplist["<2F>"], ".")
+above.set_ylabel("Candidates' mean 2F")
+edges = [limit.freq for limit in limits] + [limits[-1].freq + limits[-1].band]
+below.stairs([limit.h0 for limit in limits], edges, baseline=None, label="90% upper limit")
+below.stairs([band.h0 for band in predictions], edges, baseline=None, linestyle="--", label="Predicted")
+below.set(xlabel="Frequency [Hz]", ylabel="h0", yscale="log")
+below.legend()
+figure.savefig("cas_a.png")

@@ -5,7 +5,7 @@ here=$(realpath "$(dirname "$0")")
 # shellcheck source-path=SCRIPTDIR source=../packaging/common.sh
 source "$here/../packaging/common.sh"
 cd "$scratch"
-PATH=$build:$PATH "$here/../../docs/tutorial/cas_a.sh" 2s --speed=1
+PATH=$build:$PATH "$here/../../docs/tutorial/cas_a.sh" 1s --speed=1
 
 awk '!/^%/ { rows++; near = ($1 - 150.13) ^ 2 < 1e-5 ^ 2 } END { exit !(rows == 1 && near) }' signals.dat
 # The star and the two lines raise their bands' limits, and the other bands reach the prediction.
