@@ -6,6 +6,8 @@
 
 /// The points of each series that a lane holds in cw_block_series and cw_two_f.
 #define CW_LANE_POINTS 8
+#define CW_FITS_GROUP(block_length, group_size)                                                                        \
+    ((block_length) >= 8 * CW_LANE_POINTS && (block_length) <= (group_size)*CW_LANE_POINTS)
 /// The knots of a group of cw_find_responses.
 #define CW_GROUP_KNOTS 8
 /// Pooled values that each lane of cw_pool makes.
@@ -78,6 +80,10 @@ typedef struct {
     int segments;
 } CwTaskArguments;
 
+typedef struct {
+    int block_length, rounds;
+} CwProbeArguments;
+
 /// What cw_pool and cw_select both need.
 typedef struct {
     CwStatistics statistics;
@@ -144,6 +150,7 @@ typedef struct {
     int first_line, end_line;
     int first_position, end_position, strips;
     int counted_groups;  ///< One group of so many adds to the counts of passes
+    int most_summed;     ///< Once the count is above this, the launch gives up
     int capacity;
     int launch;
 } CwLatticeArguments;

@@ -45,7 +45,7 @@ CW_FORMULA void cw_join_transforms(CwComplex* x, const int count, CwComplex twid
         const int eighths = j / count * count;
         const CwComplex even = x[j + eighths], odd = x[j + eighths + count], w = cw_turned(twiddle, eighths);
         joined[j] = cw_complex(even.x + w.x * odd.x - w.y * odd.y, even.y + w.x * odd.y + w.y * odd.x);
-        joined[j + CW_LANE_POINTS / 2] = cw_complex(2.0f * even.x - joined[j].x, 2.0f * even.y - joined[j].y);
+        joined[j + CW_LANE_POINTS / 2] = cw_complex(fma(2.0f, even.x, -joined[j].x), fma(2.0f, even.y, -joined[j].y));
     }
 #pragma unroll
     for (int j = 0; j < CW_LANE_POINTS; ++j) x[j] = joined[j];

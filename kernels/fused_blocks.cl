@@ -40,6 +40,15 @@ CW_KERNEL void cw_block_series(CwBlockArguments arguments, CW_GLOBAL const CwSeg
     if (own.lane == 0 && busy) powers[block] = power;
 }
 
+CW_FORMULA void cw_turn_lane(CwGeometry geometry, CwTaskPlaces task, CwBlockLane own, float swing_rate, CwComplex* a,
+                             CwComplex* b) {
+    task.spectrum.swing.rate = swing_rate;
+#pragma unroll
+    for (int j = 0; j < CW_LANE_POINTS; ++j)
+        if (j * own.lanes < geometry.support)
+            cw_apply_residual(geometry, &task, own.lane + j * own.lanes, a + j, b + j);
+}
+
 CW_FORMULA void cw_write_lane(CwGeometry geometry, const CwTaskPlaces* task, CwBlockLane own, int channel,
                               const CwComplex* a, const CwComplex* b, CW_GLOBAL const CwResponse* responses,
                               CW_GLOBAL float* rows) {
@@ -73,10 +82,11 @@ CW_ROOMY_KERNEL void cw_two_f(CwTaskArguments arguments, CW_GLOBAL const CwSegme
             a[j] = cw_load_point(geometry, &task, 2 * stream, own.lane + j * own.lanes, series);
             b[j] = cw_load_point(geometry, &task, 2 * stream + 1, own.lane + j * own.lanes, series);
         }
-#pragma unroll
-        for (int j = 0; j < CW_LANE_POINTS; ++j)
-            if (j * own.lanes < geometry.support)
-                cw_apply_residual(geometry, &task, own.lane + j * own.lanes, a + j, b + j);
+        // Each call has its own copy of the code, in which the compiler knows whether there is a swing.
+        if (task.spectrum.swing.rate != 0.0f)
+            cw_turn_lane(geometry, task, own, task.spectrum.swing.rate, a, b);
+        else
+            cw_turn_lane(geometry, task, own, 0.0f, a, b);
         cw_transform_pair(a, b, own, exchange);
 #pragma unroll
         for (int j = 0; j < CW_LANE_POINTS; ++j) {
@@ -89,4 +99,23 @@ CW_ROOMY_KERNEL void cw_two_f(CwTaskArguments arguments, CW_GLOBAL const CwSegme
     if (busy) cw_write_lane(geometry, &task, own, 0, sum_a, sum_b, responses, rows);
     power = cw_sum_lanes(scratch, own.lanes, power);
     if (own.lane == 0 && busy) cw_check_power(power, powers[task.source], outcome);
+}
+
+/// For benchmarks: transforms blocks again and again, with no other work.
+CW_ROOMY_KERNEL void cw_transform_only(CwProbeArguments arguments, CW_GLOBAL float* CW_RESTRICT powers) {
+    CW_LOCAL CwComplex exchange[CW_EXCHANGE_POINTS];
+    CwComplex a[CW_LANE_POINTS], b[CW_LANE_POINTS];
+#pragma unroll
+    for (int j = 0; j < CW_LANE_POINTS; ++j) {
+        a[j] = cw_complex(powers[4 * j], powers[4 * j + 1]);
+        b[j] = cw_complex(powers[4 * j + 2], powers[4 * j + 3]);
+    }
+#pragma unroll 1
+    for (int round = 0; round < arguments.rounds; ++round)
+        cw_transform_pair(a, b, cw_block_lane(arguments.block_length), exchange);
+    float power = 0.0f;
+#pragma unroll
+    for (int j = 0; j < CW_LANE_POINTS; ++j) power += cw_pair_power(a[j], b[j]);
+    // The buffer holds zeros, but the compiler cannot know.
+    if (power != 0.0f) powers[0] = power;
 }

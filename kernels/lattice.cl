@@ -156,7 +156,7 @@ CW_LEAN_KERNEL void cw_screen(CwLatticeArguments arguments, CW_GLOBAL const CwSe
     /// A line and a lane in the upper half, and in the lower a bit for each position.
     CW_LOCAL unsigned queue[CW_SCREEN_LINES * CW_COLUMNS];
     CW_LOCAL int queued;
-    CW_LOCAL int found_before;
+    CW_LOCAL int is_wanted;
     const CwLattice lattice = arguments.tile.lattice;
     const CwBundleShape shape = arguments.tile.shape;
     const int first_line = arguments.first_line + CW_GROUP / arguments.strips * CW_SCREEN_LINES;
@@ -166,7 +166,8 @@ CW_LEAN_KERNEL void cw_screen(CwLatticeArguments arguments, CW_GLOBAL const CwSe
 
     if (CW_LANE == 0) {
         queued = 0;
-        found_before = CW_ATOMIC_ADD(&outcome->survivors, 0);
+        is_wanted = CW_ATOMIC_ADD(&outcome->survivors, 0) <= arguments.capacity &&
+                    CW_ATOMIC_ADD(&outcome->launches[arguments.launch].summed, 0) <= arguments.most_summed;
     }
     const int sharers = cw_max_int(CW_GROUP_SIZE / CW_SCREEN_LINES, 1);
     for (int own = CW_LANE % CW_SCREEN_LINES; own < lines; own += CW_GROUP_SIZE) {
@@ -182,7 +183,7 @@ CW_LEAN_KERNEL void cw_screen(CwLatticeArguments arguments, CW_GLOBAL const CwSe
     }
     CW_BARRIER();
 
-    bool room = found_before <= arguments.capacity;
+    bool room = is_wanted != 0;
     const int column = CW_LANE % CW_COLUMNS;
     unsigned inside = 0;
     for (int word = 0; word < CW_SCREEN_WORDS; ++word)

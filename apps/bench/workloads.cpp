@@ -69,6 +69,13 @@ loudestSegOutput=true
 FstatMethod=ResampBest
 )";
 
+constexpr std::string_view ranges_options = R"(DataFiles1=*.sft
+segmentList=segments.txt
+mean-mismatch=0.25
+FreqBand=0.05
+nCand1=10000
+)";
+
 }  // namespace
 
 std::vector<Workload> workloads(Size size) {
@@ -145,7 +152,40 @@ df1dot=1e-12
 NumCandidatesToKeep=1000
 FstatMethod=ResampBest
 )",
-                                   full ? 3.9995e-9 : 4.95e-11)}};
+                                   full ? 3.9995e-9 : 4.95e-11)},
+            {.name = "directed",
+             .verb = "search",
+             .output_option = "fnameout",
+             .suffixes = {""},
+             .schedule = {1167983370, 19756800, 10 * day, 17, 17},
+             .hanford_sfts = 7000,
+             .livingston_sfts = 7000,
+             .sky_points = 0,
+             .data = "sqrtSX=1e-23,1e-23\nfmin=199.7\nBand=0.65\n",
+             .search = fmt::format(R"({0}skyRegion=(2.3213891,-0.8080543)
+refTime=1177861770
+Freq=200
+f1dot=-{1}
+f1dotBand={1}
+f2dotBand=2.28e-17
+)",
+                                   ranges_options, full ? 1.23e-8 : 1.23e-10)},
+            {.name = "patch",
+             .verb = "search",
+             .output_option = "fnameout",
+             .suffixes = {""},
+             .schedule = {1167983370, 350 * day, 2 * day, 30, 30},
+             .hanford_sfts = 2500,
+             .livingston_sfts = 2500,
+             .sky_points = 0,
+             .data = "sqrtSX=1e-23,1e-23\nfmin=99.8\nBand=0.45\n",
+             .search = fmt::format(R"({0}skyRegion=(2,-0.3),({1},-0.3),({1},{2}),(2,{2})
+refTime=1183103370
+Freq=100
+f1dot=-1e-9
+f1dotBand=1e-9
+)",
+                                   ranges_options, full ? 2.2 : 2.02, full ? -0.1 : -0.28)}};
 }
 
 void write_workload(const Workload& workload, const std::filesystem::path& folder) {

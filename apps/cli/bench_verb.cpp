@@ -34,7 +34,8 @@ std::vector<bench::Workload> chosen_workloads(const Options& options, bench::Siz
     for (const std::string& name : options.list("workloads")) {
         const auto found = std::ranges::find(all, lower_case(name), &bench::Workload::name);
         if (found == all.end() || std::ranges::count(chosen, found->name, &bench::Workload::name) > 0)
-            options.reject("workloads", "Give vela, allsky or coherent, each once, with commas between.");
+            options.reject("workloads",
+                           "Give vela, allsky, coherent, directed or patch, each once, with commas between.");
         const std::filesystem::path kept = options.path("keep") / found->name;
         if (std::error_code ignored; options.given("keep") && exists(kept, ignored))
             options.reject("keep", fmt::format("'{}' exists. Remove it, or name another folder.", kept.string()));
@@ -144,7 +145,7 @@ ExitCode run_bench(const Options& options, Host& host) {
 
 Verb bench_verb() {
     return {{.verb = "bench",
-             .summary = "Times three typical searches on each device, or compares stored timings. It needs no input, "
+             .summary = "Times typical searches on each device, or compares stored timings. It needs no input, "
                         "checks each result, and exits with 1 if a device fails.",
              .operands = "[JSON...]",
              .example = "cwsearch bench --size=full --tasks=1,2,4 --json=mine.json\n"
@@ -152,7 +153,7 @@ Verb bench_verb() {
              .groups = {{"Measuring",
                          {
                              {"size", "NAME", "quick, which takes seconds on one core, or full", "quick"},
-                             {"workloads", "NAME,...", "The searches to time", "vela,allsky,coherent"},
+                             {"workloads", "NAME,...", "The searches to time", "vela,allsky,coherent,directed,patch"},
                              {"repeats", "N", "Timed runs of each. 0 only writes the workloads for --keep", "3"},
                              {"tasks", "N,...", "Searches to run at once on a GPU, or on the CPU if it is alone", "1"},
                              {"json", "FILE", "Write the figures, with the hardware, driver and version"},

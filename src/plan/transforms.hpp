@@ -13,7 +13,7 @@ inline constexpr double most_drift_bins = 2;
 inline constexpr double fullest_period = 0.92;
 /// A chunk's series and the rows that are held at once. It lets a search run in 96 MiB.
 inline constexpr double most_chunk_bytes = 58 << 20;
-inline constexpr double most_long_length = 1 << 26;
+inline constexpr double most_long_length = 1 << 27;
 inline constexpr double most_margin = 4096;
 
 /// The most emission time that each segment covers [s].

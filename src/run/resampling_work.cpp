@@ -15,15 +15,15 @@ void count_work(const Job& job, Workplace& workplace) {
     double points = 0, values = 0, tasks = 0;
     for (const CwSegment& segment : job.segments) {
         points += geometry.long_length + 1.0 * segment.blocks * geometry.block_length;
-        values += segment.row_length;
     }
     for (const CwSpectrum& spectrum : job.spectra) {
         const auto [first, end] = blocks_of(geometry, spectrum);
         tasks += end - first;
+        values += spectrum.count;
     }
     workplace.resample_points += series * points;
     workplace.fft_points += series * tasks * geometry.block_length;
-    workplace.select_bytes += values * job.cells() * geometry.channels * sizeof(float);
+    workplace.select_bytes += values * geometry.channels * sizeof(float);
 }
 
 /// The engine gathers candidates from job to job, until they are entered.

@@ -158,6 +158,10 @@ void GpuLatticeSelector::launch(LatticeSweep& sweep, const Range& range) {
     const int groups = groups_for(length_of(lines), CW_SCREEN_LINES) * strips;
     // It shares no factor with a likely number of strips.
     const int counted_groups = groups > 4096 ? 17 : 1;
+    // Where a line begins, the first bound alone lets a launch take a hundred times as long. It then gives up.
+    constexpr int bearable_sums = 1 << 22;
+    const bool has_spare_bounds = sweep.codings().size() == 1 && workspace_.layout().pooled_sets > 1;
+    const int most_summed = has_spare_bounds ? bearable_sums / counted_groups : std::numeric_limits<int>::max();
     const auto observe = [&sweep, range, counted_groups](const CwCounts& counts) {
         sweep.observe({size_of(range), 1.0 * counted_groups * counts.passes, 1.0 * counted_groups * counts.first_passes,
                        1.0 * counted_groups * counts.summed});
@@ -180,10 +184,11 @@ void GpuLatticeSelector::launch(LatticeSweep& sweep, const Range& range) {
         .end_position = positions.second,
         .strips = strips,
         .counted_groups = counted_groups,
+        .most_summed = most_summed,
         .capacity = workspace_.layout().survivor_capacity,
         .launch =
             store_.expect({sweep.lists(), std::ldexp(size_of(range), shape.bits[0] + shape.bits[1] + shape.bits[2]),
-                           observe, band_of})};
+                           observe, band_of, most_summed})};
     for (; arguments.bounds < std::ssize(sweep.codings()); ++arguments.bounds)
         arguments.limits[arguments.bounds] = sweep.limit(arguments.bounds);
     for (const int list : sweep.lists()) arguments.lists[arguments.list_count++] = list;

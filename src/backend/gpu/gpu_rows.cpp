@@ -8,8 +8,7 @@ namespace cwsearch {
 
 GpuRows::GpuRows(Workspace& workspace)
     : workspace_(workspace), shape_(workspace.shape()), geometry_(shape_.geometry),
-      is_fused_(geometry_.block_length >= 8 * CW_LANE_POINTS &&
-                geometry_.block_length <= workspace.group_size() * CW_LANE_POINTS) {}
+      is_fused_(CW_FITS_GROUP(geometry_.block_length, workspace.group_size())) {}
 
 void GpuRows::prepare(const Job& job) {
     upload(job);

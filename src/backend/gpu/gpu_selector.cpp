@@ -134,10 +134,13 @@ void GpuSelector::upload_thresholds() {
 }
 
 /// In one band an overflow is worth its time, since what it stores fills the lists. Of many, it would fill only a few.
-bool GpuSelector::must_overflow(const Range& range, const CwLevel& level) const {
+bool GpuSelector::must_overflow(const Sweep& sweep, const Range& range, const CwLevel& level) const {
     if (job_->bands.size() == 1 || deferring_) return false;
-    const double open_share =
-        static_cast<double>(toplists_->open_bands(job_->bands)) / static_cast<double>(job_->bands.size());
+    const auto is_open = [&](const Thresholds& band) {
+        return std::ranges::any_of(sweep.lists(), [&](int list) { return band[list].statistic == -infinity; });
+    };
+    const double open_share = static_cast<double>(std::ranges::count_if(toplists_->thresholds(job_->bands), is_open)) /
+                              static_cast<double>(job_->bands.size());
     return open_share * size_of(range) * cw_bundle_members(level) > workspace_.layout().survivor_capacity;
 }
 
@@ -176,7 +179,7 @@ int GpuSelector::run(Sweep& sweep, int first_cell, int end_cell) {
         const Range range = waiting.back();
         waiting.pop_back();
         sweep.tighten(toplists_->least_thresholds(job_->bands));
-        if (size_of(range) <= launch_size_.bundles() && !must_overflow(range, level) &&
+        if (size_of(range) <= launch_size_.bundles() && !must_overflow(sweep, range, level) &&
             try_range(sweep, screen_for(sweep, level, bounds, first_cell), range))
             continue;
         split_onto(waiting, range);

@@ -35,8 +35,8 @@ private:
     bool try_range(const Sweep& sweep, const CwScreenArguments& screen, const Range& range);
     void launch(const Sweep& sweep, const CwScreenArguments& screen, const Range& range);
     void retune();
-    /// Whether the range's templates in bands with an open list are too many to store.
-    bool must_overflow(const Range& range, const CwLevel& level) const;
+    /// Whether the range's templates in bands where a list of the sweep is open are too many to store.
+    bool must_overflow(const Sweep& sweep, const Range& range, const CwLevel& level) const;
     void upload_thresholds();
 
     Workspace& workspace_;

@@ -1,5 +1,6 @@
 #include "backend/gpu/probe.hpp"
 
+#include "kernels/arguments.h"
 #include "platform/shared_library.hpp"
 
 namespace cwsearch {
@@ -32,8 +33,20 @@ template <class Step> double queued_step_rate(Device& device, DeviceMemory& resu
     });
 }
 
+double fused_points_per_second(Device& device, int length, std::size_t points) {
+    const CwProbeArguments arguments{length, 16};
+    const std::size_t group_points = std::size_t{2} * CW_LANE_POINTS * device.group_size(),
+                      groups = points / group_points + 1;
+    const std::unique_ptr<DeviceMemory> zeros = device.allocate(2 * sizeof(CwComplex) * CW_LANE_POINTS);
+    return static_cast<double>(groups * group_points * arguments.rounds) * queued_step_rate(device, *zeros, [&] {
+               device.launch(Kernel::transform_only, groups, std::as_bytes(std::span(&arguments, 1)),
+                             std::array{zeros.get()});
+           });
+}
+
 double fft_points_per_second(Device& device, int length, int batch) {
     const std::size_t points = std::size_t(length) * batch;
+    if (CW_FITS_GROUP(length, device.group_size())) return fused_points_per_second(device, length, points);
     const std::unique_ptr<DeviceFft> fft = device.plan_fft(length, batch);
     const std::unique_ptr<DeviceMemory> data = device.allocate(points * sizeof(CwComplex));
     const std::unique_ptr<DeviceMemory> scratch = device.allocate(std::max<std::size_t>(fft->scratch_bytes(), 16));

@@ -50,9 +50,13 @@ bool SurvivorStore::collect(BandToplists& toplists, const Ranking& ranking) {
         toplists.raise(sample);
         return false;
     }
-    offer(launches, outcome, toplists);
-    for (const CwCounts* counts = outcome.launches; const Launch& launch : launches) launch.observe(*counts++);
-    return true;
+    bool is_whole = true;
+    for (const CwCounts* counts = outcome.launches; const Launch& launch : launches) {
+        is_whole = is_whole && counts->summed <= launch.most_summed;
+        launch.observe(*counts++);
+    }
+    if (is_whole) offer(launches, outcome, toplists);
+    return is_whole;
 }
 
 }  // namespace cwsearch

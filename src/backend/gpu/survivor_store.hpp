@@ -11,10 +11,12 @@ public:
     struct Launch {
         std::vector<int> lists;
         double templates;
-        /// Gets what it met, unless it overflows.
+        /// Gets what it met, unless the store overflows.
         std::function<void(const CwCounts&)> observe;
         /// The toplist band of a survivor. It must give one of the job's for any index, since a device is not trusted.
         std::function<std::uint64_t(std::uint64_t index)> band_of;
+        /// A launch that has summed more templates has given up, which counts as an overflow.
+        int most_summed = std::numeric_limits<int>::max();
     };
 
     struct Traffic {
