@@ -113,8 +113,12 @@ LatticeTuning LatticeSweep::tuning() const {
     const double spared = passes_.after_first - (codings_.size() > 1 ? passes_.templates : filling);
     const double further_bounds = encoding_nanoseconds() * static_cast<double>(sweep_.bounds().size() - 1) +
                                   passes_.bounded * job_->lattice.sizes.groups * screen_cost::bounding;
-    return {is_filling_ ? pass_factor_ : std::sqrt(pass_factor_ * measured),
-            exact_nanoseconds(*job_, spared) > further_bounds};
+    const bool all_bounds = exact_nanoseconds(*job_, spared) > further_bounds;
+    if (is_filling_) return {pass_factor_, all_bounds};
+    // Where a line has just begun, what has passed so far is only the start.
+    constexpr double beside_line = 1000;
+    return {std::max(std::sqrt(pass_factor_ * measured), all_bounds && codings_.size() == 1 ? beside_line : 0),
+            all_bounds};
 }
 
 void LatticeSweep::renew(const Thresholds& least, const Thresholds& usual) {

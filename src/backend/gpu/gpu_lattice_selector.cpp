@@ -75,7 +75,10 @@ std::size_t GpuLatticeSelector::run_together(std::span<const Piece> pieces) {
     if (count == 0) return 0;
     workspace_.finish();
     is_calm_ = store_.collect(*toplists_, job_->ranking);
-    if (!is_calm_) return 0;
+    if (!is_calm_) {
+        for (const Piece& piece : pieces.first(count)) run_alone(piece);
+        return count;
+    }
     for (const LatticeSweep& sweep : sweeps) learn_from(sweep);
     is_calm_ = std::ranges::none_of(sweeps, &LatticeSweep::is_stale);
     return count;
@@ -122,19 +125,26 @@ void GpuLatticeSelector::run(LatticeSweep& sweep) {
         first[0].second = waiting.back()[0].first = groups_for(first[0].second, 8);
         waiting.push_back(first);
     }
-    while (!waiting.empty()) {
+    for (bool has_begun = is_filling; !waiting.empty();) {
         const Range range = waiting.back();
         waiting.pop_back();
         sweep.tighten(toplists_->least_thresholds(piece_.bands));
         const bool is_tried = size_of(range) <= launch_size_.bundles();
         const bool is_done = is_tried && try_range(sweep, range);
+        has_begun = has_begun || is_done;
         if (!is_done) split_onto(waiting, range);
         if (!(is_done ? sweep.is_stale() || is_filling : is_tried)) continue;
         is_calm_ = false;
         if (waiting.empty()) break;
-        // What is left is counted in bundles, so they keep their shape.
         const Thresholds least = toplists_->least_thresholds(piece_.bands);
-        sweep.renew_codes(least, least);
+        if (!has_begun && sweep.codings().size() == 1 && sweep.tuning().all_bounds) {
+            has_begun = true;
+            sweep.renew(least, least);
+            waiting = {whole_range(sweep)};
+        } else {
+            // What is left is counted in bundles, so they keep their shape.
+            sweep.renew_codes(least, least);
+        }
         encode(sweep);
     }
 }
