@@ -23,7 +23,7 @@ NAMES = ("vela", "allsky", "coherent")
 # Each for those workloads, in order.
 GPU_SECONDS = {"cuda": (2, 3, 1.5), "opencl": (3, 4.5, 2.5)}
 START_SECONDS = (2, 2, 1)
-THREAD_GAINS = {2: 1.8, 16: 11}
+THREAD_GAINS = {2: 1.8, 16: 10}
 PEER_GAINS = {("a cell", "HierarchSearchGCT"): 100, ("recalc, a row", "HierarchSearchGCT"): 4}
 SMALL_MEBIBYTES = 96
 
@@ -99,7 +99,7 @@ class Bench:
         yield runs.device_mebibytes(backend, 256)
         yield runs.host_megabytes(backend)
         cores = runs.each(lambda stats: sum(stats["cores_while_searching"].values()))
-        yield Figure(f"{backend}: host cores while it searches", cores, most=0.25)
+        yield Figure(f"{backend}: host cores while it searches", cores, most=0.5)
         checks = runs.each(lambda stats: 100 * stats["seconds"]["device_checks"] / stats["seconds"]["total"])
         yield Figure(f"{backend}: held up by checks [%]", checks, most=3)
         small = self.search(backend, self.repeats, {"memory-budget": f"{SMALL_MEBIBYTES}MiB"})

@@ -36,6 +36,7 @@ std::map<std::string, std::string> options_by_setting() {
         {"sky.partition_index", "partitionIndex"},
         {"sky.point_index", "skyPointIndex"},
         {"statistics.lists", "SortToplist RankingStatistic"},
+        {"statistics.candidates", "nCand1 NumCandidatesToKeep"},
         {"statistics.candidate_share", "FracCandidatesToKeep"},
         {"statistics.count_threshold", "peakThrF"},
         {"statistics.thresholds", "threshold"},

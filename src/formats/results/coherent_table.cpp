@@ -182,7 +182,7 @@ ResultTable coherent_table(const Plan& plan, const Snapshot& snapshot, const Coh
             listed.push_back({key_of(plan, choice, candidate).order, &candidate});
     const std::size_t rows = listed.size();
     if (!choice.ranked && rows == plan.ranking().capacity)
-        fail(ExitCode::usage, "{} templates or more pass the thresholds. Raise them, or give --NumCandidatesToKeep.",
+        fail(ExitCode::usage, "{} templates or more pass the thresholds. Raise them, or give `statistics.candidates`.",
              rows);
     std::ranges::sort(listed, {}, &Listed::order);
     return table_of(plan, choice, true, rows, threads,
