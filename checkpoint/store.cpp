@@ -1,5 +1,6 @@
 #include "checkpoint/store.hpp"
 
+#include "platform/file_system.hpp"
 #include "support/fail.hpp"
 #include "support/files.hpp"
 
@@ -21,8 +22,7 @@ const std::filesystem::path& writable_file(const std::filesystem::path& path) {
 }
 
 void move_file(const std::filesystem::path& from, const std::filesystem::path& to) {
-    std::error_code error;
-    std::filesystem::rename(from, to, error);
+    const std::error_code error = rename_file(from, to);
     if (error && error != std::errc::no_such_file_or_directory)
         fail(ExitCode::output, "cannot rename '{}' to '{}': {}.", from.string(), to.string(), error.message());
 }

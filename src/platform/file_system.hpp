@@ -31,6 +31,9 @@ std::filesystem::path make_private_folder(const std::filesystem::path& stem);
 /// Returns once all files in the folder are on disk.
 void sync_files_in(const std::filesystem::path& folder);
 
+/// Replaces any file called `to`. On Windows, std::filesystem's gives no cause for a failure.
+[[nodiscard]] std::error_code rename_file(const std::filesystem::path& from, const std::filesystem::path& to);
+
 /// Gives a file a second name, which is not yet taken.
 void link_file(const std::filesystem::path& file, const std::filesystem::path& link);
 

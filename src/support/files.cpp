@@ -41,7 +41,7 @@ std::filesystem::path set_aside(const std::filesystem::path& file, const std::st
     std::filesystem::path aside = name;
     for (int copy = 2; exists(symlink_status(aside, error)); ++copy) aside = fmt::format("{}-{}", name, copy);
     note_output(file);
-    rename(file, aside, error);
+    error = rename_file(file, aside);
     if (error)
         fail(ExitCode::output, "cannot rename '{}' to '{}': {}.", file.string(), aside.string(), error.message());
     return aside;

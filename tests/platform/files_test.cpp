@@ -75,4 +75,11 @@ TEST_CASE("patterns match as a shell's do") {
     CHECK(matches("c/*").empty());
 }
 
+TEST_CASE("renaming replaces a file, and says why it cannot") {
+    const ScratchFolder folder;
+    CHECK(!rename_file(folder.write("new", "new"), folder.write("old", "old")));
+    CHECK(folder.read("old") == "new");
+    CHECK(rename_file(folder / "new", folder / "old") == std::errc::no_such_file_or_directory);
+}
+
 }  // namespace cwsearch::testing

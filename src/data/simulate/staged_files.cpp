@@ -40,7 +40,9 @@ void StagedFiles::commit() const {
     writing_in(folder_, [&] {
         sync_files_in(stage_.path());
         const std::vector<std::filesystem::path> files(std::filesystem::directory_iterator(stage_.path()), {});
-        for (const std::filesystem::path& file : files) rename(file, folder_ / file.filename());
+        for (const std::filesystem::path& file : files)
+            if (const std::error_code error = rename_file(file, folder_ / file.filename()))
+                throw std::system_error(error);
     });
 }
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <memory>
 
@@ -48,6 +49,10 @@ std::filesystem::path make_private_folder(const std::filesystem::path& stem) {
 
 void sync_files_in(const std::filesystem::path& folder) {
     posix::checked(::syncfs(posix::descriptor(File::open_to_read(folder))));
+}
+
+std::error_code rename_file(const std::filesystem::path& from, const std::filesystem::path& to) {
+    return {::rename(from.c_str(), to.c_str()) == 0 ? 0 : errno, std::generic_category()};
 }
 
 void link_file(const std::filesystem::path& file, const std::filesystem::path& link) {

@@ -81,17 +81,6 @@ bool is_on_local_disk(const std::filesystem::path& path) {
            ::GetDriveTypeW(volume.data()) == DRIVE_FIXED;
 }
 
-/// A virus scanner or an indexer holds a new file for a moment, and Windows replaces no file that is held.
-void replace_file(const std::filesystem::path& from, const std::filesystem::path& to) {
-    constexpr int most_tries = 100;
-    for (int tries = 1; !::MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
-         ++tries) {
-        const bool held = ::GetLastError() == ERROR_ACCESS_DENIED || ::GetLastError() == ERROR_SHARING_VIOLATION;
-        require(held && tries < most_tries);
-        ::Sleep(30);
-    }
-}
-
 }  // namespace
 
 bool names_open_file(const std::filesystem::path& path) {
@@ -187,7 +176,7 @@ void DraftFile::commit() {
     file_.sync();
     if (unnamed_) require(delete_on_close(file_, false));
     file_ = File();
-    replace_file(hidden_, target_);
+    if (const std::error_code error = rename_file(hidden_, target_)) throw std::system_error(error);
     hidden_.clear();
 }
 

@@ -107,6 +107,18 @@ void sync_files_in(const std::filesystem::path& folder) {
         owned(open_shared(entry.path(), GENERIC_WRITE)).sync();
 }
 
+/// A virus scanner or an indexer holds a new file for a moment, and Windows replaces no file that is held.
+std::error_code rename_file(const std::filesystem::path& from, const std::filesystem::path& to) {
+    constexpr int most_tries = 100;
+    for (int tries = 1; !::MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH);
+         ++tries) {
+        const bool held = ::GetLastError() == ERROR_ACCESS_DENIED || ::GetLastError() == ERROR_SHARING_VIOLATION;
+        if (!held || tries == most_tries) return last_error();
+        ::Sleep(30);
+    }
+    return {};
+}
+
 /// A symbolic link would need an administrator.
 void link_file(const std::filesystem::path& file, const std::filesystem::path& link) {
     require(::CreateHardLinkW(link.c_str(), file.c_str(), nullptr) || ::CopyFileW(file.c_str(), link.c_str(), TRUE));
