@@ -46,9 +46,10 @@ CW_KERNEL void cw_direct(CwDirectArguments arguments, CW_GLOBAL const CwTemplate
     const int part = CW_LANE / per_group;
     const bool writes = part == 0 && index == wanted;
     const int segment = arguments.first_segment + CW_GROUP / tiles;
-    const CwTemplate point = templates[index];
+    // Copies of these two would make Intel's Gen 9 spill registers.
+    CW_GLOBAL const CwTemplate* point = templates + index;
+    CW_GLOBAL const CwLocation* location = locations + point->location;
     const int channels = 1 + arguments.detectors;
-    const CwSky sky = locations[point.location].sky;
     CW_GLOBAL float* two_f = all_two_f + (index * arguments.segments + segment) * channels;
 
     CwComplex fa = cw_complex(0.0f, 0.0f);
@@ -60,8 +61,8 @@ CW_KERNEL void cw_direct(CwDirectArguments arguments, CW_GLOBAL const CwTemplate
         CwComplex b = a;
         CwAntenna own = cw_antenna(0.0f, 0.0f, 0.0f);
         for (int sft = range[0] + part; sft < range[1] && index == wanted; sft += arguments.parts) {
-            const CwArrival arrival = cw_arrival(states[sft], sky, &locations[point.location].orbit, weights[sft]);
-            const CwDirichlet term = cw_dirichlet(point, arrival);
+            const CwArrival arrival = cw_arrival(states[sft], location->sky, &location->orbit, weights[sft]);
+            const CwDirichlet term = cw_dirichlet(*point, arrival);
             const CwInt64 place =
                 (CwInt64)(sft - arguments.first_resident_sft) * arguments.bins_per_sft + (term.bin - first_bins[sft]);
             const CwComplex sum = cw_filter(term, sfts + place, arguments.half_width);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages that are missing: packages.sh build|test|lint|windows|release...
+# Installs the Debian or Ubuntu packages that are missing: packages.sh build|test|lint|libraries|windows|wine|kernels...
 set -euo pipefail
 
 build=(
@@ -15,8 +15,10 @@ test=(
     mpich qemu-user
 )
 lint=(git clang-format clang-tidy)
-windows=(g++-mingw-w64-x86-64-posix wine wine64 nasm dpkg-dev catch2)
-release=(g++-mingw-w64-x86-64-posix nasm dpkg-dev catch2 zip)
+libraries=(nasm dpkg-dev catch2 zip)
+windows=(g++-mingw-w64-x86-64-posix)
+wine=(wine wine64)
+kernels=(cmake clang-15 rocm-device-libs libclang-cpp14)
 
 missing=()
 for set in "$@"; do
