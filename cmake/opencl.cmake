@@ -7,6 +7,8 @@ if(CWSEARCH_OPENCL)
 endif()
 if(CWSEARCH_OPENCL AND OpenCL_FOUND AND clfft_FOUND AND VKFFT_INCLUDE_DIR)
   set(CWSEARCH_HAS_OPENCL ON)
+  # The loader must come after a static clFFT.
+  target_link_libraries(PkgConfig::clfft INTERFACE OpenCL::OpenCL)
 else()
   message(STATUS "No OpenCL loader, VkFFT or clFFT: building without the OpenCL back end")
 endif()

@@ -1,18 +1,17 @@
 #!/usr/bin/env bash
 # Builds the third-party libraries of a portable cwsearch from Debian's or Ubuntu's source packages:
-#   static_libraries.sh windows|linux FOLDER [--quick]
+#   static_libraries.sh windows|linux FOLDER
 # The folder is for cmake/x86_64-w64-mingw32.cmake or cmake/x86_64-conda-linux-gnu.cmake. What it has is not built twice.
-# --quick is for tests: it optimises nothing, and leaves out OpenCL. This machine's package lists stay as they are.
 set -euo pipefail
 shopt -s extglob
 system=${1:?name the system} sysroot=$(realpath -m "${2:?name the folder}")
-quick=false optimise=-O2
-[[ ${3-} != --quick ]] || quick=true optimise=-O0
+optimise=-O2
 case $system in
-windows) host=x86_64-w64-mingw32 tools=x86_64-w64-mingw32 compiler=x86_64-w64-mingw32-gcc-posix ;;
-linux) host=x86_64-conda-linux-gnu tools=$sysroot/tools/bin/$host compiler="$tools-gcc" ;;
+windows) host=x86_64-w64-mingw32 tools=x86_64-w64-mingw32 compiler=x86_64-w64-mingw32-gcc-posix packages=(windows) ;;
+linux) host=x86_64-conda-linux-gnu tools=$sysroot/tools/bin/$host compiler="$tools-gcc" packages=() ;;
 *) echo "The system must be windows or linux." >&2 && exit 2 ;;
 esac
+"$(dirname "$0")/packages.sh" build libraries "${packages[@]}"
 toolchain=$(realpath "$(dirname "$0")/../cmake/$host.cmake")
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 work=$(mktemp -d)
@@ -41,7 +40,7 @@ with_cmake() {
 
 # archive NAME FLAG... <SOURCES: compiles C files into libNAME.a, for libraries whose own build is slow or needs more tools.
 archive() {
-    xargs -P "$jobs" -I{} "$compiler" $optimise -fPIC -w "${@:2}" -c {} -o {}.o
+    xargs -P "$jobs" -I{} "$compiler" "$optimise" -fPIC -w "${@:2}" -c {} -o {}.o
     rm -f "$sysroot/lib/lib$1.a"
     find . -name '*.c.o' -print0 | xargs -0 "$tools-ar" qcs "$sysroot/lib/lib$1.a"
 }
@@ -66,11 +65,9 @@ build_fftw3() {
 set_source_files_properties(${fftw_dft_simd_avx_SOURCE} ${fftw_rdft_simd_avx_SOURCE} PROPERTIES COMPILE_OPTIONS -mavx)
 CMAKE
     local options=(-DBUILD_TESTS=OFF -DDISABLE_FORTRAN=ON -DCMAKE_C_FLAGS=-DWITH_OUR_MALLOC) try_compile=EXECUTABLE
-    local vectors=(-DENABLE_SSE2=ON -DENABLE_AVX=ON)
-    ! $quick || vectors=()
-    with_cmake . "${options[@]}" -DENABLE_FLOAT=ON "${vectors[@]}"
+    with_cmake . "${options[@]}" -DENABLE_FLOAT=ON -DENABLE_SSE2=ON -DENABLE_AVX=ON
     # Only the simulation uses double precision.
-    optimise=${optimise/2/1} with_cmake . "${options[@]}"
+    optimise=-O1 with_cmake . "${options[@]}"
 }
 
 build_highway() {
@@ -100,19 +97,17 @@ build_libisal() {
     describe libisal isal
 }
 
-# Only the symmetric eigenproblems and two distributions, with what they call. For another function, add the
-# files that the linker then misses.
+# Every source that its makefiles list, in a fraction of the time that libtool takes. No inner loop of ours calls GSL.
 build_gsl() {
     mkdir -p gsl
     cp gsl_*.h !(gsl)/gsl_*.h gsl
     printf '%s\n' '#define HAVE_INLINE 1' '#define RETURN_IF_NULL(x) if (!x) { return; }' '#define GSL_COERCE_DBL(x) (x)' \
         '#define DISCARD_POINTER(p) (void)(p)' '#define HAVE_DECL_IS'{FINITE,INF,NAN}' 1' >config.h
-    sed -i '1i #pragma once' cblas/hypot.c
-    printf '#include "%s"\n' cblas/!(test*|hypot).c >all_cblas.c
-    printf '%s\n' all_cblas.c blas/blas.c err/{error,stream}.c sys/{coerce,fcmp,fdiv,infnan,minmax,pow_int}.c block/init.c \
-        vector/{init,vector,copy,swap,view,subvector}.c matrix/{init,matrix,swap,view,rowcol,submatrix}.c \
-        complex/{math,inline}.c linalg/{symmtd,householder}.c eigen/{symmv,sort}.c cdf/{chisq,gamma,gaussinv}.c \
-        specfunc/{elementary,erfc,exp,expint,gamma,gamma_inc,log,psi,trig,zeta}.c | optimise=-O0 archive gsl -I.
+    local folder
+    for folder in */; do
+        [[ -f $folder/Makefile.am ]] || continue
+        sed -z 's/\\\n//g' "$folder/Makefile.am" | sed -n 's/^lib.*_la_SOURCES *=//p' | xargs -rn 1 | sed -n "/\.c$/s|^|$folder|p"
+    done | optimise=-O0 archive gsl -I.
     cp -r gsl "$sysroot/include"
     describe gsl gsl
 }
@@ -120,7 +115,6 @@ build_gsl() {
 # With the headers of OpenCL and VkFFT. The loader comes with each GPU's driver.
 build_clfft() {
     cp -r /usr/include/{CL,vkFFT*} "$sysroot/include"
-    cp /usr/share/doc/libvkfft-dev/copyright "$sysroot/licences/vkfft.txt"
     local loader=$sysroot/tools/lib/libOpenCL.so flags='-w -fpermissive'
     if [[ $system == windows ]]; then
         loader=$sysroot/lib/libOpenCL.a flags+=" -DUNICODE -D_UNICODE -I$PWD/spelling"
@@ -135,7 +129,7 @@ build_clfft() {
         -D{OpenCL_INCLUDE_DIR,OPENCL_INCLUDE_DIRS}="$sysroot/include" -D{OpenCL_LIBRARY,OPENCL_LIBRARIES}="$loader" \
         -DCMAKE_CXX_FLAGS="$flags"
     find built -name libclFFT.a -exec cp {} "$sysroot/lib" ';'
-    describe clFFT "clFFT $loader" -DCLFFT_STATIC
+    describe clFFT clFFT -DCLFFT_STATIC
 }
 
 # Libraries that are only headers are copied, since beside /usr/include's they would find Linux's own.
@@ -145,19 +139,24 @@ cp -ru /usr/share/cmake/nlohmann_json "$sysroot/share/cmake"
 mkdir -p "$sysroot/share/cmake/Catch2"
 echo "add_library(Catch2::Catch2 INTERFACE IMPORTED)
 target_include_directories(Catch2::Catch2 INTERFACE [[$sysroot/include]])" >"$sysroot/share/cmake/Catch2/Catch2Config.cmake"
-cp /usr/share/doc/nlohmann-json3-dev/copyright "$sysroot/licences/nlohmann-json.txt"
-if [[ $system == windows ]]; then
-    cp /usr/share/doc/mingw-w64-common/copyright "$sysroot/licences/mingw-w64.txt"
-elif [[ ! -x $compiler ]]; then
+if [[ $system == linux && ! -x $compiler ]]; then
     # CUDA 12 is the last that compiles for Pascal and Volta.
     micromamba create -q -y -p "$sysroot/tools" -c conda-forge gxx_linux-64=13 sysroot_linux-64=2.28 ocl-icd patchelf \
         python=3.12 pip cuda-version=12 cuda-nvcc cuda-cudart-static libcufft-dev
 fi
 
-packages=(fmtlib highway erfa libisal gsl zlib fftw3)
-$quick || packages+=(clfft)
-for package in "${packages[@]}"; do
-    recipe="$optimise $(declare -f "build_$package")"
+# The notices of what is not built below. Debian's refer to the common licences for their full text.
+notices=(nlohmann-json3-dev libvkfft-dev opencl-c-headers gcc-12-base)
+[[ $system == linux ]] || notices+=(mingw-w64-common)
+for package in "${notices[@]}"; do cp "/usr/share/doc/$package/copyright" "$sysroot/licences/$package.txt"; done
+cp -rL /usr/share/common-licenses "$sysroot/licences"
+if [[ $system == linux && ! -e $sysroot/licences/cuda-runtime.txt ]]; then
+    package=$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' "$sysroot"/tools/conda-meta/cuda-cudart-static_*.json)
+    cp "$package"/info/licenses/LICENSE* "$sysroot/licences/cuda-runtime.txt"
+fi
+
+for package in fmtlib highway erfa libisal gsl zlib fftw3 clfft; do
+    recipe=$(declare -f "build_$package")
     [[ $recipe != "$(cat "$sysroot/recipes/$package" 2>/dev/null)" ]] || continue
     [[ -n $(ls "$work/sources") ]] || list_source_packages
     echo "Building $package for $system."

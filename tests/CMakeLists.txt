@@ -2,8 +2,9 @@ find_package(Catch2 REQUIRED)
 
 cwsearch_module(test_support FOLDER support USES support)
 if(WIN32)
-  # It starts programs through POSIX.
-  set_source_files_properties(support/program.cpp PROPERTIES HEADER_FILE_ONLY ON SKIP_UNITY_BUILD_INCLUSION ON)
+  # These call POSIX.
+  set_source_files_properties(support/program.cpp engine/resources_test.cpp PROPERTIES
+    HEADER_FILE_ONLY ON SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 target_include_directories(cwsearch_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(cwsearch_test_support PUBLIC

@@ -229,7 +229,7 @@ SCENARIOS = {
 }
 
 
-def prepare_workunit(build: Path, inputs: Path) -> None:
+def prepare_workunit(build: Path, inputs: Path, application: list[str | Path]) -> None:
     """Its inputs, and its unbroken result."""
     inputs.mkdir(parents=True)
     noise = f"--IFOs=H1,L1 --sqrtSX=1e-23 --startTime={START} --duration=172800 --fmin=99.8 --Band=0.5 --randSeed=1"
@@ -241,17 +241,19 @@ def prepare_workunit(build: Path, inputs: Path) -> None:
     (inputs / "sky.txt").write_text("".join(f"{1 + 0.001 * n:.3f} 0.5\n" for n in range(SKY_POINTS[inputs.name])))
     # Outside a slot it is plain cwsearch.
     arguments = tags("command_line", (TEMPLATES / "cwsearch_in").read_text())[0].split()
-    run(build / "cwsearch-boinc", *arguments, "--backend=cpu", folder=inputs)
+    run(*application, *arguments, "--backend=cpu", folder=inputs)
     assert not (inputs / "stderr.txt").exists()
 
 
-def prepare_project(build: Path, root: Path) -> None:
+def prepare_project(build: Path, root: Path, application: list[str | Path]) -> None:
     for name in SKY_POINTS:
-        prepare_workunit(build, root / "cwsearch_workunits" / name)
+        prepare_workunit(build, root / "cwsearch_workunits" / name, application)
     (root / "bin").mkdir()
     for program in (build / "cwsearch", TEMPLATES / "cwsearch_check", TEMPLATES / "cwsearch_compare"):
         (root / "bin" / program.name).symlink_to(program)
 
+
+def gather_application(build: Path, root: Path) -> None:
     # CUDA's libraries are hundreds of megabytes.
     gather = (sys.executable, TEMPLATES / "gather.py", build, "--without=cuda")
     run(*gather, root / "application")
@@ -263,10 +265,10 @@ def prepare_project(build: Path, root: Path) -> None:
         assert listed | {"version.xml"} == {file.name for file in folder.iterdir()}
 
 
-def run_scenario(root: Path, name: str) -> None:
+def run_scenario(root: Path, name: str, kind: type[Client] = Client) -> None:
     run("ip", "link", "set", "lo", "up")
     workunit = "short" if name.endswith("_gpu") else "band_100"
-    client = Client(root / name, root / "application", root / "cwsearch_workunits" / workunit)
+    client = kind(root / name, root / "application", root / "cwsearch_workunits" / workunit)
     try:
         SCENARIOS[name](client)
     except BaseException:
@@ -286,7 +288,8 @@ def main(build: Path, names: list[str]) -> int:
         names = [name for name in SCENARIOS if not name.endswith("_gpu")]
     with tempfile.TemporaryDirectory(prefix="cwsearch-test-") as scratch:
         root = Path(scratch).resolve()
-        prepare_project(build, root)
+        prepare_project(build, root, [build / "cwsearch-boinc"])
+        gather_application(build, root)
         command = ["unshare", "-rn", sys.executable, "-B", __file__, "--inside", str(root)]
         started = {
             name: subprocess.Popen([*command, name], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)

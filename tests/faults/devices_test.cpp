@@ -37,7 +37,7 @@ TEST_CASE("auto passes over an OpenCL CPU device, and over a GPU for a tiny sear
     require_quietly_on_cpu(on_cpu);
 }
 
-TEST_CASE("the executable needs no GPU library and no back-end program") {
+TEST_CASE("the executable needs no GPU library and no back-end program", "[linux]") {
     const Outcome libraries = Process({"ldd", cwsearch_command({})[0]}, ".").wait();
     CHECK_THAT(libraries.output, Mentions("libc.so") && !Mentions("libcuda") && !Mentions("libcufft") &&
                                      !Mentions("libOpenCL") && !Mentions("libclFFT"));
@@ -60,7 +60,7 @@ TEST_CASE("the executable needs no GPU library and no back-end program") {
     }
 }
 
-TEST_CASE("a back end from another version is named, and the CPU takes over") {
+TEST_CASE("a back end from another version is named, and the CPU takes over", "[linux]") {
     std::string program = read_file(std::filesystem::path(CWSEARCH_BINARY_DIR) / "cwsearch-opencl", "program");
     const std::string stamp = CWSEARCH_VERSION "/";
     REQUIRE(program.find(stamp) != std::string::npos);
@@ -96,7 +96,7 @@ TEST_CASE("a GPU with small limits searches, in the memory that --dry-run gives"
     CHECK_THAT(clean_run().figure("/peak_device_bytes"), WithinRel(predicted, 0.1));
 }
 
-TEST_CASE("the kernel cache is shared, mended and optional") {
+TEST_CASE("the kernel cache is shared, mended and optional", "[linux]") {
     clean_run();
     const ScratchFolder home;
     const Words at_home{"XDG_CACHE_HOME=", "HOME=" + home.path().string()};
@@ -132,9 +132,8 @@ TEST_CASE("devices lists each device, and survives its driver") {
     CHECK_THAT(two.output, Mentions("cuda: unavailable: ") && Mentions("opencl 0 (Test GPU): 1024 MiB") &&
                                Mentions("opencl 1 (Test GPU)") && Mentions("bus 0000:e1:00") && Mentions("\ncpu: "));
     CHECK_THAT(run_verb({"devices"}, only_pocl).output, Mentions("not a GPU"));
-    for (const auto& [fault, cause] : {std::pair("segfault", "the driver's process crashed with signal 11"),
-                                       {"hang", "the driver hung"},
-                                       {"lost", "finding devices failed"}}) {
+    for (const auto& [fault, cause] :
+         {std::pair("segfault", driver_crashed()), {"hang", "the driver hung"}, {"lost", "finding devices failed"}}) {
         const Outcome outcome =
             run_verb({"devices", fault == std::string("hang") ? "--device-timeout=1" : "--device-timeout=60"},
                      fault_at(fault, "discover"));

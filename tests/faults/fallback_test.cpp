@@ -22,7 +22,7 @@ const std::vector<Misbehaviour> misbehaviours{
     {"first_use", "allocating memory failed: CL_MEM_OBJECT_ALLOCATION_FAILURE", "fill"},
     {"build", "error: the compiler is out of order", "build"},
     {"lost", " failed: ", ""},
-    {"segfault", "crashed with signal 11", ""},
+    {"segfault", driver_crashed(), ""},
     {"hang", "the driver hung", ""},
     {"stall", "the driver hung", "read"},
     {"high", "wrong results", "read"},
@@ -90,7 +90,7 @@ TEST_CASE("every fault at any call leaves the candidates right, and its cause on
 
 TEST_CASE("a driver that crashes or hangs in device discovery is left behind") {
     Run crashing(on_opencl, fault_at("segfault", "discover"));
-    require_fallback(crashing, "crashed with signal 11");
+    require_fallback(crashing, driver_crashed());
     Run hanging(impatient, fault_at("hang", "discover"));
     require_fallback(hanging, "the driver hung");
 }
@@ -102,7 +102,7 @@ TEST_CASE("chunks that a device finished are kept") {
     CHECK_THAT(in_search.header(), Mentions("device: opencl 0 (Test GPU)") && Mentions("device: cpu"));
 
     Run in_recalculation(on_opencl, fault_at("segfault", "cw_direct"));
-    require_fallback(in_recalculation, "opencl 0 (Test GPU) failed: the driver's process crashed");
+    require_fallback(in_recalculation, "opencl 0 (Test GPU) failed: " + driver_crashed());
     CHECK(in_recalculation.figure("/devices/1/seconds/resample") == 0);
     CHECK(in_recalculation.figure("/devices/1/seconds/direct") > 0);
 }

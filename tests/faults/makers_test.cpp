@@ -26,7 +26,7 @@ TEST_CASE("a card whose first driver cannot open it is used through its second")
     CHECK_THAT(run.log(), Mentions("opening the device failed") && Mentions("Trying the card's other driver"));
 }
 
-TEST_CASE("a driver that does not load is named, with the reason") {
+TEST_CASE("a driver that does not load is named, with the reason", "[linux]") {
     const ScratchFolder vendors;
     const std::string library = vendors.write("libbroken.so", "").string();
     vendors.write("broken.icd", library + "\n");

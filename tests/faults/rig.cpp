@@ -1,5 +1,6 @@
 #include "faults/rig.hpp"
 
+#include "platform/environment.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -138,6 +139,11 @@ void Run::require_right_candidates() {
 void Run::require_done_by_gpu() {
     require_right_candidates();
     REQUIRE_THAT(header(), Mentions("device: opencl") && !Mentions("device: cpu") && !Mentions("fallback:"));
+}
+
+std::string driver_crashed() {
+    return environment_variable("CWSEARCH_EXE") ? "the driver's process ended"
+                                                : "the driver's process crashed with signal 11";
 }
 
 Run& clean_run() {

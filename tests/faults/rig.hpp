@@ -56,6 +56,9 @@ private:
 /// With no fault, and with the kernels compiled.
 Run& clean_run();
 
+/// What is said of a driver's process that a signal ended. Wine tells a Windows parent of no signal.
+std::string driver_crashed();
+
 inline const Words on_opencl{"--backend=opencl"};
 /// Among a run's options, these take the place of its steps.
 inline const Words by_ranges{"--mean-mismatch=0.4", "--skyRegion=(1,0.2),(1.6,0.2),(1.6,0.6),(1,0.6)",

@@ -13,6 +13,15 @@ finds_the_pulsar() {
     grep -q 'Loudest candidate: 150\.031[5-8]' search.log
 }
 
+# demo_runs DEMO_FOLDER CWSEARCH: that, and the demo's other steps.
+demo_runs() {
+    finds_the_pulsar "$@"
+    "$2" report toplist.dat --clusters=clusters.dat
+    "$2" follow-up toplist.dat -o signals.dat
+    "$2" report signals.dat
+    awk '!/^%/ { found = ($1 - 150.0317) ^ 2 < 1e-4 ^ 2; exit } END { exit !found }' signals.dat
+}
+
 # build_example SOURCE_FOLDER CMAKE_OPTIONS...
 build_example() {
     cmake -S "$1" -B "$scratch/example" -G Ninja --log-level=WARNING "${@:2}"

@@ -2,7 +2,9 @@
 #include "support/testing.hpp"
 #include "support/text.hpp"
 
+#ifndef _WIN32
 #include <sys/resource.h>
+#endif
 
 #include <algorithm>
 #include <cstring>
@@ -180,6 +182,7 @@ TEST_CASE("without the CRC, damage outside the wanted bins is not read") {
     CHECK(read_bins(catalog, 0, {5, 9}) == numbered_bins(1, {5, 9}));
 }
 
+#ifndef _WIN32
 TEST_CASE("many files are read under a low limit on open files") {
     const ScratchFolder folder;
     constexpr int count = 1000;
@@ -197,3 +200,4 @@ TEST_CASE("many files are read under a low limit on open files") {
     }
     ::setrlimit(RLIMIT_NOFILE, &before);
 }
+#endif

@@ -12,7 +12,8 @@ TEST_CASE("a team runs each task once, after its prerequisites") {
     std::mt19937 random(5);
     for (int run = 0; run < 50; ++run) {
         std::vector<std::size_t> needs(random() % 200);
-        for (std::size_t index = 0; index < needs.size(); ++index) needs[index] = index - std::min(index, random() % 9);
+        for (std::size_t index = 0; index < needs.size(); ++index)
+            needs[index] = index - std::min<std::size_t>(index, random() % 9);
         std::vector<std::atomic<int>> ended(needs.size());
         std::atomic<int> early = 0;
         const auto task = [&](std::size_t index, unsigned) {
