@@ -142,6 +142,10 @@ private:
     void find_amplitudes(FrequencyRange band, Hurdle hurdle, Reach reach, std::span<const std::size_t> wanted,
                          std::span<double> amplitudes) {
         constexpr std::size_t signals_per_thread = 64;
+        // A signal's list of templates takes up to 10 kB.
+        constexpr std::size_t most_listed = 8192;
+        for (; wanted.size() > most_listed; wanted = wanted.subspan(most_listed))
+            find_amplitudes(band, hurdle, reach, wanted.first(most_listed), amplitudes);
         std::vector<std::vector<NearTemplate>> near(amplitudes.size());
         parallel_for(wanted.size(), threads_, [&](std::size_t place) {
             poll_.check_cancel();
