@@ -15,6 +15,11 @@ if git grep -nE '#\s*include <(.*\.h|csignal)>|getenv\(|"/(proc|sys)/' -- src ap
     exit 1
 fi
 
+if git grep -l 'fmt::join' -- '*pp' | xargs grep -L '<fmt/ranges.h>' | grep .; then
+    echo "Those files need <fmt/ranges.h>, where current fmt declares join." >&2
+    exit 1
+fi
+
 scripts/check_links.py
 
 tools=build/python

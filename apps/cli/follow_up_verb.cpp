@@ -11,6 +11,8 @@
 #include "support/text.hpp"
 #include "support/text_source.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 

@@ -6,6 +6,7 @@
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

@@ -9,6 +9,7 @@
 #include "support/text_source.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace cwsearch {
 

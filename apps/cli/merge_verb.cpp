@@ -5,6 +5,8 @@
 #include "support/file_guard.hpp"
 #include "support/text.hpp"
 
+#include <fmt/ranges.h>
+
 namespace cwsearch {
 
 namespace {

@@ -10,6 +10,8 @@
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <numeric>
 #include <utility>
 

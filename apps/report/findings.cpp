@@ -5,6 +5,7 @@
 #include "support/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace cwsearch {
 

@@ -4,6 +4,8 @@
 #include "support/fail.hpp"
 #include "support/parallel.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace cwsearch {

@@ -5,6 +5,8 @@
 #include "support/fail.hpp"
 #include "support/parallel.hpp"
 
+#include <fmt/ranges.h>
+
 #include <atomic>
 #include <cmath>
 #include <numeric>

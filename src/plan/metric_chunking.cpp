@@ -5,6 +5,8 @@
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <cmath>
 #include <numbers>
 

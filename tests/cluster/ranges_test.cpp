@@ -2,6 +2,8 @@
 #include "cluster/small_search.hpp"
 #include "cwsearch/result.hpp"
 
+#include <fmt/ranges.h>
+
 #include <map>
 
 using namespace cwsearch;

@@ -2,6 +2,8 @@
 
 #include "formats/results/row_writer.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 #include <numbers>

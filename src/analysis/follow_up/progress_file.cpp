@@ -4,6 +4,8 @@
 #include "formats/results/row_writer.hpp"
 #include "support/fail.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace cwsearch::following {

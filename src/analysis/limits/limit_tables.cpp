@@ -4,6 +4,8 @@
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <bit>
 
 namespace cwsearch {

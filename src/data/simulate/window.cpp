@@ -3,6 +3,8 @@
 #include "data/simulate/transform.hpp"
 #include "support/fail.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>

@@ -5,6 +5,8 @@
 #include "support/file_guard.hpp"
 #include "support/text_source.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>

@@ -4,6 +4,8 @@
 #include "support/text.hpp"
 #include "support/text_source.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 

@@ -9,6 +9,8 @@
 #include "support/fail.hpp"
 #include "support/file_guard.hpp"
 
+#include <fmt/ranges.h>
+
 #include <map>
 
 namespace cwsearch {

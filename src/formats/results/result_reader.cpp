@@ -6,6 +6,8 @@
 #include "support/file_guard.hpp"
 #include "support/text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <charconv>

@@ -6,6 +6,7 @@
 #include "support/crc64.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
