@@ -147,11 +147,12 @@ double planned_seconds_per_template(const bench::Workload& workload) {
     return (search.plan().method().seconds + search.plan().recalc_seconds()) / search.plan().bank().size();
 }
 
-double speed_in_bench_file(const Options& options, Host& host) {
-    const std::vector<bench::StoredTiming> timings = bench::read_record(options.path("bench"));
-    std::map<std::string, std::vector<double>> log_speeds;  // By device
+/// By device, from the searches by ranges or from those of grids.
+std::map<std::string, std::vector<double>> log_speeds_in(std::span<const bench::StoredTiming> timings, bool by_ranges) {
+    std::map<std::string, std::vector<double>> log_speeds;
     for (const bench::Size size : {bench::Size::quick, bench::Size::full})
         for (const bench::Workload& workload : bench::workloads(size)) {
+            if (by_ranges != (workload.search.find("mean-mismatch") != std::string::npos)) continue;
             std::optional<double> seconds;
             for (const bench::StoredTiming& timing : timings) {
                 if (workload.verb != "search" || timing.workload != workload.name + ", " + bench::size_names[int(size)])
@@ -162,6 +163,16 @@ double speed_in_bench_file(const Options& options, Host& host) {
                     std::log(*seconds * timing.templates_per_second * timing.seconds / timing.search_seconds));
             }
         }
+    return log_speeds;
+}
+
+double speed_in_bench_file(const Options& options, Host& host) {
+    const std::vector<bench::StoredTiming> timings = bench::read_record(options.path("bench"));
+    auto log_speeds = log_speeds_in(timings, true);
+    if (log_speeds.empty()) {
+        log_speeds = log_speeds_in(timings, false);
+        host.log("The file times no search by ranges, so the time may be out by a factor of 3.");
+    }
     std::pair<double, std::string> fastest;
     for (const auto& [device, logs] : log_speeds)
         fastest =
