@@ -10,6 +10,7 @@ import re
 import resource
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -129,16 +130,19 @@ def follow(options: argparse.Namespace, result: Path) -> tuple[Table, Table, flo
 def measure_noise(options: argparse.Namespace, noise: Path) -> None:
     rows = np.random.default_rng(0).permutation(len(parts(noise)[1]))[: options.noise]
     start_up = follow(options, thinned(noise, rows[:1]))[2]
-    survivors, dropped, seconds = follow(options, thinned(noise, rows))
+    chosen, start = thinned(noise, rows), time.perf_counter()
+    survivors, dropped, seconds = follow(options, chosen)
+    rate = len(rows) / (time.perf_counter() - start)
     clusters = len(rows) - np.sum(dropped["reason"] == 1)
     print(f"noise: {len(survivors['2F'])} of {len(rows)} candidates survive, in {clusters} clusters")
     print(f"  {start_up:.2f} CPU s to start, and {1e3 * (seconds - start_up) / clusters:.1f} CPU ms a cluster")
+    print(f"  {rate:.0f} candidates a second of wall time, with the start")
 
 
 def measure_signals(options: argparse.Namespace, noise: Path) -> None:
     reached = refined = survived = false = 0
     covered: dict[str, list[bool]] = {name: [] for name in PARAMETERS}
-    for seed in range(1, options.searches + 1):
+    for seed in range(options.seed, options.seed + options.searches):
         toplist, signals = inject(options, noise, seed)
         apart = mismatches(toplist, signals, options.segment_seconds)
         rows = np.flatnonzero(apart.min(axis=0) < 2)
@@ -172,6 +176,7 @@ def main() -> None:
     parser.add_argument("--segment-seconds", type=float, required=True, help="the length of the search's segments")
     parser.add_argument("--h0", type=float, required=True)
     parser.add_argument("--searches", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=1, help="of the first search's signals")
     parser.add_argument("--per-search", type=int, default=150, help="signals")
     parser.add_argument("--noise", type=int, default=10000, help="noise candidates to follow")
     parser.add_argument("--threads", type=int, default=1)

@@ -1,4 +1,5 @@
 // All kernels, as one translation unit.
+#include "kernels/chords.cl"
 #include "kernels/direct.cl"
 #include "kernels/fused_blocks.cl"
 #include "kernels/lattice.cl"
@@ -6,3 +7,4 @@
 #include "kernels/resample.cl"
 #include "kernels/select.cl"
 #include "kernels/tables.cl"
+#include "kernels/transients.cl"

@@ -1,5 +1,6 @@
+#include "cli/follow_up_verb.hpp"
+
 #include "analysis/follow_up/follow_up.hpp"
-#include "cli/verb.hpp"
 #include "cwsearch/options.hpp"
 #include "formats/options/search_command.hpp"
 #include "formats/options/search_options.hpp"
@@ -14,11 +15,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <fstream>
 #include <set>
 
 namespace cwsearch {
 
 namespace {
+
+constexpr std::string_view shard_verb = "follow-up shard";
 
 /// The options of `search` that may replace those in a result's header.
 OptionGroup replacing_options() {
@@ -72,30 +76,19 @@ FollowUpSettings read_follow_up_settings(const Options& options, Host& host) {
     if (options.given("confirm")) settings.confirmation.emplace(SftFiles{.patterns = options.text("confirm")}, host);
     settings.samples = options.integer("samples", 0, 1'000'000);
     settings.seed = options.integer("seed", 0, most_int32);
-    if (options.given("join")) {
-        if (options.given("shard")) options.reject("join", "Give it after all shards have run, without --shard.");
-        const auto count = static_cast<std::uint64_t>(options.integer("join", 2, 100'000));
-        for (std::uint64_t index = 0; index < count; ++index)
-            settings.shards.push_back(host.resolve(options.text("output") + shard_suffix({index, count})));
-    }
     return settings;
 }
 
 RunSettings read_follow_up_run(const Options& options, Host& host) {
-    RunSettings run;
-    run.threads = options.given("threads") ? options.integer("threads", 1, most_threads) : available_cores();
+    RunSettings run = read_device_options(options);
     run.checkpoint_interval = options.real("checkpoint-interval");
-    if (options.given("shard")) {
-        const bool launched = lower_case(trim(options.text("shard"))) == "auto";
-        const Launch launch = launched ? launch_from_environment() : Launch{};
-        const std::optional<Share> share = launched ? launch.share : parse_share(options.text("shard"));
-        if (!share) options.reject("shard", "Give auto, or I/N with I from 0 to N - 1.");
-        run.share = *share;
-        if (launch.cores > 0 && !options.given("threads")) run.threads = launch.cores;
-    }
-    if (run.share.count > 1 || !is_stream(options.path("output")))
+    read_shard_options(options, run);
+    const std::string& output = options.text("output");
+    if (run.share.count > 1)
         run.checkpoint =
-            host.resolve(options.text("output") + (run.share.count > 1 ? shard_suffix(run.share) : ".checkpoint"));
+            host.resolve(options.given("shard-file") ? options.text("shard-file") : output + shard_suffix(run.share));
+    else if (!is_stream(options.path("output")))
+        run.checkpoint = host.resolve(output + ".checkpoint");
     require_valid(run);
     return run;
 }
@@ -117,7 +110,18 @@ void log_survivors(const following::Findings& findings, Host& host) {
     }
 }
 
-ExitCode run_follow_up(const Options& options, Host& host) {
+/// The header lines from which `merge` repeats the command.
+std::string shard_header(const Options& options, Share share) {
+    auto values = search_values(options);
+    for (const OptionSpec& option : device_options().options)
+        std::erase_if(values, [&](const auto& value) { return value.first == option.name; });
+    std::string header = invocation_header({std::string(shard_verb), values});
+    header += fmt::format("%% shard: {}/{}\n", share.index, share.count);
+    for (const std::string& name : options.operands()) header += fmt::format("%% result: {}\n", printable(name));
+    return header;
+}
+
+void follow_up_results(const Options& options, std::vector<std::filesystem::path> shards, Host& host) {
     if (options.operands().empty())
         fail(ExitCode::usage, "name the results to follow up, as in: cwsearch follow-up toplist.dat -o signals.dat");
     options.require("output");
@@ -127,7 +131,8 @@ ExitCode run_follow_up(const Options& options, Host& host) {
         results.push_back(table.result());
     }
     const SearchSettings search = settings_behind(results, options, host);
-    const FollowUpSettings settings = read_follow_up_settings(options, host);
+    FollowUpSettings settings = read_follow_up_settings(options, host);
+    settings.shards = std::move(shards);
     const RunSettings run = read_follow_up_run(options, host);
     std::vector<std::filesystem::path> outputs{options.path("output")};
     if (!is_stream(outputs[0])) outputs.push_back(host.resolve(options.text("output") + ".dropped"));
@@ -139,7 +144,7 @@ ExitCode run_follow_up(const Options& options, Host& host) {
     require_outputs(outputs);
 
     Resources resources;
-    following::follow_up(search, results, settings, run, resources, host, [&](const following::Findings& findings) {
+    const auto write = [&](const following::Findings& findings) {
         std::string header = findings_header({"follow-up", options.given_values()}, findings);
         for (std::size_t index = 0; index < results.size(); ++index)
             header +=
@@ -149,13 +154,49 @@ ExitCode run_follow_up(const Options& options, Host& host) {
             write_result(file, index == 0 ? header + survivors_header(findings) : header, tables[index](findings));
         });
         log_survivors(findings, host);
-    });
+    };
+    following::follow_up(search, results, settings, run, resources, host, write,
+                         run.share.count > 1 ? shard_header(options, run.share) : "");
     const std::filesystem::path& written = run.share.count > 1 ? run.checkpoint : outputs[0];
     host.log(printable(fmt::format("Wrote '{}'.", written.string())));
+}
+
+ExitCode run_follow_up(const Options& options, Host& host) {
+    follow_up_results(options, {}, host);
     return ExitCode::success;
 }
 
 }  // namespace
+
+bool is_follow_up_shard(const std::filesystem::path& file) {
+    std::array<char, 200> line{};
+    if (std::error_code ignored; is_regular_file(file, ignored)) std::ifstream(file).getline(line.data(), line.size());
+    return std::string_view(line.data()).ends_with(shard_verb);
+}
+
+void merge_follow_up(const std::vector<std::filesystem::path>& shards, const std::string& output, Host& host) {
+    std::vector<std::string> arguments;
+    std::set<std::uint64_t> present;
+    std::optional<Share> first;
+    for (const std::filesystem::path& file : shards) {
+        const Result shard = read_result(file);
+        const std::optional<Share> share = parse_share(shard.field("shard").value_or(""));
+        if (!share || (first && share->count != first->count))
+            fail(ExitCode::input, "'{}' is not a shard of the same follow-up as '{}'. Leave it out.", file.string(),
+                 shards[0].string());
+        present.insert(share->index);
+        if (std::exchange(first, share)) continue;
+        for (const auto& [name, value] : shard.options) arguments.push_back(fmt::format("--{}={}", name, value));
+        for (const auto& [name, value] : shard.fields)
+            if (name == "result") arguments.push_back(value);
+    }
+    for (std::uint64_t index = 0; index < first->count; ++index)
+        if (!present.contains(index))
+            fail(ExitCode::input, "shard {} of {} is missing. Run it, and name it too.", index, first->count);
+    arguments.push_back("--output=" + output);
+    const Options options(follow_up_verb().usage, arguments, resolver_of(host));
+    options.naming_options([&] { follow_up_results(options, shards, host); });
+}
 
 Verb follow_up_verb() {
     return {
@@ -176,11 +217,11 @@ Verb follow_up_verb() {
                 {"confirm", "PATTERNS", "Other SFTs, such as a later run's, which must show each survivor too"},
                 {"seed", "N", "Of the random steps and the posterior samples", "1"}}},
               replacing_options(),
+              device_options(),
               {"The run",
-               {{"threads", "N", "CPU threads. By default, the cores that this process may use"},
-                {"checkpoint-interval", "SECONDS", "Time between checkpoints", "60"},
-                {"shard", "I/N|auto", "Follow part I of N, from 0, into the output's name with .shard-I-of-N added"},
-                {"join", "N", "Finish from the files of so many shards"}}}}},
+               {{"checkpoint-interval", "SECONDS", "Time between checkpoints", "60"},
+                {"shard", "I/N|auto", "Follow part I of N, from 0, for 'cwsearch merge'"},
+                {"shard-file", "FILE", "That part's file. By default, the output's name with .shard-I-of-N added"}}}}},
         run_follow_up};
 }
 

@@ -1,4 +1,4 @@
-#include "cli/verb.hpp"
+#include "cli/follow_up_verb.hpp"
 #include "formats/options/coherent_reader.hpp"
 #include "formats/shard/merge.hpp"
 #include "support/fail.hpp"
@@ -44,6 +44,10 @@ ExitCode run_merge(const Options& options, Host& host) {
         fail(ExitCode::usage, "name the shards, as in: cwsearch merge -o toplist.dat toplist.dat.shard-*");
     require_outputs({host.resolve(options.text("fnameout"))});
     const std::vector<std::filesystem::path> files = shard_files(options, host);
+    if (!files.empty() && is_follow_up_shard(files[0])) {
+        merge_follow_up(files, options.text("fnameout"), host);
+        return ExitCode::success;
+    }
     const Shard whole = merge_shards(files, [&](const std::string& line) { host.log(line); });
 
     std::vector<std::filesystem::path> paths;
@@ -70,7 +74,8 @@ Verb merge_verb() {
             {output.option, "FILE",
              fmt::format("That file of coherent. By default, the first's name with {} added", output.suffix)});
     return {{.verb = "merge",
-             .summary = "Joins the shards of a search into its result files. It needs no SFTs. Each SHARD is a name, "
+             .summary = "Joins the shards of a search into its result files. Only those of a follow-up need the SFTs. "
+                        "Each SHARD is a name, "
                         "a pattern or list:FILE.",
              .operands = "SHARD...",
              .example = "cwsearch merge -o toplist.dat 'toplist.dat.shard-*'",

@@ -1,6 +1,6 @@
 #include "cli/program.hpp"
 
-#include "cli/verb.hpp"
+#include "cli/follow_up_verb.hpp"
 #include "support/assignments.hpp"
 #include "support/fail.hpp"
 #include "support/file_guard.hpp"
@@ -23,7 +23,6 @@ Verb split_verb();
 Verb bench_verb();
 Verb merge_verb();
 Verb report_verb();
-Verb follow_up_verb();
 Verb sensitivity_verb();
 Verb upper_limits_verb();
 

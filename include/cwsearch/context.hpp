@@ -52,13 +52,13 @@ public:
                         Breakdown breakdown = {}, Host& host = silent_host());
 
     /// The statistics of templates over a grid of transient windows, and with `maps` each window's 2F. It takes from
-    /// `settings` what `evaluate` does, with at most one segment. It runs on the CPU.
+    /// `settings` what `evaluate` does, with at most one segment.
     TransientStatistics transients(const SearchSettings& settings, std::span<const Template> templates,
                                    GpsTime reference_time, const TransientWindows& windows, bool maps = true,
                                    Host& host = silent_host());
 
-    /// Takes the candidates of `results`, which `search` found, to one coherent segment, on the CPU's threads. One of
-    /// several shares gives empty tables, and leaves its work in its checkpoint.
+    /// Takes the candidates of `results`, which `search` found, to one coherent segment. One of several shares
+    /// gives empty tables, and leaves its work in its checkpoint.
     FollowUp follow_up(const SearchSettings& search, std::span<const Result> results,
                        const FollowUpSettings& settings = {}, Host& host = silent_host());
 

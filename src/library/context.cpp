@@ -149,7 +149,7 @@ TransientStatistics Context::transients(const SearchSettings& settings, std::spa
     require_valid(templates);
     Evaluator& evaluator = parts_->evaluator_for(settings, parts_->run.threads, host);
     return evaluate_transients(evaluator, *parts_->key.catalog, templates, reference_time, windows, maps, parts_->run,
-                               host);
+                               parts_->resources, host);
 }
 
 FollowUp Context::follow_up(const SearchSettings& search, std::span<const Result> results,

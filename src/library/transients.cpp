@@ -1,8 +1,6 @@
 #include "library/transients.hpp"
 
-#include "analysis/transients/map.hpp"
-#include "run/host_poll.hpp"
-#include "support/parallel.hpp"
+#include "analysis/transients/batches.hpp"
 
 #include <mutex>
 
@@ -21,7 +19,7 @@ std::vector<double> values_on(const Axis& axis) {
 TransientStatistics evaluate_transients(Evaluator& evaluator, const SftCatalog& catalog,
                                         std::span<const Template> templates, GpsTime reference_time,
                                         const TransientWindows& windows, bool maps, const RunSettings& run,
-                                        Host& host) {
+                                        Resources& resources, Host& host) {
     require_setting(evaluator.segments() == 1, "segments", "Transient statistics are coherent. Give at most one.");
     const Observation& observation = evaluator.observation();
     const TransientGrid grid(windows, sft_starts(catalog, observation), observation.sft_seconds);
@@ -34,7 +32,6 @@ TransientStatistics evaluate_transients(Evaluator& evaluator, const SftCatalog& 
     found.two_f.resize(templates.size() * map_size);
 
     HostPoll poll(host, static_cast<double>(templates.size()));
-    const std::function<void()> check_cancel = [&] { poll.check_cancel(); };
     std::mutex evaluator_turn;
     const auto atoms_of = [&](std::size_t index) {
         const std::scoped_lock lock(evaluator_turn);
@@ -48,12 +45,16 @@ TransientStatistics evaluate_transients(Evaluator& evaluator, const SftCatalog& 
             fail(error.code(), "template {}{}", index, message.substr(first.size()));
         }
     };
-    parallel_for(templates.size(), run.threads, [&](std::size_t index) {
-        check_cancel();
-        found.summaries[index] = transient_summary(
-            grid, atoms_of(index), false, std::span(found.two_f).subspan(index * map_size, map_size), check_cancel);
-        poll.advance(1);
-    });
+    std::size_t done = 0;
+    const auto go_on = [&](std::size_t batch, const TransientBatches::Compute& compute) {
+        while (done < templates.size()) {
+            const std::size_t end = std::min(done + batch, templates.size());
+            compute(done, end);
+            poll.advance(static_cast<double>(end - std::exchange(done, end)));
+        }
+    };
+    TransientBatches{grid, false, atoms_of, found.summaries, found.two_f}.run(templates.size(), run, resources, host,
+                                                                              poll, go_on);
     poll.finish();
     return found;
 }

@@ -16,7 +16,8 @@ struct Children {
 };
 
 Children& children() {
-    static Children all;
+    // It is never destroyed, since a static Context may end its children later.
+    static Children& all = *new Children;
     return all;
 }
 

@@ -103,4 +103,14 @@ std::optional<std::string> DeviceChain::run(Slot& slot, DriverPool& drivers, con
     return cause;
 }
 
+bool DeviceChain::run_on_first(DriverPool& drivers, Host& host, HostPoll& poll,
+                               const std::function<void(const Attempt&)>& work) const {
+    if (!has_gpus()) return false;
+    const auto log = [&](const std::string& line) { host.log(line); };
+    Slot slot{settings_.devices.front()};
+    const std::optional<std::string> failure = run(slot, drivers, {[&] { poll.check_cancel(); }, log, log}, work);
+    if (failure && !failure->empty() && host.postpone(*failure)) poll.stop();
+    return !failure;
+}
+
 }  // namespace cwsearch

@@ -3,6 +3,7 @@
 #include "cwsearch/error.hpp"
 #include "cwsearch/host.hpp"
 #include "run/driver_pool.hpp"
+#include "run/host_poll.hpp"
 
 namespace cwsearch {
 
@@ -55,6 +56,9 @@ public:
     /// chain it returns the first failure, which is empty if the machine simply has no GPU.
     std::optional<std::string> run(Slot& slot, DriverPool& drivers, const Listener& listener,
                                    const std::function<void(const Attempt&)>& work) const;
+    /// The same for work that takes one GPU and no Supervisor. Returns false if the CPU must go on with it.
+    bool run_on_first(DriverPool& drivers, Host& host, HostPoll& poll,
+                      const std::function<void(const Attempt&)>& work) const;
 
 private:
     int choose(const Slot& slot, Backend backend, const std::vector<DeviceInfo>& devices) const;

@@ -8,6 +8,10 @@
 
 namespace cwsearch {
 
+void fail_as_wrong(double device, double cpu) {
+    fail_as_wrong(fmt::format("it gave 2F = {:.5g} where the CPU gives {:.5g}", device, cpu));
+}
+
 DirectCheck::DirectCheck(const Shape& shape, std::shared_ptr<const SftData> data, std::uint64_t seed)
     : shape_(shape), data_(std::move(data)), random_(seed), amplitudes_(shape.segments, -1) {}
 
@@ -33,7 +37,7 @@ void DirectCheck::require_agreement(std::size_t segment, float device, float cpu
     const float error = std::abs(std::sqrt(device) - std::sqrt(cpu));
     const float usual = 0.02F + 1e-3F * std::sqrt(cpu);
     if (error <= usual || error <= usual + root_error(segment)) return;
-    fail_as_wrong(fmt::format("it gave 2F = {:.5g} where the CPU gives {:.5g}", device, cpu));
+    fail_as_wrong(device, cpu);
 }
 
 void DirectCheck::check(const DirectJob& job, std::span<const float> two_f) {

@@ -26,5 +26,7 @@ private:
 };
 
 [[noreturn]] inline void fail_as_wrong(const std::string& what) { throw DeviceFailure("wrong results: " + what); }
+/// For two values of one 2F.
+[[noreturn]] void fail_as_wrong(double device, double cpu);
 
 }  // namespace cwsearch

@@ -59,7 +59,8 @@ public:
         Call call(*this, templates, time, assignment ? std::max(assignment->threads, 1U) : run.threads, host);
         call.two_f.resize(templates.size() * row());
         const DeviceChain chain(run, assignment, cpu_seconds_for(templates.size()) / call.threads);
-        if (chain.has_gpus()) run_on_gpu(call, chain, host);
+        chain.run_on_first(resources_.drivers(), host, call.poll,
+                           [&](const DeviceChain::Attempt& attempt) { run_on_device(call, attempt); });
         while (!call.rest.empty()) run_on_cpu(call);
         call.poll.finish();
         return std::move(call.two_f);
@@ -178,16 +179,6 @@ private:
         const double useful_threads = cpu_seconds_for(job.templates.size()) / least_seconds_per_thread;
         parallel_for(tasks, static_cast<unsigned>(std::clamp<double>(useful_threads, 1, call.threads)), run_task);
         enter(call, two_f);
-    }
-
-    /// Returns with work left if no GPU is.
-    void run_on_gpu(Call& call, const DeviceChain& chain, Host& host) {
-        const auto log = [&](const std::string& line) { host.log(line); };
-        DeviceChain::Slot slot{chain.settings().devices.front()};
-        const std::optional<std::string> failure =
-            chain.run(slot, resources_.drivers(), {call.check_cancel, log, log},
-                      [&](const DeviceChain::Attempt& attempt) { run_on_device(call, attempt); });
-        if (failure && !failure->empty() && host.postpone(*failure)) call.poll.stop();
     }
 
     void run_on_device(Call& call, const DeviceChain::Attempt& attempt) {

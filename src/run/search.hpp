@@ -40,6 +40,7 @@ public:
     const Problem& problem() const { return *problem_; }
     const std::shared_ptr<const Problem>& shared_problem() const { return problem_; }
     Host& host() const { return host_; }
+    Resources& resources() const { return resources_; }
     const Plan& plan() const { return problem_->plan(); }
     Share share() const { return run_.share; }
     /// The chunks [first, end) of this shard.

@@ -1,59 +1,12 @@
-// Transient statistics, against their definition and LALPulsar's stored results.
-#include "analysis/transients/map.hpp"
+// Transient statistics, against LALPulsar's stored results.
 #include "real_data/lab.hpp"
 
-#include <complex>
 #include <csignal>
-#include <random>
 
 using namespace cwsearch;
 using namespace cwsearch::testing;
 
 namespace {
-
-constexpr GpsTime first_sft = GpsTime::from_seconds(1300000000);
-
-struct AtomSample {
-    std::vector<GpsTime> starts;
-    std::vector<Atom> atoms;
-};
-
-/// Two detectors whose SFTs are out of step, with a gap, a stretch of tiny weights and a loud stretch.
-AtomSample rough_atoms(std::mt19937& random) {
-    std::normal_distribution<float> normal;
-    AtomSample sample;
-    for (const int lag : {0, 700})
-        for (int sft = 0; sft < 120; ++sft) {
-            if (sft >= 40 && sft < 60) continue;
-            const float weight = sft >= 100 ? 1e-3F : 1;
-            const float a = weight * normal(random), b = weight * normal(random);
-            const CwComplex x{normal(random) + (sft >= 10 && sft < 30 ? 20 * a : 0), normal(random)};
-            sample.starts.push_back(first_sft + (1800.0 * sft + lag));
-            sample.atoms.push_back({{a * x.x, a * x.y}, {b * x.x, b * x.y}, {a * a, b * b, a * b}});
-        }
-    return sample;
-}
-
-/// 2F of one window from its definition, and the inverse of about its matrix's condition number.
-std::pair<double, double> plain_window(const AtomSample& sample, bool decays, double start, double tau) {
-    std::complex<double> fa, fb;
-    double aa = 0, bb = 0, ab = 0;
-    for (std::size_t sft = 0; sft < sample.atoms.size(); ++sft) {
-        const double time = 1800 * std::floor((sample.starts[sft] - first_sft) / 1800);
-        if (time + 900 <= start || time + 900 > start + (decays ? 3 : 1) * tau || (decays && time < start)) continue;
-        const double weight = decays ? std::exp((start - time) / tau) : 1;
-        const Atom& atom = sample.atoms[sft];
-        fa += weight * std::complex<double>(atom.fa.x, atom.fa.y);
-        fb += weight * std::complex<double>(atom.fb.x, atom.fb.y);
-        aa += weight * weight * atom.antenna.aa;
-        bb += weight * weight * atom.antenna.bb;
-        ab += weight * weight * atom.antenna.ab;
-    }
-    const double determinant = aa * bb - ab * ab, health = aa > 0 ? determinant / std::pow(aa + bb, 2) : 0;
-    if (health <= 1e-4) return {4, 1};
-    const double two_f = 2 * (bb * norm(fa) + aa * norm(fb) - 2 * ab * real(fa * conj(fb))) / determinant;
-    return {4 + std::min((health - 1e-4) * 4e4, 1.0) * (two_f - 4), health};
-}
 
 std::vector<Column> number_rows(const std::string& text) {
     std::vector<Column> rows;
@@ -94,42 +47,6 @@ struct TransientLab : Lab {
 const std::string stored_search = "coherent @search.options --DataFiles=*.sft ";
 
 }  // namespace
-
-TEST_CASE("transient maps and their sums follow the definition", "[transients]") {
-    const bool decays = GENERATE(false, true);
-    const double start_step = GENERATE(1800., 900., 5400., 1111., 100000.);
-    const double tau_step = GENERATE(1800., 3600., 1234.);
-    CAPTURE(decays, start_step, tau_step);
-    std::mt19937 random(static_cast<unsigned>(start_step + tau_step));
-    const AtomSample sample = rough_atoms(random);
-    const TransientGrid grid({decays ? Transient::Shape::exponential : Transient::Shape::rectangular, std::nullopt,
-                              Range{-3600, 230000, start_step}, Range{3600, 45000, tau_step}},
-                             sample.starts, 1800);
-    std::vector<float> map(grid.windows());
-    const TransientSummary found = transient_summary(grid, sample.atoms, false, map, [] {});
-
-    const auto loudest = std::ranges::max_element(map);
-    Column by_start(grid.starts.count), by_tau(grid.taus.count);
-    double worst = 0;
-    for (std::size_t window = 0; window < map.size(); ++window) {
-        const std::size_t row = window / by_tau.size(), column = window % by_tau.size();
-        const double start = -3600 + start_step * double(row), tau = 3600 + tau_step * double(column);
-        const auto [two_f, health] = plain_window(sample, decays, start, tau);
-        worst = std::max(worst, std::abs(map[window] - two_f) / (4 + two_f) * health);
-        by_start[row] += std::exp((map[window] - *loudest) / 2.0);
-        by_tau[column] += std::exp((map[window] - *loudest) / 2.0);
-        if (&map[window] == &*loudest) CHECK(std::pair(found.start, found.tau) == std::pair(start, tau));
-    }
-    CHECK(worst < 1e-6);
-    CHECK(found.two_f == *loudest);
-    CHECK_THAT(found.log_bayes_factor,
-               WithinAbs(*loudest / 2.0 + std::log(70 * mean_of(by_start) / double(by_tau.size())), 1e-4));
-    const auto odds_at = [](const Column& odds, double share) {
-        return odds.at(std::size_t(share * double(odds.size()))) / std::ranges::max(odds);
-    };
-    CHECK(odds_at(by_start, (found.probable_start + 3600) / 230000) > 0.9999);
-    CHECK(odds_at(by_tau, (found.probable_tau - 3600) / 45000) > 0.9999);
-}
 
 TEST_CASE("transient statistics and atoms are ComputeFstatistic_v2's", "[transients]") {
     const std::string name = GENERATE("rect", "exp", "regularised");

@@ -1,6 +1,8 @@
 // The kernels under Oclgrind, which reports bad accesses, data races, divergent barriers and misuse of the API.
 #include "faults/rig.hpp"
 
+#include "analysis/follow_up/chords.hpp"
+#include "analysis/transients/device_map.hpp"
 #include "backend/cpu/cpu_engine.hpp"
 #include "formats/options/search_reader.hpp"
 #include "plan/job_builder.hpp"
@@ -52,6 +54,32 @@ void check_metric_bank(RemoteEngine& engine) {
     engine.open(0, {}, plan.shape(), {});
     engine.load(data);
     CHECK(indices_in(engine.search(job)) == indices_in(expected));
+}
+
+/// Both kinds check their own results against the CPU.
+void check_parcels(RemoteEngine& engine) {
+    engine.open(0, {}, {}, {});
+    std::vector<GpsTime> starts;
+    std::vector<Atom> atoms;
+    for (int sft = 0; sft < 30; ++sft) {
+        const float a = std::sin(float(sft)), b = std::cos(float(sft));
+        starts.push_back(GpsTime::from_seconds(1300000000 + 1800 * sft));
+        atoms.push_back({{a, a * b}, {b, b * b}, {a * a, b * b, a * b}});
+    }
+    const TransientGrid grid({Transient::Shape::exponential, std::nullopt, Range{-1800, 36000}, Range{3600, 7000, 100}},
+                             starts, 1800);
+    std::vector<float> map(grid.windows());
+    ParcelQueue for_windows(engine, Kernel::windows, [] {});
+    device_summaries(grid, {&atoms, 1}, false, map, for_windows);
+
+    // A GPU gets only large work. Atoms that no segment has make it look so, and cost the simulation nothing.
+    following::MergedAtoms merged{
+        CW_MOST_TERMS, {{{0.1F, 0, 0.1F, 0}, 4}}, std::vector(std::size_t{40000}, 0.1F), true};
+    following::Vector semi_axes;
+    semi_axes.fill(0.1);
+    semi_axes[10] = 30;
+    ParcelQueue for_chords(engine, Kernel::chords, [] {});
+    following::Chords(11, semi_axes, std::array<following::Vector, 1>{}, 1, 1000).tops(merged, &for_chords, [] {});
 }
 
 }  // namespace
@@ -120,6 +148,7 @@ TEST_CASE("the kernels are clean under Oclgrind", "[.oclgrind]") {
     CHECK(std::ranges::equal(two_f, cpu->evaluate(direct), [](float a, float b) { return std::abs(a - b) < 1e-3F; }));
 
     check_metric_bank(*engine);
+    check_parcels(*engine);
 
     const Words calls = calls_in(folder / "trace");
 #define CW_REQUIRE_LAUNCH(name) CHECK(std::ranges::count(calls, "cw_" #name) > 0);

@@ -121,20 +121,60 @@ TEST_CASE("A signal is recovered once, with its parameters and amplitudes") {
 }
 
 TEST_CASE("A signal's orbit is refined") {
+    const bool eccentric = GENERATE(false, true);
     Template binary = hidden;
     binary.spins[1] = 0;
-    binary.orbit = {.asini = 0.1, .period = 70000, .periapsis_time = run_middle + 1000.0};
+    binary.orbit = {0.1, 70000, run_middle + 1000.0, eccentric ? 1.0 : 0, eccentric ? 0.3 : 0};
     const Sfts sfts = data_with({source_at(binary, 4e-25)});
     SearchSettings search = search_of(sfts);
     search.grid = {.spins = {Range{100.0012, 2e-4, 3e-6}},
                    .refinement = {1, 1},
                    .orbit = {run_middle, {Range{0.0953, 0.01, 0.002}, Range{69951, 80, 20}, Range{730, 600, 150}}}};
+    if (eccentric) {
+        search.grid.spins[0] = {100.00128, 4e-5, 3e-6};
+        search.grid.orbit.of = {Range{0.0973, 0.005, 0.001}, Range{69981, 40, 20}, Range{730, 600, 150},
+                                Range{0.97, 0.05, 0.0125}, Range{0.275, 0.04, 0.01}};
+    }
     const Result survivors = followed(search).survivors;
     REQUIRE(survivors.rows() == 1);
     CHECK(cell(survivors, "2F") >= 0.999 * coherent_two_f(sfts, binary));
     CHECK(miss(survivors, "asini", 0.1) < 4);
     CHECK(miss(survivors, "period", 70000) < 4);
     CHECK(miss(survivors, "tp", binary.orbit.periapsis_time.seconds()) < 4);
+    if (eccentric) {
+        CHECK(miss(survivors, "argp", 1) < 4);
+        CHECK(miss(survivors, "ecc", 0.3) < 4);
+    }
+}
+
+TEST_CASE("The errors and samples allow for the side peaks that regular gaps make") {
+    // Half a day of data in every 8 days gives side peaks 1 / (8 days) apart, which keep 98.7% of the 2F.
+    std::vector<GpsTime> starts;
+    for (int burst = 0; burst < 6; ++burst)
+        std::ranges::copy(regular_starts(run_start + burst * 8 * day, day / 2, 1800), std::back_inserter(starts));
+    const Template steady{hidden.sky, {hidden.spins[0]}};
+    int held = 0, on_side_peaks = 0;
+    for (std::uint64_t seed = 1; seed <= 30; ++seed) {
+        SearchSettings search = search_of(simulate({.detectors = {{Detector::H1, 1e-23, starts}},
+                                                    .bins = covering_bins(99.9, 0.2, 1800),
+                                                    .seed = seed,
+                                                    .injections = {source_at(steady, 9e-25)},
+                                                    .threads = 1}));
+        search.segments.seconds = day / 2;
+        search.grid.spins[1] = {};
+        search.statistics.candidates = 2;
+        const FollowUp found = followed(search, {.samples = 1000});
+        CAPTURE(seed, found.dropped.values);
+        REQUIRE(found.survivors.rows() == 1);
+        const double peak = cell(found.survivors, "freq");
+        const auto is_aside = [&](double frequency) { return std::abs(frequency - peak) > 0.5 / (8 * day); };
+        held += miss(found.survivors, "freq", steady.spins[0]) < 1.645 ? 1 : 0;
+        on_side_peaks += is_aside(steady.spins[0]) ? 1 : 0;
+        CHECK_THAT(double(std::ranges::count_if(found.samples.column_values("freq"), is_aside)) / 1000,
+                   WithinAbs(cell(found.survivors, "sidePeaks"), 0.02));
+    }
+    CHECK(on_side_peaks >= 9);
+    CHECK(held >= 23);
 }
 
 TEST_CASE("A loud signal hides no other, and its side peaks do not survive") {
@@ -269,14 +309,21 @@ TEST_CASE("The program follows up a result from its header") {
     SECTION("with the same tables from threads and shards") {
         succeed({"follow-up", "top", "-o", "threads", "--threads=3"});
         succeed({"follow-up", "top", "-o", "joined", "--shard=1/2"});
-        CHECK(run({"follow-up", "top", "-o", "joined", "--join=2"}).exit_code == 3);
+        const std::vector<std::string> merge{"merge", "-o", "joined", "joined.shard-*"};
+        CHECK_THAT(run(merge).errors, Mentions("shard 0 of 2 is missing"));
+        succeed({"follow-up", "top", "-o", "joined", "--shard=0/2", "--seed=5"});
+        CHECK(run(merge).exit_code == 3);
         succeed({"follow-up", "top", "-o", "joined", "--shard=0/2"});
-        CHECK(run({"follow-up", "top", "-o", "joined", "--join=2", "--seed=5"}).exit_code == 3);
-        CHECK_THAT(succeed({"follow-up", "top", "-o", "joined", "--join=2"}), Mentions("Following 0 of"));
+        CHECK_THAT(succeed(merge), Mentions("Following 0 of"));
         for (const std::string name : {"threads", "joined"}) {
             CHECK(values_in(name) == values_in("one"));
             CHECK(values_in(name + ".dropped") == values_in("one.dropped"));
         }
+    }
+    SECTION("or several results") {
+        folder.write("near", header + near + "%DONE\n");
+        CHECK_THAT(succeed({"follow-up", "near", "top", "-o", "out"}), Mentions("1 of 41"));
+        CHECK_THAT(cell(read_result(folder / "out"), "2F"), WithinRel(cell(read_result(folder / "one"), "2F"), 1e-3));
     }
     SECTION("and reports it") {
         succeed({"report", "one"});

@@ -15,8 +15,10 @@ inline std::size_t segments_in(const Stage& stage) { return stage.size() - 1; }
 
 class DataSet {
 public:
-    /// `settings` must make one segment, so that all atoms share one scale.
-    DataSet(EvaluationSettings settings, double segment_seconds, Resources& resources, unsigned threads);
+    /// `settings` must make one segment, so that all atoms share one scale. `threads` prepare the data, and up to
+    /// `most_users` threads may use them.
+    DataSet(EvaluationSettings settings, double segment_seconds, Resources& resources, unsigned threads,
+            unsigned most_users);
 
     const EvaluationSettings& settings() const { return settings_; }
     const Observation& observation() const { return evaluators_.front()->observation(); }

@@ -84,6 +84,21 @@ decltype(Survivor::covariance) covariance_of(std::span<const Template> samples, 
     return sums;
 }
 
+Parameters errors_of(std::span<const Template> samples, const Template& centre) {
+    constexpr double held_share = 0.9, deviations = 1.645;
+    Parameters errors{};
+    std::vector<double> distances(samples.size());
+    const auto edge = distances.begin() + static_cast<std::ptrdiff_t>(held_share * static_cast<double>(samples.size()));
+    for (std::size_t index = 0; index < errors.size(); ++index) {
+        std::ranges::transform(samples, distances.begin(), [&](const Template& sample) {
+            return std::abs(parameters_from(sample, centre)[index]);
+        });
+        std::ranges::nth_element(distances, edge);
+        errors[index] = *edge / deviations;
+    }
+    return errors;
+}
+
 std::string_view reason_of(Verdict verdict) {
     constexpr std::array<std::string_view, 11> reasons{"survived",
                                                        "in the cluster of a louder candidate",
@@ -146,7 +161,8 @@ ResultTable survivors_table(const Findings& findings) {
         row.parameter("log10FAP", survivor.log10_false_alarm, 6);
         write_number(row, "candidate", survivor.candidate + 1);
         for (std::size_t index = 0; index < (orbits ? template_parameters.size() : isolated_parameters); ++index)
-            row.parameter("d{}", std::sqrt(survivor.covariance[index][index]), 4, template_parameters[index].column);
+            row.parameter("d{}", survivor.errors[index], 4, template_parameters[index].column);
+        row.parameter("sidePeaks", survivor.side_share, 3);
         const Amplitudes& amplitudes = survivor.amplitudes;
         for (const auto& [name, estimate] : {std::pair("h0", amplitudes.h0), std::pair("cosi", amplitudes.cosi),
                                              std::pair("psi", amplitudes.psi), std::pair("phi0", amplitudes.phi0)}) {

@@ -23,7 +23,9 @@ struct Survivor {
     std::vector<double> detector_two_f;
     double log10_false_alarm = 0;
     Amplitudes amplitudes{};
-    std::array<Parameters, template_parameters.size()> covariance{};
+    Parameters errors{};
+    double side_share = 0;                                            ///< Of the posterior, in other peaks
+    std::array<Parameters, template_parameters.size()> covariance{};  ///< Within its own peak
     std::vector<Template> samples;
     std::optional<Confirmation> confirmation;
     /// At its parameters: the sum of 2F in each stage, and GPS times with the coherent 2F up to each.
@@ -44,6 +46,8 @@ struct Findings {
 
 /// Of samples around `centre`.
 decltype(Survivor::covariance) covariance_of(std::span<const Template> samples, const Template& centre);
+/// For each parameter, 1.645 errors on each side of `centre` hold 90% of the samples, as standard deviations would.
+Parameters errors_of(std::span<const Template> samples, const Template& centre);
 
 /// A few words on why a candidate with this verdict was dropped.
 std::string_view reason_of(Verdict verdict);

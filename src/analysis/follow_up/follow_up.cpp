@@ -4,7 +4,7 @@
 #include "analysis/follow_up/progress_file.hpp"
 #include "analysis/follow_up/survivors.hpp"
 #include "physics/spins.hpp"
-#include "run/host_poll.hpp"
+#include "run/parcel_queue.hpp"
 #include "run/problem.hpp"
 #include "support/fingerprint.hpp"
 #include "support/parallel.hpp"
@@ -50,15 +50,20 @@ double segment_length(const Observation& searched) {
     return searched.segments.size() == 1 ? searched.span.seconds() : searched.nominal_seconds;
 }
 
+/// Beside a GPU, so many threads share a core, since each often waits for the GPU.
+constexpr unsigned threads_per_core = 3;
+
 class Campaign {
 public:
     Campaign(const SearchSettings& search, const std::shared_ptr<const SftCatalog>& catalog,
              const Observation& searched, std::span<const Result> results, const FollowUpSettings& settings,
-             const RunSettings& run, Resources& resources, Host& host)
-        : settings_(settings), run_(run), resources_(resources), host_(host), lines_(settings.lines),
+             const RunSettings& run, Resources& resources, Host& host, std::string progress_header)
+        : settings_(settings), progress_header_(std::move(progress_header)), run_(run), resources_(resources),
+          host_(host), lines_(settings.lines),
           candidates_(results, search.grid.reference_time.value_or(search.coherent ? searched.span.start
                                                                                    : searched.span.middle())),
-          data_(evaluation_of(search, catalog, searched), segment_length(searched), resources, run.threads),
+          data_(evaluation_of(search, catalog, searched), segment_length(searched), resources, run.threads,
+                threads_per_core * run.threads),
           space_(search, candidates_.points, candidates_.reference_time, data_.observation().span,
                  segment_length(searched)),
           heads_(cluster_heads(candidates_, data_)) {
@@ -67,7 +72,7 @@ public:
         other.sfts = settings.confirmation->catalog();
         other.segments = {};
         other.noise.assumed.clear();
-        other_.emplace(std::move(other), segment_length(searched), resources, 1);
+        other_.emplace(std::move(other), segment_length(searched), resources, 1, 1);
         require_other_sfts();
     }
 
@@ -92,7 +97,7 @@ public:
         }
         host_.log(fmt::format("Following {} of {} clusters of {} candidates, from {} segments to one.", left.size(),
                               clusters.size(), heads_.size(), segments_in(data_.stages().front())));
-        follow(left, own);
+        follow(std::move(left), own);
     }
 
     Findings conclude() {
@@ -125,7 +130,7 @@ public:
 
     void save() {
         const std::scoped_lock lock(mutex_);
-        if (!run_.checkpoint.empty()) write_progress(run_.checkpoint, identity_, progress_);
+        if (!run_.checkpoint.empty()) write_progress(run_.checkpoint, progress_header_, identity_, progress_);
     }
 
 private:
@@ -181,8 +186,13 @@ private:
             progress_.merge(read_progress(run_.checkpoint, identity_));
         } catch (const Error& error) {
             if (error.code() != ExitCode::input) throw;
+            // The pattern that names the shards must not match it.
+            const std::filesystem::path& path = run_.checkpoint;
+            const std::string name = run_.share.count > 1
+                                         ? (path.parent_path() / "other.").string() + path.filename().string()
+                                         : path.string() + ".other";
             host_.log(printable(fmt::format("The checkpoint is damaged or another run's, and is kept as '{}'.",
-                                            set_aside(run_.checkpoint, run_.checkpoint.string() + ".other").string())));
+                                            set_aside(path, name).string())));
         }
     }
 
@@ -190,19 +200,33 @@ private:
         try {
             work();
         } catch (const Error& error) {
-            if (error.code() == ExitCode::interrupted) save();
+            if (error.code() == ExitCode::interrupted || error.code() == ExitCode::device) save();
             throw;
         }
     }
 
-    void follow(std::span<const std::size_t> rows, std::size_t total) {
-        const Ladder ladder(space_, data_, settings_);
+    void follow(std::vector<std::size_t> rows, std::size_t total) {
+        // A noise candidate costs about this much for each SFT, most of it in lattices.
+        constexpr double seconds_per_sft = 2e-6;
         HostPoll poll(host_, static_cast<double>(total));
         poll.advance(static_cast<double>(total - rows.size()));
+        const double seconds = seconds_per_sft * double(rows.size()) * data_.observation().sfts() / run_.threads;
+        if (!rows.empty())
+            saving_if_stopped([&] {
+                run_with_parcels(Kernel::chords, seconds, run_, resources_, host_, poll, [&](ParcelQueue* queue) {
+                    std::erase_if(rows, [&](std::size_t row) { return progress_.contains(row); });
+                    follow_on(queue, rows, poll);
+                });
+            });
+        poll.finish();
+    }
+
+    void follow_on(ParcelQueue* queue, std::span<const std::size_t> rows, HostPoll& poll) {
+        const Ladder ladder(space_, data_, settings_);
         const std::function<void()> check_cancel = [&] { poll.check_cancel(); };
         Stopwatch since_saving;
         const Team::Task task = [&](std::size_t index, unsigned thread) {
-            Pursuit pursuit{start_of(rows[index]), {settings_.seed, rows[index]}, check_cancel};
+            Pursuit pursuit{start_of(rows[index]), {settings_.seed, rows[index]}, check_cancel, quick_effort, queue};
             const Outcome outcome = ladder.follow(pursuit, thread);
             {
                 const std::scoped_lock lock(mutex_);
@@ -220,8 +244,7 @@ private:
             host_.checkpoint_finished();
             since_saving.lap();
         };
-        saving_if_stopped([&] { Team(run_.threads).run(rows.size(), task); });
-        poll.finish();
+        Team(run_.threads * (queue == nullptr ? 1 : threads_per_core)).run(rows.size(), task);
     }
 
     void examine(std::span<const std::size_t> finalists, Findings& findings) {
@@ -263,6 +286,7 @@ private:
     }
 
     const FollowUpSettings& settings_;
+    std::string progress_header_;
     const RunSettings& run_;
     Resources& resources_;
     Host& host_;
@@ -281,7 +305,7 @@ private:
 
 void follow_up(const SearchSettings& search, std::span<const Result> results, const FollowUpSettings& settings,
                const RunSettings& run, Resources& resources, Host& host,
-               const std::function<void(const Findings&)>& take) {
+               const std::function<void(const Findings&)>& take, const std::string& shard_header) {
     require_valid(settings, results, run);
     require_valid_data(search);
     RunSettings own = run;
@@ -297,7 +321,8 @@ void follow_up(const SearchSettings& search, std::span<const Result> results, co
     const auto searched =
         resources.observation(*catalog, search.segments, resources.ephemeris(search.earth_file, search.sun_file),
                               search.precision, own.threads);
-    Campaign campaign(search, catalog, *searched, results, settings, own, resources, host);
+    Campaign campaign(search, catalog, *searched, results, settings, own, resources, host,
+                      shard_header.empty() ? invocation_header({"follow-up in progress"}) : shard_header);
     campaign.follow_clusters();
     if (run.share.count > 1) return campaign.save();
     take(campaign.conclude());

@@ -81,6 +81,7 @@ Frame::Frame(const Matrix& metric, const Matrix& region) {
     const std::unique_ptr<gsl_eigen_symmv_workspace, decltype(&gsl_eigen_symmv_free)> workspace(
         gsl_eigen_symmv_alloc(size), gsl_eigen_symmv_free);
     gsl_eigen_symmv(&form_view.matrix, &values_view.vector, &axes_view.matrix, workspace.get());
+    gsl_eigen_symmv_sort(&values_view.vector, &axes_view.matrix, GSL_EIGEN_SORT_VAL_DESC);
     to_offset = transposed(white) * axes;
     from_offset = transposed(cholesky(metric) * axes);
     for (std::size_t axis = 0; axis < size; ++axis) semi_axes[axis] = 1 / std::sqrt(std::max(values[axis], 1e-14));

@@ -1,13 +1,14 @@
 // Linear algebra in the few dimensions of a template's parameters.
 #pragma once
 
+#include "kernels/parcels.h"
+
 #include <array>
 #include <cstddef>
 
 namespace cwsearch::following {
 
-/// Four spins, two coordinates of the sky and five of an orbit, and the sky's curvature.
-inline constexpr std::size_t most_dimensions = 12;
+inline constexpr std::size_t most_dimensions = CW_MOST_TERMS;
 
 using Vector = std::array<double, most_dimensions>;
 
@@ -38,7 +39,7 @@ struct Frame {
 
     Matrix to_offset;    ///< x = to_offset u
     Matrix from_offset;  ///< Its inverse
-    Vector semi_axes{};
+    Vector semi_axes{};  ///< The longest last
 };
 
 }  // namespace cwsearch::following

@@ -101,35 +101,25 @@ Matrix Neighbourhood::covariance(const Stage& stage, std::size_t size) const {
     return sum;
 }
 
-NearbyTwoF::NearbyTwoF(const Neighbourhood& near, const Stage& stage, const Frame& frame, const Vector& reach)
-    : space_(near.space()), to_offset_(frame.to_offset) {
+MergedAtoms Neighbourhood::merged(const Stage& stage, const Frame& frame, Vector reach) const {
+    const std::size_t size = space_->size(), east = space_->spins();
     Matrix to_terms = frame.to_offset;
-    Vector term_reach = reach;
-    to_terms.size = near.terms();
-    if (space_.has_sky()) {
+    to_terms.size = terms();
+    CwSkySlopes sky{};
+    if (space_->has_sky()) {
         Vector farthest{};
-        for (std::size_t row = space_.spins(); row < space_.first_of_orbit(); ++row)
-            for (std::size_t axis = 0; axis < space_.size(); ++axis)
-                farthest[row] = std::hypot(farthest[row], to_offset_[row][axis] * reach[axis]);
-        to_terms[space_.size()][space_.size()] = 1;
-        term_reach[space_.size()] = space_.sag(farthest);
+        for (std::size_t row = east; row < space_->first_of_orbit(); ++row)
+            for (std::size_t axis = 0; axis < size; ++axis)
+                farthest[row] = std::hypot(farthest[row], to_terms[row][axis] * reach[axis]);
+        std::copy_n(to_terms[east].begin(), size, sky.east);
+        std::copy_n(to_terms[east + 1].begin(), size, sky.north);
+        to_terms[size][size] = 1;
+        reach[size] = space_->sag(farthest);
     }
-    merged_ = merge_atoms(near.atoms(), near.slopes(0), stage, to_terms, term_reach);
-}
-
-std::array<float, turning_lanes> NearbyTwoF::operator()(const Points& points) const {
-    const std::size_t size = space_.size();
-    TurningTerms terms;
-    Vector offset{};
-    for (std::size_t lane = 0; lane < turning_lanes; ++lane) {
-        for (std::size_t axis = 0; axis < size; ++axis) terms[axis][lane] = static_cast<float>(points[lane][axis]);
-        for (std::size_t row = space_.spins(); row < space_.first_of_orbit(); ++row) {
-            offset[row] = 0;
-            for (std::size_t axis = 0; axis < size; ++axis) offset[row] += to_offset_[row][axis] * points[lane][axis];
-        }
-        terms[size][lane] = static_cast<float>(space_.sag(offset));
-    }
-    return turned_two_f(merged_, terms);
+    MergedAtoms atoms = merge_atoms(atoms_, slopes(0), stage, to_terms, reach);
+    atoms.has_sky = space_->has_sky();
+    atoms.sky = sky;
+    return atoms;
 }
 
 }  // namespace cwsearch::following

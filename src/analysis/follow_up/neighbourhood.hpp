@@ -22,12 +22,15 @@ public:
     Template at(const Vector& offset) const { return space_->moved(centre_, offset, spins_per_sag_); }
     Vector offset_of(const Template& point) const { return space_->offset_of(point, centre_, spins_per_sag_); }
 
+    /// For a stage's 2F in a frame's coordinates. `reach` is how far from the centre templates will lie along each
+    /// axis.
+    MergedAtoms merged(const Stage& stage, const Frame& frame, Vector reach) const;
+
+private:
     /// The coordinates, and then the sag if the sky is among them.
     std::size_t terms() const { return space_->size() + (space_->has_sky() ? 1 : 0); }
     /// The cycles that a unit of each term adds in one SFT.
     const double* slopes(std::size_t place) const { return &slopes_[place * terms()]; }
-
-private:
     void find_slopes();
     void find_orbit_slopes();
     /// The spins make up for most of the sag. Letting them do so keeps the mismatch a quadratic form.
@@ -40,21 +43,6 @@ private:
     std::vector<Atom> atoms_;
     std::vector<double> slopes_;
     Spins spins_per_sag_{};
-};
-
-/// One stage's sum of 2F, in a frame's coordinates. Atoms whose phases stay together within `reach` are merged.
-class NearbyTwoF {
-public:
-    /// `reach` is how far from the centre templates will lie along each axis.
-    NearbyTwoF(const Neighbourhood& near, const Stage& stage, const Frame& frame, const Vector& reach);
-
-    using Points = std::array<Vector, turning_lanes>;
-    std::array<float, turning_lanes> operator()(const Points& points) const;
-
-private:
-    const Space& space_;
-    const Matrix& to_offset_;
-    MergedAtoms merged_;
 };
 
 }  // namespace cwsearch::following

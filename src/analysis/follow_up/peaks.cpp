@@ -8,20 +8,17 @@ namespace cwsearch::following {
 namespace {
 
 /// Beyond this many in a stage, the lattice is made coarser.
-constexpr double most_templates = 2e6;
+constexpr std::size_t most_templates = 2'000'000;
 /// The metric has this share of the prior added, so that a parameter that changes no phase gets one template.
 constexpr double prior_in_metric = 0.01;
 
-struct Place {
-    Vector at;
-    double score;
-};
+using Points = std::array<Vector, turning_lanes>;
 
 /// Takes -2 ln prior from each lane's 2F.
 class Posterior {
 public:
-    Posterior(const Neighbourhood& near, const Frame& frame, const NearbyTwoF& two_f, const Template& origin)
-        : two_f_(two_f), to_widths_(frame.to_offset), origin_(near.offset_of(origin)) {
+    Posterior(const Neighbourhood& near, const Frame& frame, const MergedAtoms& atoms, const Template& origin)
+        : atoms_(atoms), to_widths_(frame.to_offset), origin_(near.offset_of(origin)) {
         for (std::size_t row = 0; row < to_widths_.size; ++row) {
             const double scale = std::sqrt(near.space().prior()[row][row]);
             origin_[row] *= scale;
@@ -29,8 +26,12 @@ public:
         }
     }
 
-    std::array<double, turning_lanes> operator()(const NearbyTwoF::Points& points) const {
-        const std::array<float, turning_lanes> two_f = two_f_(points);
+    std::array<double, turning_lanes> operator()(const Points& points) const {
+        TurningPoints by_axis;
+        for (std::size_t lane = 0; lane < turning_lanes; ++lane)
+            for (std::size_t axis = 0; axis < to_widths_.size; ++axis)
+                by_axis[axis][lane] = static_cast<float>(points[lane][axis]);
+        const std::array<float, turning_lanes> two_f = turned_two_f(atoms_, by_axis);
         std::array<double, turning_lanes> scores{};
         for (std::size_t lane = 0; lane < turning_lanes; ++lane) scores[lane] = two_f[lane] - penalty(points[lane]);
         return scores;
@@ -47,88 +48,9 @@ public:
     }
 
 private:
-    const NearbyTwoF& two_f_;
+    const MergedAtoms& atoms_;
     Matrix to_widths_;
     Vector origin_;
-};
-
-/// Keeps the highest points of a cubic lattice whose cells touch the ellipsoids around some centres.
-class LatticeScan {
-public:
-    LatticeScan(const NearbyTwoF& two_f, const Frame& frame, std::span<const Vector> centres, const Pursuit& pursuit)
-        : two_f_(two_f), size_(frame.to_offset.size), semi_axes_(frame.semi_axes), centres_(centres),
-          check_cancel_(pursuit.check_cancel), spacing_(pursuit.effort.spacing) {
-        while (expected_points() > most_templates) spacing_ *= 1.05;
-        kept_ = static_cast<std::size_t>(8 + pursuit.effort.climbed_share * expected_points());
-        for (; centre_ < centres.size(); ++centre_) visit(0, 0);
-        flush();
-        prune();
-    }
-
-    /// The highest first.
-    const std::vector<Place>& highest() const { return highest_; }
-
-private:
-    double expected_points() const {
-        auto points = static_cast<double>(centres_.size());
-        for (std::size_t axis = 0; axis < size_; ++axis)
-            points *= 1 + box_side_per_semi_axis * semi_axes_[axis] / spacing_;
-        return points;
-    }
-
-    /// What an axis adds to the squared radius of the nearest part of the current cell.
-    double radius_part(std::size_t centre, std::size_t axis) const {
-        const double gap = std::max(std::abs(point_[axis] - centres_[centre][axis]) - spacing_ / 2, 0.0);
-        return gap * gap / (semi_axes_[axis] * semi_axes_[axis]);
-    }
-
-    void visit(std::size_t axis, double radius) {
-        if (axis == size_) return take();
-        const double room = semi_axes_[axis] * std::sqrt(std::max(1 - radius, 0.0)), middle = centres_[centre_][axis];
-        const auto last = std::llround((middle + room) / spacing_);
-        for (auto step = std::llround((middle - room) / spacing_); step <= last; ++step) {
-            point_[axis] = static_cast<double>(step) * spacing_;
-            visit(axis + 1, radius + radius_part(centre_, axis));
-        }
-    }
-
-    void take() {
-        for (std::size_t earlier = 0; earlier < centre_; ++earlier) {
-            double radius = 0;
-            for (std::size_t axis = 0; axis < size_ && radius < 1; ++axis) radius += radius_part(earlier, axis);
-            if (radius < 1) return;
-        }
-        batch_[filled_++] = point_;
-        if (filled_ == turning_lanes) flush();
-    }
-
-    void flush() {
-        const std::array<float, turning_lanes> values = two_f_(batch_);
-        for (std::size_t lane = 0; lane < filled_; ++lane)
-            if (values[lane] > least_) highest_.push_back({batch_[lane], values[lane]});
-        filled_ = 0;
-        if (highest_.size() > 2 * kept_) prune();
-        if (++batches_ % 1024 == 0) check_cancel_();
-    }
-
-    void prune() {
-        std::ranges::stable_sort(highest_, std::greater(), &Place::score);
-        if (highest_.size() <= kept_) return;
-        highest_.resize(kept_);
-        least_ = highest_.back().score;
-    }
-
-    const NearbyTwoF& two_f_;
-    std::size_t size_;
-    Vector semi_axes_;
-    std::span<const Vector> centres_;
-    const std::function<void()>& check_cancel_;
-    double spacing_;
-    std::size_t centre_ = 0, kept_ = 0, filled_ = 0, batches_ = 0;
-    Vector point_{};
-    NearbyTwoF::Points batch_{};
-    std::vector<Place> highest_;
-    double least_ = -1;
 };
 
 bool is_near_any(const Vector& point, std::span<const Place> others, std::size_t size, double mismatch) {
@@ -146,7 +68,7 @@ Place climb(Place place, const Posterior& posterior, const Frame& frame, Random&
     constexpr double longest = 0.3, shortest = 0.06;
     const double shrink = std::pow(shortest / longest, 1 / static_cast<double>(rounds - 1));
     place.score -= posterior.penalty(place.at);
-    NearbyTwoF::Points points{};
+    Points points{};
     double length = longest;
     for (std::size_t round = 0; round < rounds; ++round, length *= shrink) {
         for (std::size_t lane = 0; lane < turning_lanes; lane += 2)
@@ -166,38 +88,79 @@ Frame frame_for(const Neighbourhood& near, const Stage& stage, const Matrix& reg
     return {plus_scaled(near.metric(stage), prior_in_metric, near.space().prior()), region};
 }
 
-}  // namespace
+std::vector<Vector> in_frame(const Frame& frame, std::span<const Vector> offsets) {
+    std::vector<Vector> places(offsets.size());
+    std::ranges::transform(offsets, places.begin(), [&](const Vector& offset) { return frame.from_offset * offset; });
+    return places;
+}
 
-std::vector<Peak> find_peaks(const Neighbourhood& near, const Stage& stage, const Matrix& region,
-                             std::span<const Peak> seeds, Pursuit& pursuit) {
-    constexpr double same_start = 0.5, same_peak = 0.2;
-    const std::size_t size = region.size;
-    const Frame frame = frame_for(near, stage, region);
-    std::vector<Vector> centres;
+Vector reach_of(const Frame& frame, std::span<const Vector> centres) {
     // With less, too few atoms would be left to show where a peak is.
     Vector reach{};
-    for (std::size_t axis = 0; axis < size; ++axis) reach[axis] = 2;
-    for (const Peak& seed : seeds) {
-        const Vector& centre = centres.emplace_back(frame.from_offset * near.offset_of(seed.point));
-        for (std::size_t axis = 0; axis < size; ++axis)
+    std::fill_n(reach.begin(), frame.to_offset.size, 2);
+    for (const Vector& centre : centres)
+        for (std::size_t axis = 0; axis < frame.to_offset.size; ++axis)
             reach[axis] = std::max(reach[axis], std::abs(centre[axis]) + frame.semi_axes[axis]);
-    }
-    const NearbyTwoF two_f(near, stage, frame, reach);
-    const Posterior posterior(near, frame, two_f, pursuit.origin);
-    const LatticeScan scan(two_f, frame, centres, pursuit);
+    // Few templates lie in the very direction in which a run's phases part most.
+    const double long_axes = static_cast<double>(std::ranges::count_if(reach, [](double own) { return own > 2; }));
+    for (double& own : reach)
+        if (own > 2) own = std::max(own / std::sqrt(long_axes), 2.0);
+    return reach;
+}
 
+/// A small lattice is made finer, so that its cells follow the posterior closely and the next stage has less to cover.
+double spacing_for(const Frame& frame, std::size_t seeds, const Effort& effort) {
+    constexpr double few_points = 3000, finest = 0.25;
+    const auto expected_points = [&](double spacing) {
+        auto points = static_cast<double>(seeds);
+        for (std::size_t axis = 0; axis < frame.to_offset.size; ++axis)
+            points *= 1 + box_side_per_semi_axis * frame.semi_axes[axis] / spacing;
+        return points;
+    };
+    double spacing = effort.spacing;
+    while (spacing > finest && expected_points(spacing) < few_points) spacing /= 1.05;
+    // Seeds overlap, so only laying the lattice shows whether several make too many points.
+    while (expected_points(spacing) > most_templates * double(seeds)) spacing *= 1.05;
+    return spacing;
+}
+
+}  // namespace
+
+Survey::Survey(const Neighbourhood& near, const Stage& stage, const Matrix& region, std::span<const Vector> seeds,
+               Pursuit& pursuit)
+    : near_(near), pursuit_(pursuit), frame_(frame_for(near, stage, region)), centres_(in_frame(frame_, seeds)),
+      atoms_(near.merged(stage, frame_, reach_of(frame_, centres_))),
+      chords_(region.size, frame_.semi_axes, centres_, spacing_for(frame_, seeds.size(), pursuit.effort),
+              most_templates),
+      tops_(chords_.tops(atoms_, pursuit.queue, pursuit.check_cancel)) {}
+
+double Survey::mean_mismatch() const {
+    return static_cast<double>(frame_.to_offset.size) * chords_.spacing() * chords_.spacing() / 12;
+}
+
+std::vector<Vector> Survey::cells_above(double two_f, std::size_t count) const {
+    std::vector<Vector> cells;
+    for (const Place& place : chords_.highest(atoms_, tops_, count, two_f))
+        cells.push_back(frame_.to_offset * place.at);
+    return cells;
+}
+
+std::vector<Peak> Survey::peaks() const {
+    constexpr double same_start = 0.5, same_peak = 0.2;
+    const std::size_t size = frame_.to_offset.size;
+    const Posterior posterior(near_, frame_, atoms_, pursuit_.origin);
     std::vector<Place> tops, distinct;
-    for (const Place& start : scan.highest())
+    for (const Place& start : chords_.highest(atoms_, tops_, pursuit_.effort.climbs, -1))
         if (!is_near_any(start.at, tops, size, same_start))
-            tops.push_back(climb(start, posterior, frame, pursuit.random));
+            tops.push_back(climb(start, posterior, frame_, pursuit_.random));
     std::ranges::stable_sort(tops, std::greater(), &Place::score);
     std::vector<Peak> peaks;
     for (const Place& top : tops) {
         if (is_near_any(top.at, distinct, size, same_peak)) continue;
         distinct.push_back(top);
-        peaks.push_back({near.at(frame.to_offset * top.at), top.score + posterior.penalty(top.at)});
+        peaks.push_back({near_.at(frame_.to_offset * top.at), top.score + posterior.penalty(top.at)});
     }
-    if (peaks.empty()) peaks.push_back({near.centre(), 0});
+    if (peaks.empty()) peaks.push_back({near_.centre(), 0});
     return peaks;
 }
 
@@ -209,13 +172,13 @@ std::vector<Template> sample_posterior(const Neighbourhood& near, std::size_t co
     const Frame frame = frame_for(near, stage, plus_scaled(near.space().prior(), curvature, near.metric(stage)));
     Vector reach{};
     for (std::size_t axis = 0; axis < size; ++axis) reach[axis] = std::max(50 * frame.semi_axes[axis], 10.0);
-    const NearbyTwoF two_f(near, stage, frame, reach);
-    const Posterior posterior(near, frame, two_f, pursuit.origin);
+    const MergedAtoms atoms = near.merged(stage, frame, reach);
+    const Posterior posterior(near, frame, atoms, pursuit.origin);
 
     // Steps of 2.4 deviations over the root of the dimensions mix best (Roberts, Gelman and Gilks 1997).
     const double length = 2.4 * std::sqrt(3 / static_cast<double>(size));
     const std::size_t steps_per_sample = 4 * size, settling = 10;
-    NearbyTwoF::Points chains{}, trials{};
+    Points chains{}, trials{};
     auto scores = posterior(chains);
     std::vector<Template> samples;
     for (std::size_t step = 1; samples.size() < count; ++step) {

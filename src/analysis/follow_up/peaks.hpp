@@ -1,6 +1,7 @@
 // The peaks of one stage's 2F in a region, and samples of the posterior around one.
 #pragma once
 
+#include "analysis/follow_up/chords.hpp"
 #include "analysis/follow_up/neighbourhood.hpp"
 
 #include <functional>
@@ -14,6 +15,7 @@ public:
     Random(std::uint64_t seed, std::uint64_t stream) : engine_(seed * 0x9e3779b97f4a7c15 + stream) {}
     /// From -1 to 1, with a variance of 1/3.
     double symmetric() { return static_cast<double>(engine_() >> 11) * 0x1p-52 - 1; }
+    std::size_t below(std::size_t bound) { return engine_() % bound; }
 
 private:
     std::mt19937_64 engine_;
@@ -24,15 +26,16 @@ inline constexpr double box_side_per_semi_axis = 1.5;
 
 /// How closely each stage is searched.
 struct Effort {
-    double spacing;          ///< Of a cubic lattice in the metric, which loses spacing^2 / 12 in each dimension
-    double climbed_share;    ///< Of its points, from which the nearest peak is climbed
-    double most_mismatch;    ///< Of a region around a peak of the stage before
-    std::size_t most_seeds;  ///< So many peaks go on to the next stage,
-    double seed_margin;      ///< if their 2F is this close to the highest
+    double spacing;           ///< Of a cubic lattice in the metric, which loses spacing^2 / 12 in each dimension
+    double missed_share;      ///< Of the posterior, which may lie outside the cells that go on to the next stage,
+    double templates;         ///< unless the next would then have more templates than these.
+    std::size_t least_seeds;  ///< So many cells may go on in any case
+    std::size_t climbs;       ///< From so many of the highest points, the nearest peak is climbed
+    bool recentres;           ///< Whether every stage computes atoms at its peak
 };
 
-inline constexpr Effort quick_effort{0.85, 1.0 / 800, 0.45, 8, 8};
-inline constexpr Effort thorough_effort{0.65, 1.0 / 200, 0.7, 24, 20};
+inline constexpr Effort quick_effort{0.85, 2e-3, 3.5e4, 32, 6, false};
+inline constexpr Effort thorough_effort{0.65, 1e-4, 6e4, 96, 48, true};
 
 /// What stays the same while one candidate is followed.
 struct Pursuit {
@@ -40,6 +43,7 @@ struct Pursuit {
     Random random;
     const std::function<void()>& check_cancel;
     Effort effort = quick_effort;
+    ParcelQueue* queue = nullptr;  ///< Null for the CPU
 };
 
 struct Peak {
@@ -47,10 +51,28 @@ struct Peak {
     double two_f;  ///< Summed over the segments
 };
 
-/// Searches the ellipsoids x.region.x <= 1 around the seeds, which lie near the centre. Gives one peak or more, the
-/// highest first.
-std::vector<Peak> find_peaks(const Neighbourhood& near, const Stage& stage, const Matrix& region,
-                             std::span<const Peak> seeds, Pursuit& pursuit);
+/// One stage's 2F on a lattice that covers the ellipsoids x.region.x <= 1 around some seeds, which lie near the centre.
+class Survey {
+public:
+    Survey(const Neighbourhood& near, const Stage& stage, const Matrix& region, std::span<const Vector> seeds,
+           Pursuit& pursuit);
+
+    /// One or more, the highest first.
+    std::vector<Peak> peaks() const;
+    /// Up to `count` of the highest points that reach a 2F, as offsets from the centre.
+    std::vector<Vector> cells_above(double two_f, std::size_t count) const;
+    /// The mean mismatch between a signal and the nearest point.
+    double mean_mismatch() const;
+
+private:
+    const Neighbourhood& near_;
+    Pursuit& pursuit_;
+    Frame frame_;
+    std::vector<Vector> centres_;
+    MergedAtoms atoms_;
+    Chords chords_;
+    std::vector<float> tops_;
+};
 
 /// From the density exp(F) times the prior, by Metropolis chains that start at the centre, which is a coherent peak.
 std::vector<Template> sample_posterior(const Neighbourhood& near, std::size_t count, Pursuit& pursuit);

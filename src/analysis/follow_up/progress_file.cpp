@@ -58,7 +58,8 @@ Outcome outcome_in(const double* row) {
 
 }  // namespace
 
-void write_progress(const std::filesystem::path& path, const Identity& identity, const Progress& progress) {
+void write_progress(const std::filesystem::path& path, std::string_view header, const Identity& identity,
+                    const Progress& progress) {
     const std::vector<std::pair<std::size_t, Outcome>> rows(progress.begin(), progress.end());
     ResultTable table{.columns = progress_columns(), .rows = rows.size()};
     table.format = [&](std::size_t first, std::size_t end, std::string& text) {
@@ -67,8 +68,8 @@ void write_progress(const std::filesystem::path& path, const Identity& identity,
     };
     AtomicFile file(path);
     write_result(file,
-                 fmt::format("{}%% follow-up fingerprint: {:016x}\n%% probe: {}\n",
-                             invocation_header({"follow-up in progress"}), identity.fingerprint, identity.probe),
+                 fmt::format("{}%% follow-up fingerprint: {:016x}\n%% probe: {}\n", header, identity.fingerprint,
+                             identity.probe),
                  table);
     file.commit();
 }

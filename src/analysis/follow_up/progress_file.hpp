@@ -17,7 +17,8 @@ struct Identity {
 /// By candidate.
 using Progress = std::map<std::size_t, Outcome>;
 
-void write_progress(const std::filesystem::path& path, const Identity& identity, const Progress& progress);
+void write_progress(const std::filesystem::path& path, std::string_view header, const Identity& identity,
+                    const Progress& progress);
 /// Fails with ExitCode::input if the file is damaged or another follow-up's.
 Progress read_progress(const std::filesystem::path& path, const Identity& identity);
 

@@ -5,6 +5,7 @@
 #include <gsl/gsl_cdf.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace cwsearch::following {
 
@@ -59,7 +60,7 @@ std::optional<Survivor> Examiner::examine(Outcome& outcome, Pursuit& pursuit) {
 std::optional<Objection> Examiner::confirm(const Neighbourhood& near, const MatchedFilters& filters, Survivor& survivor,
                                            Pursuit& pursuit) const {
     const Ladder ladder(space_, *other_, settings_);
-    const Matrix region = ladder_.region_after(near, data_.stages().back(), survivor.two_f, thorough_effort);
+    const Matrix region = ladder_.region_after(near, data_.stages().back(), survivor.two_f);
     Pursuit again{near.centre(), pursuit.random, pursuit.check_cancel, thorough_effort};
     const Neighbourhood found = ladder.seek(region, again);
     const double two_f = sum_of(found.atoms()).two_f();
@@ -76,21 +77,52 @@ std::optional<Objection> Examiner::confirm(const Neighbourhood& near, const Matc
     return std::nullopt;
 }
 
+// Peaks of about equal height are about equally wide, so each holds a share of the posterior in proportion to exp(F).
+void Examiner::sample(const Neighbourhood& near, Survivor& survivor, Pursuit& pursuit) const {
+    constexpr std::size_t samples_for_errors = 2048;
+    const auto draw = [&](const Neighbourhood& peak, std::size_t count) {
+        std::vector<Template> samples = sample_posterior(peak, count, pursuit);
+        for (Template& own : samples) own.spins = extrapolated(own.spins, reference_time_ - space_.epoch());
+        return samples;
+    };
+    pursuit.effort = thorough_effort;
+    const std::vector<Peak> sides = ladder_.side_peaks(near, pursuit);
+    const double highest = std::accumulate(sides.begin(), sides.end(), survivor.two_f,
+                                           [](double most, const Peak& side) { return std::max(most, side.two_f); });
+    const auto odds_of = [&](double two_f) { return std::exp((two_f - highest) / 2); };
+    double total = odds_of(survivor.two_f);
+    for (const Peak& side : sides) total += odds_of(side.two_f);
+    survivor.side_share = 1 - odds_of(survivor.two_f) / total;
+
+    // The errors come from samples of their own, so that they do not depend on how many are kept.
+    std::vector<Template> for_errors = draw(near, samples_for_errors);
+    survivor.covariance = covariance_of(for_errors, survivor.point);
+    const auto mix_in_sides = [&](std::vector<Template>& samples) {
+        auto next = samples.begin();
+        for (const Peak& side : sides)
+            if (const auto own = static_cast<std::size_t>(odds_of(side.two_f) / total * double(samples.size()));
+                own > 0)
+                next = std::ranges::copy(draw(Neighbourhood(space_, data_, 0, side.point), own), next).out;
+    };
+    mix_in_sides(for_errors);
+    survivor.errors = errors_of(for_errors, survivor.point);
+    if (settings_.samples == 0) return;
+    survivor.samples = draw(near, settings_.samples);
+    mix_in_sides(survivor.samples);
+    for (std::size_t index = 1; index < survivor.samples.size(); ++index)
+        std::swap(survivor.samples[index], survivor.samples[pursuit.random.below(index + 1)]);
+}
+
 void Examiner::measure(const Neighbourhood& near, const MatchedFilters& filters, Survivor& survivor,
                        Pursuit& pursuit) const {
-    constexpr std::size_t samples_for_errors = 2048, times = 32;
+    constexpr std::size_t times = 32;
     const double to_reference = reference_time_ - space_.epoch();
     survivor.point = near.centre();
     survivor.point.spins = extrapolated(survivor.point.spins, to_reference);
     survivor.detector_two_f = detector_two_f(near);
     survivor.amplitudes = estimate_amplitudes(filters, cycles_in(survivor.point.spins, -to_reference));
 
-    survivor.samples = sample_posterior(near, std::max<std::size_t>(settings_.samples, samples_for_errors), pursuit);
-    for (Template& sample : survivor.samples) sample.spins = extrapolated(sample.spins, to_reference);
-    survivor.covariance = covariance_of(std::span(survivor.samples).first(samples_for_errors), survivor.point);
-    survivor.samples.resize(settings_.samples);
-    survivor.samples.shrink_to_fit();
-
+    sample(near, survivor, pursuit);
     for (const Stage& stage : data_.stages()) survivor.by_stage.push_back(summed_two_f(near.atoms(), stage));
     for (const std::size_t end : equal_parts(near, times)) {
         if (end == 0) continue;

@@ -19,6 +19,8 @@ public:
 private:
     std::optional<Objection> confirm(const Neighbourhood& near, const MatchedFilters& filters, Survivor& survivor,
                                      Pursuit& pursuit) const;
+    /// Gives the survivor its errors and samples, from the posterior around its own peak and its side peaks.
+    void sample(const Neighbourhood& near, Survivor& survivor, Pursuit& pursuit) const;
     void measure(const Neighbourhood& near, const MatchedFilters& filters, Survivor& survivor, Pursuit& pursuit) const;
 
     const Space& space_;

@@ -23,7 +23,7 @@ MergedAtoms merge_in_width(std::span<const Atom> atoms, const double* slopes, co
         const double* const origin = slopes + (begin + end) / 2 * terms;
         AtomSum whole, run;
         Row first{}, moment{};
-        std::size_t runs = 0;
+        int runs = 0;
         const auto close_run = [&] {
             if (const double weight = run.aa + run.bb; weight > 0) {
                 for (const double part : {run.fa.real(), run.fa.imag(), run.fb.real(), run.fb.imag()})
@@ -57,7 +57,7 @@ MergedAtoms merge_in_width(std::span<const Atom> atoms, const double* slopes, co
             for (std::size_t term = 0; term < width; ++term) moment[term] += weight * own[term];
         }
         close_run();
-        merged.segments.push_back({runs, whole.response()});
+        merged.segments.push_back({whole.response(), runs});
     }
     return merged;
 }
@@ -70,14 +70,28 @@ MergedAtoms merge_atoms(std::span<const Atom> atoms, const double* slopes, const
     return merge(atoms, slopes, stage, to_terms, reach);
 }
 
-void turned_two_f(const MergedAtoms& merged, const TurningTerms& terms, float* __restrict two_f) {
+void add_sag(const MergedAtoms& merged, TurningPoints& terms) {
+    float east[turning_lanes] = {}, north[turning_lanes] = {};
+    const std::size_t sag = merged.terms - 1;
+    for (std::size_t axis = 0; axis < sag; ++axis)
+#pragma omp simd
+        for (std::size_t lane = 0; lane < turning_lanes; ++lane) {
+            east[lane] += merged.sky.east[axis] * terms[axis][lane];
+            north[lane] += merged.sky.north[axis] * terms[axis][lane];
+        }
+#pragma omp simd
+    for (std::size_t lane = 0; lane < turning_lanes; ++lane) terms[sag][lane] = cw_sag(east[lane], north[lane]);
+}
+
+void turned_two_f(const MergedAtoms& merged, TurningPoints& terms, float* __restrict two_f) {
+    if (merged.has_sky) add_sag(merged, terms);
     namespace hn = hwy::HWY_NAMESPACE;
     const HWY_CAPPED(float, turning_lanes) tag;
     constexpr std::size_t lanes = turning_lanes;
     const float* atom = merged.values.data();
-    for (const auto& [atoms, response] : merged.segments) {
+    for (const auto& [response, atoms] : merged.segments) {
         HWY_ALIGN float sums[4][lanes] = {}, cycles[lanes];
-        for (std::size_t index = 0; index < atoms; ++index, atom += 4 + merged.terms) {
+        for (int index = 0; index < atoms; ++index, atom += 4 + merged.terms) {
             for (std::size_t lane = 0; lane < lanes; lane += hn::MaxLanes(tag)) {
                 auto sum = hn::Zero(tag);
                 for (std::size_t term = 0; term < merged.terms; ++term)
@@ -115,9 +129,9 @@ MergedAtoms merge_atoms(std::span<const Atom> atoms, const double* slopes, const
     return HWY_DYNAMIC_DISPATCH(merge_atoms)(atoms, slopes, stage, to_terms, reach);
 }
 
-std::array<float, turning_lanes> turned_two_f(const MergedAtoms& merged, const TurningTerms& terms) {
+std::array<float, turning_lanes> turned_two_f(const MergedAtoms& merged, TurningPoints& points) {
     std::array<float, turning_lanes> two_f{};
-    HWY_DYNAMIC_DISPATCH(turned_two_f)(merged, terms, two_f.data());
+    HWY_DYNAMIC_DISPATCH(turned_two_f)(merged, points, two_f.data());
     return two_f;
 }
 

@@ -1,7 +1,5 @@
 #include "analysis/transients/map.hpp"
 
-#include "analysis/transients/loops.hpp"
-
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -55,30 +53,15 @@ public:
     }
 
     TransientSummary finish() {
-        // What a flat prior on the amplitudes gives, up to LALPulsar's rhohMax = 1.
-        constexpr double prior_factor = 70;
         for (std::size_t line = 0; line < odds_by_line_.size(); ++line)
             if (references_[line] < reference_) odds_by_line_[line] *= std::exp((references_[line] - reference_) / 2);
         odds_by_place_.resize(length_);
-        const double mean_odds =
-            std::accumulate(odds_by_line_.begin(), odds_by_line_.end(), 0.0) / static_cast<double>(grid_.windows());
-        const std::size_t start = loudest_ / grid_.taus.count, tau = loudest_ % grid_.taus.count;
-        return {greatest_,
-                grid_.starts.at(static_cast<double>(start)),
-                grid_.taus.at(static_cast<double>(tau)),
-                reference_ / 2 + std::log(prior_factor * mean_odds),
-                grid_.starts.first + grid_.start_band * mode_of(grid_.exponential ? odds_by_place_ : odds_by_line_),
-                grid_.taus.first + grid_.tau_band * mode_of(grid_.exponential ? odds_by_line_ : odds_by_place_)};
+        if (grid_.exponential) std::swap(odds_by_line_, odds_by_place_);
+        return summary_of(grid_,
+                          {greatest_, loudest_, reference_, std::move(odds_by_line_), std::move(odds_by_place_)});
     }
 
 private:
-    /// As in LALPulsar, the band is cut into equal cells, one for each value. This is the middle of the best, from 0
-    /// to 1.
-    static double mode_of(const std::vector<float>& odds) {
-        return (static_cast<double>(std::ranges::max_element(odds) - odds.begin()) + 0.5) /
-               static_cast<double>(odds.size());
-    }
-
     std::size_t window_at(std::size_t line, std::size_t place) const {
         return grid_.exponential ? place * grid_.taus.count + line : line * length_ + place;
     }
@@ -109,18 +92,6 @@ private:
     std::size_t loudest_ = 0;
     float reference_ = -1e30F;
 };
-
-/// The atoms' sums in each time bin, and one empty bin more.
-std::vector<Sums> binned_atoms(const TransientGrid& grid, std::span<const Atom> atoms) {
-    std::vector<Sums> bins(grid.bins + 1);
-    for (std::size_t sft = 0; sft < atoms.size(); ++sft) {
-        const Atom& atom = atoms[sft];
-        Sums& bin = bins[grid.bin_of_sft[sft]];
-        bin = {bin[0] + atom.fa.x,       bin[1] + atom.fa.y,       bin[2] + atom.fb.x,      bin[3] + atom.fb.y,
-               bin[4] + atom.antenna.aa, bin[5] + atom.antenna.bb, bin[6] + atom.antenna.ab};
-    }
-    return bins;
-}
 
 /// Starts that are `stride` apart have windows that end at the same times, `shift` values of tau apart.
 struct SharedEnds {
@@ -209,7 +180,38 @@ void add_exponential(const TransientGrid& grid, const std::vector<Sums>& bins, M
     }
 }
 
+/// As in LALPulsar, the band is cut into equal cells, one for each value. This is the middle of the best, from 0 to 1.
+double mode_of(const std::vector<float>& odds) {
+    return (static_cast<double>(std::ranges::max_element(odds) - odds.begin()) + 0.5) /
+           static_cast<double>(odds.size());
+}
+
 }  // namespace
+
+std::vector<Sums> binned_atoms(const TransientGrid& grid, std::span<const Atom> atoms) {
+    std::vector<Sums> bins(grid.bins + 1);
+    for (std::size_t sft = 0; sft < atoms.size(); ++sft) {
+        const Atom& atom = atoms[sft];
+        Sums& bin = bins[grid.bin_of_sft[sft]];
+        bin = {bin[0] + atom.fa.x,       bin[1] + atom.fa.y,       bin[2] + atom.fb.x,      bin[3] + atom.fb.y,
+               bin[4] + atom.antenna.aa, bin[5] + atom.antenna.bb, bin[6] + atom.antenna.ab};
+    }
+    return bins;
+}
+
+TransientSummary summary_of(const TransientGrid& grid, const MapSums& sums) {
+    // What a flat prior on the amplitudes gives, up to LALPulsar's rhohMax = 1.
+    constexpr double prior_factor = 70;
+    const double mean_odds =
+        std::accumulate(sums.odds_by_tau.begin(), sums.odds_by_tau.end(), 0.0) / static_cast<double>(grid.windows());
+    const std::size_t start = sums.loudest / grid.taus.count, tau = sums.loudest % grid.taus.count;
+    return {sums.greatest,
+            grid.starts.at(static_cast<double>(start)),
+            grid.taus.at(static_cast<double>(tau)),
+            sums.reference / 2 + std::log(prior_factor * mean_odds),
+            grid.starts.first + grid.start_band * mode_of(sums.odds_by_start),
+            grid.taus.first + grid.tau_band * mode_of(sums.odds_by_tau)};
+}
 
 TransientSummary transient_summary(const TransientGrid& grid, std::span<const Atom> atoms, bool regularised,
                                    std::span<float> map, const std::function<void()>& check_cancel) {

@@ -1,13 +1,12 @@
 #include "analysis/transients/scan.hpp"
 
-#include "analysis/transients/map.hpp"
+#include "analysis/transients/batches.hpp"
 #include "backend/cpu/cpu_direct.hpp"
 #include "checkpoint/codec.hpp"
 #include "kernels/fstat.h"
 #include "plan/job_builder.hpp"
 #include "run/host_poll.hpp"
 #include "support/files.hpp"
-#include "support/parallel.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -78,32 +77,22 @@ void TransientScan::list_templates(const Search& search, const CancelCheck& chec
     std::ranges::sort(templates_);
 }
 
-void TransientScan::compute_batch(Search& search, const CancelCheck& check_cancel, const AtomSink& take_atoms) {
-    // A thread's part of a batch takes a fraction of a second. An SFT costs about as much as 30 windows.
-    constexpr std::size_t windows_per_thread = 50'000'000, windows_per_sft = 30;
-    const Plan& plan = search.plan();
-    const unsigned threads = std::max(search.report().threads, 1U);
-    const std::size_t cost = grid_.windows() + windows_per_sft * grid_.bin_of_sft.size();
-    const std::size_t most = std::min(templates_.size(), done_ + threads * (1 + windows_per_thread / cost));
-    const std::size_t slice = templates_[done_].first;
-    std::size_t end = done_;
-    while (end < most && templates_[end].first == slice) ++end;
+std::vector<Atom> TransientScan::atoms_of(std::size_t own, const Plan& plan, const std::shared_ptr<const SftData>& data,
+                                          const AtomSink& take_atoms) const {
+    const std::uint64_t index = bank_.index_at(templates_[own].second, settings_.orbits_fastest);
+    const Template point = bank_.at(index);
+    std::vector<Atom> atoms =
+        direct_atoms(*data, JobBuilder(plan, data).direct_job({&point, 1}, plan.method().guard), 0);
+    scale_to_unit_weight(atoms, *data);
+    if (take_atoms) take_atoms(index, atoms);
+    return atoms;
+}
 
-    const std::shared_ptr<const SftData> data = search.data_of(slice);
-    parallel_for(end - done_, threads, [&](std::size_t task) {
-        check_cancel();
-        const std::size_t own = done_ + task;
-        const std::uint64_t index = bank_.index_at(templates_[own].second, settings_.orbits_fastest);
-        const Template point = bank_.at(index);
-        std::vector<Atom> atoms =
-            direct_atoms(*data, JobBuilder(plan, data).direct_job({&point, 1}, plan.method().guard), 0);
-        scale_to_unit_weight(atoms, *data);
-        if (take_atoms) take_atoms(index, atoms);
-        if (settings_.summaries || settings_.maps)
-            summaries_[own] = transient_summary(grid_, atoms, settings_.regularised,
-                                                std::span(maps_).subspan(own * map_size(), map_size()), check_cancel);
-    });
-    done_ = end;
+std::size_t TransientScan::end_of_batch(std::size_t size) const {
+    const std::size_t most = std::min(templates_.size(), done_ + size);
+    std::size_t end = done_;
+    while (end < most && templates_[end].first == templates_[done_].first) ++end;
+    return end;
 }
 
 void TransientScan::resume(const std::filesystem::path& path, std::uint64_t identity, Host& host) {
@@ -158,15 +147,29 @@ void TransientScan::run(Search& search, const RunSettings& run, const Snapshot& 
                          grid_.starts.count, grid_.taus.count));
     const Stopwatch since_start;
     Stopwatch since_save;
-    try {
-        for (std::size_t reported = 0; done_ < templates_.size();) {
+    std::shared_ptr<const SftData> data;
+    const TransientBatches batches{grid_, settings_.regularised,
+                                   [&](std::size_t own) { return atoms_of(own, search.plan(), data, take_atoms); },
+                                   summaries_, maps_};
+    std::size_t reported = 0;
+    const auto go_on = [&](std::size_t batch, const TransientBatches::Compute& compute) {
+        while (done_ < templates_.size()) {
             poll.advance(double(done_ - std::exchange(reported, done_)) / double(templates_.size()));
-            compute_batch(search, check_cancel, take_atoms);
+            data = nullptr;  // So that two slices are never held at once
+            data = search.data_of(templates_[done_].first);
+            const std::size_t end = end_of_batch(batch);
+            compute(done_, end);
+            done_ = end;
             if (checkpoint.empty() || !host.checkpoint_due(since_save.seconds() >= run.checkpoint_interval)) continue;
             save(checkpoint, identity.value(), host);
             host.checkpoint_finished();
             since_save.lap();
         }
+    };
+    RunSettings own_run = run;
+    own_run.threads = std::max(search.report().threads, 1U);
+    try {
+        batches.run(templates_.size() - done_, own_run, search.resources(), host, poll, go_on);
     } catch (const Error& error) {
         save(checkpoint, identity.value(), host);
         if (error.code() != ExitCode::interrupted || checkpoint.empty()) throw;

@@ -46,7 +46,10 @@ public:
 private:
     std::size_t map_size() const { return settings_.maps ? grid_.windows() : 0; }
     void list_templates(const Search& search, const CancelCheck& check_cancel);
-    void compute_batch(Search& search, const CancelCheck& check_cancel, const AtomSink& take_atoms);
+    std::vector<Atom> atoms_of(std::size_t own, const Plan& plan, const std::shared_ptr<const SftData>& data,
+                               const AtomSink& take_atoms) const;
+    /// A batch stays within one slice.
+    std::size_t end_of_batch(std::size_t size) const;
     void resume(const std::filesystem::path& path, std::uint64_t identity, Host& host);
     void save(const std::filesystem::path& path, std::uint64_t identity, Host& host) const;
 

@@ -1,6 +1,7 @@
 #include "backend/gpu/server.hpp"
 
 #include "backend/gpu/gpu_engine.hpp"
+#include "backend/gpu/gpu_parcels.hpp"
 #include "backend/remote/protocol.hpp"
 #include "support/stopwatch.hpp"
 
@@ -48,6 +49,13 @@ private:
         send_message(channel_, {}, Message::answer, usage, value);
     }
 
+    void beat() {
+        constexpr double seconds_between_heartbeats = 0.05;
+        if (since_heartbeat_.seconds() < seconds_between_heartbeats) return;
+        since_heartbeat_.lap();
+        send_message(channel_, {}, Message::heartbeat);
+    }
+
     /// Keeps the device, and its buffers, FFT plans and data, as far as they suit. Returns whether the data stay.
     bool open() {
         int device = 0;
@@ -56,12 +64,8 @@ private:
         MemoryRequest memory;
         receive_values(channel_, {}, device, options, shape, memory);
         const auto log = [this](const std::string& line) { send_message(channel_, {}, Message::log, line); };
-        const auto check_cancel = [this] {
-            constexpr double seconds_between_heartbeats = 0.05;
-            if (since_heartbeat_.seconds() < seconds_between_heartbeats) return;
-            since_heartbeat_.lap();
-            send_message(channel_, {}, Message::heartbeat);
-        };
+        const auto check_cancel = [this] { beat(); };
+        parcels_.reset();
         engine_.reset();
         const auto device_choice = std::pair(device, options.fft_library);
         const bool same_device = device_ && device_choice == device_choice_;
@@ -118,6 +122,12 @@ private:
             return answer(engine_->take_result());
         case Message::evaluate:
             return answer(engine_->evaluate(receive_direct_job()));
+        case Message::open_parcels:
+            parcels_.emplace(*device_, memory_);
+            return answer(device_->group_size());
+        case Message::run_parcels:
+            receive_values(channel_, {}, parcel_job_);
+            return answer(parcels_->run(parcel_job_, [this] { beat(); }));
         case Message::measure:
             return answer(take_readings(*driver_, receive<Probe>()));
         default:
@@ -131,6 +141,8 @@ private:
     std::unique_ptr<Device> device_;
     std::pair<int, std::string> device_choice_;
     std::optional<Workspace> workspace_;
+    std::optional<GpuParcels> parcels_;
+    ParcelJob parcel_job_;  ///< It is kept for its memory
     MemoryRequest memory_;
     std::unique_ptr<Engine> engine_;
     std::shared_ptr<const std::vector<CwArrival>> arrivals_;  ///< They stand until others come

@@ -25,12 +25,14 @@ enum class Message : std::uint8_t {
     log,
     answer,
     failure,
-    take_result
+    take_result,
+    open_parcels,
+    run_parcels
 };
 
 /// Both ends must come from one build. The middle number counts changes to the messages.
 inline std::string protocol_stamp() {
-    return CWSEARCH_VERSION "/4/" + std::to_string(sizeof(Shape) + sizeof(Job) + sizeof(JobResult) + sizeof(Ranking));
+    return CWSEARCH_VERSION "/5/" + std::to_string(sizeof(Shape) + sizeof(Job) + sizeof(JobResult) + sizeof(Ranking));
 }
 
 /// Smaller values are gathered, so that a message takes few system calls. For each larger one the stream holds its

@@ -103,6 +103,12 @@ void RemoteEngine::open(int device, const DeviceOptions& options, const Shape& s
 
 ProbeReadings RemoteEngine::measure(const Probe& probe) { return ask<ProbeReadings>(Message::measure, probe); }
 
+int RemoteEngine::open_parcels() { return ask<int>(Message::open_parcels); }
+
+std::vector<float> RemoteEngine::run_parcels(const ParcelJob& job) {
+    return ask<std::vector<float>>(Message::run_parcels, job);
+}
+
 void RemoteEngine::load(std::shared_ptr<const SftData> data) {
     if (std::exchange(sent_data_, data).lock() != data) ask<bool>(Message::load, *data);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/parcel_job.hpp"
 #include "backend/remote/protocol.hpp"
 #include "cwsearch/run_settings.hpp"
 
@@ -29,6 +30,9 @@ public:
     void open(int device, const DeviceOptions& options, const Shape& shape, MemoryRequest memory);
     /// It needs no `open`.
     ProbeReadings measure(const Probe& probe);
+    /// After `open` with an empty Shape. Returns the lanes of a group.
+    int open_parcels();
+    std::vector<float> run_parcels(const ParcelJob& job);
 
     void load(std::shared_ptr<const SftData> data) override;
     void search_all(std::span<const Job> jobs) override;
