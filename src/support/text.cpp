@@ -135,11 +135,15 @@ std::optional<GpsTime> parse_gps_time(std::string_view text) {
     std::string number = lower_case(trim(text));
     const bool in_days = number.ends_with("mjd");
     if (in_days || number.ends_with("gps")) number.resize(number.size() - 3);
-    // A 64-bit mantissa resolves 0.25 ns at the latest time.
     auto seconds = parse_number<long double>(number);
     if (seconds && in_days) seconds = (*seconds - gps_epoch_mjd) * 86400 - terrestrial_minus_gps;
     if (!seconds || std::abs(*seconds) > latest) return std::nullopt;
-    return GpsTime{std::llround(*seconds * 1e9L)};
+    const std::size_t point = number.find('.');
+    if (in_days || point == std::string::npos || number.find('e') != std::string::npos)
+        return GpsTime{std::llround(*seconds * 1e9L)};
+    // Not every system reads all of a long double's digits, so the fraction is read by itself.
+    const double fraction = std::copysign(parse_number<double>(number.replace(0, point, 1, '0')).value_or(0), *seconds);
+    return GpsTime{std::llround(*seconds - fraction) * 1'000'000'000 + std::llround(fraction * 1e9)};
 }
 
 std::optional<double> parse_right_ascension(std::string_view text) {

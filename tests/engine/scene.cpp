@@ -85,7 +85,7 @@ void Scene::write_with_line(float amplitude) {
 
 SearchSettings Scene::settings() const {
     SearchSettings settings;
-    settings.files.patterns = folder_ / "*.sft";
+    settings.files.patterns = (folder_ / "*.sft").string();
     settings.segments.list = folder_ / "segments.txt";
     settings.grid.reference_time = start;
     settings.grid.spins = {Range{frequency_}, Range{-1e-9}};

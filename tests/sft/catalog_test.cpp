@@ -2,9 +2,7 @@
 #include "support/testing.hpp"
 #include "support/text.hpp"
 
-#ifndef _WIN32
 #include <sys/resource.h>
-#endif
 
 #include <algorithm>
 #include <cstring>
@@ -182,7 +180,6 @@ TEST_CASE("without the CRC, damage outside the wanted bins is not read") {
     CHECK(read_bins(catalog, 0, {5, 9}) == numbered_bins(1, {5, 9}));
 }
 
-#ifndef _WIN32
 TEST_CASE("many files are read under a low limit on open files") {
     const ScratchFolder folder;
     constexpr int count = 1000;
@@ -200,4 +197,3 @@ TEST_CASE("many files are read under a low limit on open files") {
     }
     ::setrlimit(RLIMIT_NOFILE, &before);
 }
-#endif

@@ -26,7 +26,7 @@ std::string replaced(std::string text, std::string_view old_text, std::string_vi
 
 std::string gzipped(const std::string& text) {
     const ScratchFolder folder;
-    gzFile file = gzopen((folder / "text.gz").c_str(), "wb");
+    gzFile file = gzopen((folder / "text.gz").string().c_str(), "wb");
     gzwrite(file, text.data(), text.size());
     gzclose(file);
     return folder.read("text.gz");

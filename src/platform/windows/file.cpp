@@ -25,6 +25,8 @@ std::optional<DWORD> standard_stream_named(const std::filesystem::path& path) {
 }
 
 File open_existing(const std::filesystem::path& path, DWORD access) {
+    if (std::error_code ignored; !names_open_file(path) && is_directory(path, ignored))
+        throw std::system_error(EISDIR, std::generic_category());
     const std::optional<DWORD> stream = standard_stream_named(path);
     if (!stream) return owned(open_shared(path == "/dev/null" ? "NUL" : path, access));
     HANDLE copy = nullptr;
