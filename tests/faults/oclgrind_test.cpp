@@ -118,12 +118,16 @@ TEST_CASE("the kernels are clean under Oclgrind", "[.oclgrind]") {
     job.thresholds[0][0].statistic -= 0.01F;
 
     const ScratchFolder folder;
-    const std::unique_ptr<RemoteEngine> engine = engine_with(
-        faulty_environment(folder / "trace") +
-        Words{"FAULTY_LIBRARY=/usr/lib/oclgrind/liboclgrind-rt-icd.so", "FAULTY_SMALL=1",
-              "FAULTY_IDLE=" + (folder / "idle").string(), std::string("CWSEARCH_BACKEND_DIR=") + CWSEARCH_BINARY_DIR,
-              "XDG_CACHE_HOME=" + folder.path().string(), "OCLGRIND_DATA_RACES=1", "OCLGRIND_CHECK_API=1",
-              "OCLGRIND_NUM_THREADS=1", "OCLGRIND_LOG=" + (folder / "log").string()});
+    const Words environment =
+        faulty_environment(folder / "trace") + Words{"FAULTY_LIBRARY=/usr/lib/oclgrind/liboclgrind-rt-icd.so",
+                                                     "FAULTY_IDLE=" + (folder / "idle").string(),
+                                                     std::string("CWSEARCH_BACKEND_DIR=") + CWSEARCH_BINARY_DIR,
+                                                     "XDG_CACHE_HOME=" + folder.path().string(),
+                                                     "OCLGRIND_DATA_RACES=1",
+                                                     "OCLGRIND_CHECK_API=1",
+                                                     "OCLGRIND_NUM_THREADS=1"};
+    const std::unique_ptr<RemoteEngine> engine =
+        engine_with(environment + Words{"FAULTY_SMALL=1", "OCLGRIND_LOG=" + (folder / "log").string()});
     REQUIRE(engine->devices().size() == 1);
     engine->open(0, {}, plan.shape(), {});
     engine->load(data);
@@ -147,15 +151,21 @@ TEST_CASE("the kernels are clean under Oclgrind", "[.oclgrind]") {
     const std::vector<float> two_f = engine->evaluate(direct);
     CHECK(std::ranges::equal(two_f, cpu->evaluate(direct), [](float a, float b) { return std::abs(a - b) < 1e-3F; }));
 
-    check_metric_bank(*engine);
+    // A small device's groups leave these blocks to a library, and a usual one's transform them.
+    const std::unique_ptr<RemoteEngine> usual =
+        engine_with(environment + Words{"OCLGRIND_LOG=" + (folder / "usual").string()});
+    REQUIRE(usual->devices().size() == 1);
+    check_metric_bank(*usual);
     check_parcels(*engine);
 
     const Words calls = calls_in(folder / "trace");
-#define CW_REQUIRE_LAUNCH(name) CHECK(std::ranges::count(calls, "cw_" #name) > 0);
+#define CW_REQUIRE_LAUNCH(name)                                                                                        \
+    CHECK((Kernel::name == Kernel::transform_only || std::ranges::count(calls, "cw_" #name) > 0));
     CW_FOR_EACH_KERNEL(CW_REQUIRE_LAUNCH)
 #undef CW_REQUIRE_LAUNCH
-    INFO(folder.read("log"));
-    CHECK(folder.read("log").empty());
+    const std::string log = folder.read("log") + folder.read("usual");
+    INFO(log);
+    CHECK(log.empty());
 }
 
 }  // namespace cwsearch::testing
