@@ -107,7 +107,8 @@ public:
         : tile_(tile), job_(tile.job), tables_(job_.lattice), lattice_(tables_.sizes), shape_(sweep.shape()),
           sweep_(sweep), bounds_(sweep.codings().size()), toplists_(toplists),
           first_index_(job_.first_indices[tile.cell]), bins_(job_.bins_of(tile.cell)),
-          positions_(((bins_ - 1) >> shape_.bits[2]) + 1), corner_(corner),
+          first_position_(tile.part.first_bin >> shape_.bits[2]),
+          positions_(((tile.part.end_bin - 1) >> shape_.bits[2]) + 1), corner_(corner),
           first_band_(tables_.bands_of(first_index_, first_index_ + 1).first) {}
 
     LatticeSweep::Passes screen(int width, int height) {
@@ -141,12 +142,13 @@ private:
     void screen_lines() {
         find_starts();
         const int vectors = (positions_ + byte_lanes - 1) / byte_lanes;
-        for (int done = 0, strips = (vectors + longest_strip - 1) / longest_strip; strips > 0; --strips) {
+        int done = first_position_ / byte_lanes;
+        for (int strips = (vectors - done + longest_strip - 1) / longest_strip; strips > 0; --strips) {
             const int count = (vectors - done) / strips;
             screen_strip<longest_strip>(count, std::exchange(done, done + count) * byte_lanes);
         }
         try_waiting(waiting_);
-        passes_.bounded += std::exchange(lines_, 0) * positions_;
+        passes_.bounded += std::exchange(lines_, 0) * (positions_ - first_position_);
     }
 
     void find_starts() {
@@ -240,6 +242,7 @@ private:
 
     /// Bundles that pass wait a little, while their bytes come from memory.
     HWY_NOINLINE void queue(int line, int first, std::uint64_t passing) {
+        passing &= ~std::uint64_t{0} << std::max(first_position_ - first, 0);
         for (std::size_t place = 1; place < bounds_ && passing != 0; ++place)
             passing &= passing_of(order_[place], line, first);
         for (; passing != 0 && first + std::countr_zero(passing) < positions_; passing &= passing - 1) {
@@ -341,7 +344,9 @@ private:
         const CwLine own =
             cw_member_line(shape_, {corner_.point, {first_spins_[line], second_spins_[line], corner_.spin[2]}}, member);
         Candidate candidate{cw_template_index(lattice_, first_index_ + tables_.point_offsets[own.point], own, bin)};
-        Toplists& toplists = *toplists_[toplists_.size() == 1 ? 0 : tables_.band_of(candidate.index) - first_band_];
+        const std::uint64_t band = toplists_.size() == 1 ? first_band_ : tables_.band_of(candidate.index);
+        if (!tile_.part.owns(band)) return;
+        Toplists& toplists = *toplists_[band - first_band_];
         find_offsets(line, member, bin);
         if (!gather_if_ranked(candidate, job_.ranking, sweep_.lists(), toplists.thresholds(), tile_.rows, offsets_,
                               tile_.channel_stride))
@@ -360,7 +365,7 @@ private:
     const std::size_t bounds_;
     std::span<Toplists* const> toplists_;
     const std::uint64_t first_index_;
-    const int bins_, positions_;
+    const int bins_, first_position_, positions_;
     const CwLine corner_;
     const std::uint64_t first_band_;
     /// A bit for each bin of a bundle's part of a node's row that is a template's.

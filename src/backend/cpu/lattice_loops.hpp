@@ -1,6 +1,7 @@
 // The CPU's inner loops for the templates of a metric bank.
 #pragma once
 
+#include "backend/band_parts.hpp"
 #include "backend/cpu/node_rings.hpp"
 #include "backend/lattice_sweep.hpp"
 
@@ -16,9 +17,10 @@ struct LatticeTile {
     const float* rows;
     std::ptrdiff_t channel_stride;
     const int* first_bytes;  ///< Of each node
+    BandPart part{};         ///< That is being screened
     /// What each line of a bundle adds to the frequency of its first, for each of CW_MAX_GROUPS groups.
     std::vector<unsigned> member_shifts{};
-    /// The toplist bands of each run of `run_positions` bundles, counted from the tile's first.
+    /// The toplist bands of each run of `run_positions` bundles, within the part, and counted from the tile's first.
     std::vector<BandRun> run_bands{};
     /// For each bound: the rows' codes, the nodes' bytes, and the same pooled.
     std::array<CwCode*, CW_MAX_BOUNDS> codes{};

@@ -19,21 +19,28 @@ std::vector<unsigned> member_shifts(const LatticeJob& tables, CwBundleShape shap
     return shifts;
 }
 
-std::vector<BandRun> run_bands(const Job& job, int cell, CwBundleShape shape) {
+std::vector<BandRun> run_bands(const LatticeTile& tile, CwBundleShape shape) {
+    const Job& job = tile.job;
+    const int cell = tile.cell;
+    const auto within_part = [own = tile.part.bands](std::uint64_t band) {
+        return std::clamp(band, own.first, own.end - 1);
+    };
     std::vector<BandRun> runs;
     const std::uint64_t first = job.first_indices[cell], end = first + job.bins_of(cell),
                         lowest = job.bands_of_tile(cell).first;
     const std::uint64_t bins = std::uint64_t{run_positions} << shape.bits[2];
     for (std::uint64_t index = first; index < end; index += bins) {
         const BandRun bands = job.lattice.bands_of(index, std::min(index + bins, end));
-        runs.push_back({bands.first - lowest, bands.end - lowest});
+        runs.push_back({within_part(bands.first) - lowest, within_part(bands.end - 1) + 1 - lowest});
     }
     return runs;
 }
 
 /// Bytes serve any limit, and this band's is likely to suit most of a tile.
-std::uint64_t middle_band(const Job& job, int cell) {
-    return job.lattice.band_of(job.first_indices[cell] + job.bins_of(cell) / 2);
+std::uint64_t middle_band(const LatticeTile& tile) {
+    const BandPart& part = tile.part;
+    const std::uint64_t index = tile.job.first_indices[tile.cell] + (part.first_bin + part.end_bin) / 2;
+    return std::clamp(tile.job.lattice.band_of(index), part.bands.first, part.bands.end - 1);
 }
 
 }  // namespace
@@ -72,7 +79,7 @@ void LatticeSelector::encode(const LatticeTile& tile, const LatticeSweep& sweep,
 
 int LatticeSelector::screen(const LatticeTile& tile, LatticeSweep& sweep, int first, int end, BandToplists& toplists) {
     const BandRun bands = tile.job.bands_of_tile(tile.cell);
-    const std::uint64_t middle = middle_band(tile.job, tile.cell);
+    const std::uint64_t middle = middle_band(tile);
     const bool is_alone = scratch_.size() == 1;
     const auto take_turn = [&](std::size_t, unsigned) {
         BandToplists own(tile.job.ranking);
@@ -98,11 +105,25 @@ int LatticeSelector::screen(const LatticeTile& tile, LatticeSweep& sweep, int fi
     return first;
 }
 
-void LatticeSelector::run(LatticeTile& tile, LatticeSweep& sweep, BandToplists& toplists) {
+void LatticeSelector::run(LatticeTile& tile, LatticeSweep& sweep, int first, BandToplists& toplists) {
     const int slab_batches = batches_.slab_batches;
-    for (int first = 0;; sweep.renew(toplists.least_thresholds(tile.job.bands_of_tile(tile.cell)),
-                                     toplists.thresholds(middle_band(tile.job, tile.cell)))) {
-        tile.run_bands = run_bands(tile.job, tile.cell, sweep.shape());
+    const auto renew = [&] {
+        sweep.renew(toplists.least_thresholds(tile.part.bands), toplists.thresholds(middle_band(tile)));
+    };
+    for (;; renew()) {
+        const std::vector<BandPart> parts =
+            alike_parts(tile.job, tile.job.first_indices[tile.cell], tile.part, sweep.lists(), toplists);
+        if (parts.size() > 1) {
+            const LatticeSweep whole = sweep;
+            for (const BandPart& part : parts) {
+                tile.part = part;
+                sweep = whole;
+                renew();
+                run(tile, sweep, first, toplists);
+            }
+            return;
+        }
+        tile.run_bands = run_bands(tile, sweep.shape());
         tile.member_shifts = member_shifts(tile.job.lattice, sweep.shape());
         encode_all_rows(tile, sweep);
         for (bool follows = false; !sweep.is_stale(); follows = true) {
@@ -124,9 +145,10 @@ void LatticeSelector::select(const Job& job, int cell, const float* rows, std::p
     }
     LatticeTile tile{job, cell, rows, channel_stride, rings_.first_bytes()};
     for (Sweep& bounds : Sweep::for_job(job, toplists.least_thresholds(job.bands_of_tile(cell)))) {
-        bounds.tighten(toplists.thresholds(middle_band(job, cell)));
+        tile.part = {job.bands_of_tile(cell), 0, job.bins_of(cell)};
+        bounds.tighten(toplists.thresholds(middle_band(tile)));
         LatticeSweep sweep(job, bounds, tunings_[bounds.slot()], CW_MAX_BOUNDS);
-        run(tile, sweep, toplists);
+        run(tile, sweep, 0, toplists);
         // A sample says nothing about the search's own jobs, so it must not steer them.
         if (!job.wants_rows) tunings_[bounds.slot()] = sweep.tuning();
     }

@@ -36,7 +36,8 @@ private:
     };
     static constexpr int batches_in_a_turn = 8;
 
-    void run(LatticeTile& tile, LatticeSweep& sweep, BandToplists& toplists);
+    /// Screens the tile's part, from the batch `first` on.
+    void run(LatticeTile& tile, LatticeSweep& sweep, int first, BandToplists& toplists);
     void encode_all_rows(LatticeTile& tile, const LatticeSweep& sweep);
     void encode(const LatticeTile& tile, const LatticeSweep& sweep, std::span<const NodeRings::Node> nodes);
     /// Screens the batches [first, end), unless the sweep grows stale. Returns the first that is left.

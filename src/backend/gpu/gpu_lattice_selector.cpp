@@ -40,7 +40,7 @@ std::vector<LatticeSweep> GpuLatticeSelector::sweeps_of(const Piece& piece) cons
 
 GpuLatticeSelector::Range GpuLatticeSelector::whole_range(const LatticeSweep& sweep) const {
     return {{{0, cw_bundle_lines(job_->lattice.sizes, sweep.shape())},
-             {0, groups_for(piece_.bins, 1 << sweep.shape().bits[2])}}};
+             {part_.first_bin >> sweep.shape().bits[2], groups_for(part_.end_bin, 1 << sweep.shape().bits[2])}}};
 }
 
 void GpuLatticeSelector::learn_from(const LatticeSweep& sweep) {
@@ -48,10 +48,19 @@ void GpuLatticeSelector::learn_from(const LatticeSweep& sweep) {
     if (!job_->wants_rows) tunings_[sweep.lists().front()] = sweep.tuning();
 }
 
-void GpuLatticeSelector::run_alone(const Piece& piece) {
+void GpuLatticeSelector::take_up(const Piece& piece) {
     piece_ = piece;
+    part_ = {piece.bands, 0, piece.bins};
+}
+
+std::vector<BandPart> GpuLatticeSelector::parts_for(const LatticeSweep& sweep) const {
+    return alike_parts(*job_, piece_.first_index, part_, sweep.lists(), *toplists_);
+}
+
+void GpuLatticeSelector::run_alone(const Piece& piece) {
     is_calm_ = !job_->wants_rows;
     for (LatticeSweep& sweep : sweeps_of(piece)) {
+        take_up(piece);
         run(sweep);
         learn_from(sweep);
     }
@@ -62,10 +71,11 @@ std::size_t GpuLatticeSelector::run_together(std::span<const Piece> pieces) {
     std::deque<LatticeSweep> sweeps;
     std::size_t count = 0;
     for (; count < std::min(pieces.size(), most_pieces) && toplists_->open_bands(pieces[count].bands) == 0; ++count) {
-        piece_ = pieces[count];
+        take_up(pieces[count]);
         const std::vector<LatticeSweep> own = sweeps_of(piece_);
-        if (std::ranges::any_of(
-                own, [&](const LatticeSweep& sweep) { return size_of(whole_range(sweep)) > launch_size_.bundles(); }))
+        if (std::ranges::any_of(own, [&](const LatticeSweep& sweep) {
+                return size_of(whole_range(sweep)) > launch_size_.bundles() || parts_for(sweep).size() > 1;
+            }))
             break;
         for (const LatticeSweep& sweep : own) {
             encode(sweep);
@@ -113,7 +123,6 @@ void GpuLatticeSelector::encode(const LatticeSweep& sweep) {
 }
 
 void GpuLatticeSelector::run(LatticeSweep& sweep) {
-    encode(sweep);
     std::vector<Range> waiting{whole_range(sweep)};
     // Empty lists take every template, so they are filled by a few lines, and then by more and more.
     const bool is_filling = toplists_->open_bands(piece_.bands) > 0;
@@ -125,18 +134,44 @@ void GpuLatticeSelector::run(LatticeSweep& sweep) {
         first[0].second = waiting.back()[0].first = groups_for(first[0].second, 8);
         waiting.push_back(first);
     }
-    for (bool has_begun = is_filling; !waiting.empty();) {
+    screen(sweep, std::move(waiting), is_filling, is_filling);
+}
+
+bool GpuLatticeSelector::screen_in_parts(LatticeSweep& sweep, const std::vector<Range>& waiting) {
+    const std::vector<BandPart> parts = parts_for(sweep);
+    if (parts.size() == 1) return false;
+    const LatticeSweep whole = sweep;
+    for (const BandPart& part : parts) {
+        part_ = part;
+        const Thresholds least = toplists_->least_thresholds(part.bands);
+        sweep = whole;
+        sweep.renew_codes(least, least);
+        const auto [first, end] = whole_range(sweep)[1];
+        std::vector<Range> own;
+        for (Range range : waiting) {
+            range[1] = {std::max(range[1].first, first), std::min(range[1].second, end)};
+            if (length_of(range[1]) > 0) own.push_back(range);
+        }
+        screen(sweep, std::move(own), toplists_->open_bands(part.bands) > 0, true);
+    }
+    return true;
+}
+
+void GpuLatticeSelector::screen(LatticeSweep& sweep, std::vector<Range> waiting, bool is_filling, bool has_begun) {
+    if (waiting.empty() || screen_in_parts(sweep, waiting)) return;
+    encode(sweep);
+    while (!waiting.empty()) {
         const Range range = waiting.back();
         waiting.pop_back();
-        sweep.tighten(toplists_->least_thresholds(piece_.bands));
+        sweep.tighten(toplists_->least_thresholds(part_.bands));
         const bool is_tried = size_of(range) <= launch_size_.bundles();
         const bool is_done = is_tried && try_range(sweep, range);
         has_begun = has_begun || is_done;
         if (!is_done) split_onto(waiting, range);
         if (!(is_done ? sweep.is_stale() || is_filling : is_tried)) continue;
         is_calm_ = false;
-        if (waiting.empty()) break;
-        const Thresholds least = toplists_->least_thresholds(piece_.bands);
+        if (waiting.empty() || screen_in_parts(sweep, waiting)) break;
+        const Thresholds least = toplists_->least_thresholds(part_.bands);
         if (!has_begun && sweep.codings().size() == 1 && sweep.tuning().all_bounds) {
             has_begun = true;
             sweep.renew(least, least);
@@ -198,7 +233,7 @@ void GpuLatticeSelector::launch(LatticeSweep& sweep, const Range& range) {
         .capacity = workspace_.layout().survivor_capacity,
         .launch =
             store_.expect({sweep.lists(), std::ldexp(size_of(range), shape.bits[0] + shape.bits[1] + shape.bits[2]),
-                           observe, band_of, most_summed})};
+                           observe, band_of, most_summed, part_})};
     for (; arguments.bounds < std::ssize(sweep.codings()); ++arguments.bounds)
         arguments.limits[arguments.bounds] = sweep.limit(arguments.bounds);
     for (const int list : sweep.lists()) arguments.lists[arguments.list_count++] = list;

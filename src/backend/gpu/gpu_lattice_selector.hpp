@@ -37,6 +37,12 @@ private:
     CwTileArguments tile_for(const LatticeSweep& sweep) const;
     void encode(const LatticeSweep& sweep);
     void run(LatticeSweep& sweep);
+    /// Screens the current part's templates in these ranges.
+    void screen(LatticeSweep& sweep, std::vector<Range> waiting, bool is_filling, bool has_begun);
+    /// Does the same for each of its alike parts, and returns true, if it has several.
+    bool screen_in_parts(LatticeSweep& sweep, const std::vector<Range>& waiting);
+    void take_up(const Piece& piece);
+    std::vector<BandPart> parts_for(const LatticeSweep& sweep) const;
     void launch(LatticeSweep& sweep, const Range& range);
     /// Returns false if the range must be searched again in parts.
     bool try_range(LatticeSweep& sweep, const Range& range);
@@ -47,6 +53,7 @@ private:
     SurvivorStore store_;
     const Job* job_ = nullptr;
     Piece piece_;  ///< That is being searched
+    BandPart part_;
     /// Little passed in the last pieces, so the next need not be watched one by one.
     bool is_calm_ = false;
     BandToplists* toplists_ = nullptr;

@@ -29,7 +29,9 @@ void SurvivorStore::offer(const std::vector<Launch>& launches, const CwOutcome& 
         const std::span own = rest.first(std::min<std::size_t>(counts++->survivors, rest.size()));
         rest = rest.subspan(own.size());
         for (const Candidate& candidate : own) {
-            Toplists& of_band = toplists[launch.band_of(candidate.index)];
+            const std::uint64_t band = launch.band_of(candidate.index);
+            if (!launch.part.owns(band)) continue;
+            Toplists& of_band = toplists[band];
             for (const int list : launch.lists) of_band.offer(list, candidate);
         }
     }

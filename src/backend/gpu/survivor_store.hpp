@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/band_parts.hpp"
 #include "backend/gpu/workspace.hpp"
 #include "backend/screen.hpp"
 
@@ -17,6 +18,8 @@ public:
         std::function<std::uint64_t(std::uint64_t index)> band_of;
         /// A launch that has summed more templates has given up, which counts as an overflow.
         int most_summed = std::numeric_limits<int>::max();
+        /// Survivors of other bands are left to other launches.
+        BandPart part{{0, std::numeric_limits<std::uint64_t>::max()}};
     };
 
     struct Traffic {
