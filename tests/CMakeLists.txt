@@ -58,7 +58,7 @@ cwsearch_tests(plan USES plan)
 cwsearch_tests(search USES cli)
 
 # One body of tests serves every back end. A back end without a device reports a skip.
-cwsearch_tests(engine USES options reference)
+cwsearch_tests(engine USES follow_up transients reference)
 add_dependencies(test_engine cwsearch)
 foreach(backend opencl cuda)
   add_test(NAME engine_${backend} COMMAND test_engine)

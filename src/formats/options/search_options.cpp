@@ -1,6 +1,6 @@
 #include "formats/options/search_options.hpp"
 
-#include "formats/options/result_templates.hpp"
+#include "analysis/result_templates.hpp"
 #include "formats/options/simulation_options.hpp"
 #include "platform/environment.hpp"
 #include "support/file_guard.hpp"

@@ -1,4 +1,4 @@
-#include "formats/options/result_templates.hpp"
+#include "analysis/result_templates.hpp"
 
 #include "analysis/run_facts.hpp"
 #include "bank/sky/template_list.hpp"
