@@ -51,6 +51,8 @@ TEST_CASE("many small searches share one driver and flat memory, and find what e
         return bytes;
     };
 
+    // Other tests may have kept drivers of their own.
+    const std::map<pid_t, std::int64_t> earlier = family_memory();
     Resources resources;
     std::set<pid_t> processes;
     std::map<pid_t, std::int64_t> settled;
@@ -60,10 +62,11 @@ TEST_CASE("many small searches share one driver and flat memory, and find what e
         if (number >= searches - 3) results.push_back(found);
         if (number % 10 != 0) continue;
         const std::map<pid_t, std::int64_t> memory = family_memory();
-        for (const auto& [id, bytes] : memory) processes.insert(id);
+        for (const auto& [id, bytes] : memory)
+            if (!earlier.contains(id)) processes.insert(id);
         if (number == 30) settled = memory;
     }
-    CHECK(processes.size() == (run.backend == Backend::cpu ? 1 : 2));
+    CHECK(processes.size() == (run.backend == Backend::cpu ? 0 : 1));
 #ifndef __SANITIZE_ADDRESS__  // It holds freed memory back.
     for (const auto& [id, bytes] : family_memory()) CHECK(bytes - settled[id] < 24 << 20);
 #endif

@@ -41,10 +41,9 @@ std::string rows_in(const std::string& text) { return text.substr(text.find('\n'
 TEST_CASE("a follow-up on a GPU finds the CPU's signal") {
     const Analysis follow_up({"follow-up", "top", "-o", "out"});
     const ScratchFolder& folder = follow_up.folder();
+    const std::string source = "{Alpha=1;Delta=-0.6;Freq=100.0002;f1dot=-4e-11;refTime=1371728000;h0=2e-25;cosi=0.4}";
     REQUIRE(run_cwsearch({"simulate", "--IFOs=H1,L1", "--sqrtSX=1e-23", "--startTime=1370000000", "--duration=3456000",
-                          "--fmin=99.9", "--Band=0.2", "--randSeed=1", "--outSFTdir=.",
-                          "--injectionSources={Alpha=1;Delta=-0.6;Freq=100.0002;f1dot=-4e-11;refTime=1371728000;"
-                          "h0=2e-25;cosi=0.4}"},
+                          "--fmin=99.9", "--Band=0.2", "--randSeed=1", "--outSFTdir=.", "--injectionSources=" + source},
                          folder.path())
                 .exit_code == 0);
     REQUIRE(run_cwsearch({"search", "--DataFiles1=*.sft", "--tStack=172800", "--mean-mismatch=0.3", "--Freq=100",

@@ -29,8 +29,9 @@ public:
         : chords_(chords), most_points_(most_points), per_step_(1.0 / chords.spacing_) {
         for (std::size_t axis = 0; axis < chords.coordinates_; ++axis) semi_axes_[axis] = semi_axes[axis] * per_step_;
         for (const Vector& centre : centres) sections_[0].push_back(section_of(centre, 1, 0));
-        visit(0);
     }
+
+    void lay() { visit(0); }
 
 private:
     /// An ellipsoid, cut at the coordinates that are fixed.
@@ -91,7 +92,7 @@ Chords::Chords(std::size_t coordinates, const Vector& semi_axes, std::span<const
                std::size_t most_points)
     : coordinates_(coordinates), spacing_(static_cast<float>(spacing)) {
     for (;; spacing_ *= 1.15F, points_ = 0, steps_.clear()) {
-        Layer(*this, semi_axes, centres, most_points);
+        Layer(*this, semi_axes, centres, most_points).lay();
         if (points_ <= most_points) return;
     }
 }

@@ -73,12 +73,13 @@ MergedAtoms merge_atoms(std::span<const Atom> atoms, const double* slopes, const
 void add_sag(const MergedAtoms& merged, TurningPoints& terms) {
     float east[turning_lanes] = {}, north[turning_lanes] = {};
     const std::size_t sag = merged.terms - 1;
-    for (std::size_t axis = 0; axis < sag; ++axis)
+    for (std::size_t axis = 0; axis < sag; ++axis) {
 #pragma omp simd
         for (std::size_t lane = 0; lane < turning_lanes; ++lane) {
             east[lane] += merged.sky.east[axis] * terms[axis][lane];
             north[lane] += merged.sky.north[axis] * terms[axis][lane];
         }
+    }
 #pragma omp simd
     for (std::size_t lane = 0; lane < turning_lanes; ++lane) terms[sag][lane] = cw_sag(east[lane], north[lane]);
 }
