@@ -15,6 +15,7 @@ cmake "$windows" -DCWSEARCH_TESTS=ON --log-level=WARNING
 cmake --build "$windows" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${suites[@]/#/test_}"
 for suite in "${suites[@]}"; do timeout 900 wine "$windows/tests/test_$suite.exe"; done
 timeout 600 tests/windows/beside_linux.sh "$linux/cwsearch" "$windows/cwsearch.exe"
+timeout 600 python3 tests/plan/same_plans.py 24 "'$linux/cwsearch'" "wine '$windows/cwsearch.exe'"
 
 [[ ${1-} == full ]] || exit 0
 tests/windows/in_place_of_linux.sh "$linux" "$windows"

@@ -80,6 +80,11 @@ target_compile_definitions(test_checkpoint PRIVATE CWSEARCH_SIGNAL_AT_CALL="$<TA
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 add_test(NAME compare COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compare/compare_test.py ${PROJECT_BINARY_DIR})
+add_library(other_libm MODULE plan/other_libm.c)
+target_compile_options(other_libm PRIVATE -fno-builtin)
+target_link_libraries(other_libm PRIVATE m ${CMAKE_DL_LIBS})
+add_test(NAME same_plans COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/plan/same_plans.py 24 "'$<TARGET_FILE:cwsearch>'"
+  "env 'LD_PRELOAD=$<TARGET_FILE:other_libm>' ASAN_OPTIONS=verify_asan_link_order=0 '$<TARGET_FILE:cwsearch>'")
 if(TARGET cwsearch-boinc)
   add_test(NAME boinc COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/boinc/client_test.py ${PROJECT_BINARY_DIR})
   add_test(NAME boinc_server_files

@@ -1,5 +1,7 @@
 #include "backend/bundle_choice.hpp"
 
+#include "support/portable_math.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -13,8 +15,12 @@ double variance_of_cube_root(int segments) { return 1 / (18.0 * segments); }
 
 double share_above(double strength, int segments) {
     const double variance = variance_of_cube_root(segments);
-    const double root = std::cbrt(1 + strength / std::sqrt(2.0 * segments));
-    return std::erfc((root - 1 + variance) / std::sqrt(2 * variance)) / 2;
+    const double root = portable::cbrt(1 + strength / std::sqrt(2.0 * segments));
+    // A Gaussian's tail, to 0.3% (Borjesson and Sundberg).
+    const double z = (root - 1 + variance) / std::sqrt(variance);
+    const double tail = portable::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi) /
+                        (0.661 * std::abs(z) + 0.339 * std::sqrt(z * z + 5.51));
+    return z < 0 ? 1 - tail : tail;
 }
 
 int size_bits(CwBundleShape shape) { return shape.bits[0] + shape.bits[1] + shape.bits[2]; }
@@ -36,9 +42,9 @@ std::vector<BundleOption> bundle_options(std::span<const PooledGroup> groups, st
                                         std::ceil(std::abs(group.per_member[0]) * ((1 << first) - 1) +
                                                   std::abs(group.per_member[1]) * ((1 << second) - 1));
                     // The mean of the greatest value of a band-limited Gaussian process over such a width, as fitted.
-                    excess +=
-                        1.05 * group.count *
-                        std::sqrt(group.segments * std::log1p(0.5 * std::pow(bins * group.bin_width, 2)) / segments);
+                    excess += 1.05 * group.count *
+                              std::sqrt(group.segments *
+                                        portable::log1p(0.5 * portable::pow(bins * group.bin_width, 2)) / segments);
                     widest = std::max(widest, bins + 2);
                 }
                 if (widest <= CW_MAX_POOL_WIDTH) options.push_back({{{first, second, third}}, excess});
@@ -61,7 +67,7 @@ double screen_cost::of_pass(CwBundleShape shape, int groups) {
 BundleChoice choose_bundle(std::span<const BundleOption> options, int groups, int segments, int tile_bins,
                            double strength, double pass_factor) {
     // Each group's byte is rounded up, and raised to its floor.
-    const double rounding = 1.8 * std::pow(groups, 1.5) / 236;
+    const double rounding = 1.8 * portable::pow(groups, 1.5) / 236;
     BundleChoice best{.nanoseconds = HUGE_VAL};
     for (const auto& [shape, excess] : options) {
         const double pass_rate = share_above(strength - excess - rounding, segments);
@@ -77,10 +83,10 @@ BundleChoice choose_bundle(std::span<const BundleOption> options, int groups, in
 }
 
 double strength_at(double share, int segments) {
-    const double logarithm = -2 * std::log(std::min(share, 0.1));
-    const double gaussian = std::sqrt(logarithm - std::log(2 * std::numbers::pi * logarithm));
+    const double logarithm = -2 * portable::log(std::min(share, 0.1));
+    const double gaussian = std::sqrt(logarithm - portable::log(2 * std::numbers::pi * logarithm));
     const double variance = variance_of_cube_root(segments);
-    return (std::pow(1 - variance + gaussian * std::sqrt(variance), 3) - 1) * std::sqrt(2.0 * segments);
+    return (portable::pow(1 - variance + gaussian * std::sqrt(variance), 3) - 1) * std::sqrt(2.0 * segments);
 }
 
 }  // namespace cwsearch

@@ -1,6 +1,7 @@
 #include "bank/grid_neighbours.hpp"
 
 #include "bank/mismatch.hpp"
+#include "support/portable_math.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -52,8 +53,8 @@ std::vector<std::size_t> GridNeighbours::sky_points_near(const Template& signal,
     const Vector3 place = model_.sky().coordinates_of(signal.sky);
     const double frequency = signal.spins[0];
     const auto along = [&](const Vector3& point, std::size_t axis) {
-        return (std::pow(frequency * model_.sky().metric().scales[axis], 2) + antenna_mismatch) *
-               std::pow(point[axis] - place[axis], 2);
+        return (portable::pow(frequency * model_.sky().metric().scales[axis], 2) + antenna_mismatch) *
+               portable::pow(point[axis] - place[axis], 2);
     };
     // Distances and numbers, from the nearest up.
     std::vector<std::pair<double, std::size_t>> best(std::min(count, sky_.size()), {HUGE_VAL, 0});
@@ -65,7 +66,7 @@ std::vector<std::size_t> GridNeighbours::sky_points_near(const Template& signal,
         const Spins change = spins_for_move(place, point.first, frequency);
         for (std::size_t order = 0; order < change.size(); ++order)
             if (const double band = model_.settings().spins[order].band; band > 0)
-                distance += std::pow(change[order] / band, 2);
+                distance += portable::pow(change[order] / band, 2);
         best.back() = std::min(best.back(), {distance, point.second});
         std::ranges::sort(best);
         return true;

@@ -1,6 +1,7 @@
 #include "bank/lattice_design.hpp"
 
 #include "bank/mismatch.hpp"
+#include "support/portable_math.hpp"
 
 #include <cmath>
 
@@ -47,8 +48,8 @@ LatticeDesign::LatticeDesign(const MetricModel& model, const OrbitMetric& orbits
         for (std::size_t order = 0; order < shear.size(); ++order)
             sky_padding[order] += std::abs(shear[order]) * widest_step / 2;
         // The sphere has two dimensions, so the axis that it crosses most steeply adds little.
-        loss += std::pow(scales[axis] * step, 2) / 12 * (axis == 2 ? 0.3 : 1) +
-                antenna_mismatch * std::pow(sky_box_[axis] / top_frequency, 2) / 18;
+        loss += portable::pow(scales[axis] * step, 2) / 12 * (axis == 2 ? 0.3 : 1) +
+                antenna_mismatch * portable::pow(sky_box_[axis] / top_frequency, 2) / 18;
         dimensions += axis < 2 && sky.boxes[axis] * sky.cells_per_box[axis] > 1 ? 1 : 0;
     }
     const OrbitLattice orbit(orbits, top_frequency, mismatch_);
@@ -75,13 +76,13 @@ void LatticeDesign::lay_spins(const LatticeChoice& choice, const Spins& sky_padd
         const Spins shear = model_->aligned(order);
         for (std::size_t lower = 0; lower < order; ++lower)
             padding[lower] += std::abs(shear[lower]) * cell * steps[order] / 2;
-        loss += std::pow(weights[order] * steps[order], 2) / 12;
+        loss += portable::pow(weights[order] * steps[order], 2) / 12;
         dimensions += wanted > 1 ? 1 : 0;
     }
     steps[0] = std::sqrt(12 * mismatch_) / weights[0];
     const double width = model_->settings().spins[0].band + 2 * padding[0];
     const double bins = std::max(1.0, std::ceil(width / steps[0]));
-    loss += std::pow(weights[0] * std::min(steps[0], width), 2) / 12;
+    loss += portable::pow(weights[0] * std::min(steps[0], width), 2) / 12;
     dimensions += bins > 1 ? 1 : 0;
     const double chunk_bins = equal_part(bins, choice.tile_bins * std::floor(choice.tiles));
     tiles = static_cast<int>(std::ceil(chunk_bins / choice.tile_bins));
@@ -129,14 +130,14 @@ NodeLattice::NodeLattice(const GroupMetric& group, const LatticeDesign& design, 
         return sum;
     };
     const Spins& weights = group.metric.weights;
-    loss = std::pow(weights[0] * design.bin_step(), 2) / 12;
+    loss = portable::pow(weights[0] * design.bin_step(), 2) / 12;
     for (std::size_t axis = 0; axis < 3; ++axis) {
         const Column& column = columns[axis + 1];
         const double variance = weights[axis + 1] * weights[axis + 1] * product(column, column) / 12;
         if (variance > 1.5 * mismatch)
             counts[axis] = std::max(2.0, steps_for(weights[axis + 1] * width_of(column), mismatch));
         steps[axis] = width_of(column) / counts[axis];
-        loss += counts[axis] > 1 ? std::pow(weights[axis + 1] * steps[axis], 2) / 12 : variance;
+        loss += counts[axis] > 1 ? portable::pow(weights[axis + 1] * steps[axis], 2) / 12 : variance;
         if (counts[axis] == 1) continue;
         // Templates that share a node's spin-downs lie near each other in frequency too, so its row can be short.
         slopes[axis] = product(columns[0], column) / product(column, column);

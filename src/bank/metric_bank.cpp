@@ -199,15 +199,13 @@ TemplateBank::Finder MetricBank::finder() const {
 }
 
 void MetricBank::hash(Fingerprint& print) const {
-    // Numbers that come from a mathematical library are narrowed, since its last bits differ between machines.
-    const auto rough = [](double value) { return std::llround(std::log(std::abs(value) + 1e-300) * 1e4); };
     const GridSettings& settings = geometry_->model.settings();
     print.add(time, reference_time, settings.spins, settings.orbit.epoch, settings.orbit.of,
               settings.orbit.by_ascending_node, settings.age.value_or(StarAge{}),
               geometry_->model.sky().region().vertices(), boxes_, stride_);
-    for (const double step : lattice().design().steps) print.add(rough(step));
+    print.add(lattice().design().steps, geometry_->model.sky().metric().axes);
     for (const MetricLattice::Zone& zone : lattice().zones())
-        print.add(zone.parts, zone.cells.counts(), zone.orbits.counts);
+        print.add(zone.parts, zone.cells.counts(), zone.orbits.counts, zone.orbits.steps);
     print.add(lattice().tables().lattice);
 }
 

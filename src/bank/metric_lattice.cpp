@@ -1,6 +1,7 @@
 #include "bank/metric_lattice.hpp"
 
 #include "bank/template_bank.hpp"
+#include "support/portable_math.hpp"
 
 #include <cmath>
 
@@ -217,7 +218,7 @@ std::vector<std::pair<MetricBox, MetricSite>> MetricLattice::sites_near(const Te
     if (!neighbours)
         std::erase_if(cells, [&](const SkyCell& cell) {
             const Vector3 offset = scaled_difference(1, point_of(box, cell), place);
-            return dot(offset, offset) > std::pow(10 * sky_tolerance, 2);
+            return dot(offset, offset) > portable::pow(10 * sky_tolerance, 2);
         });
     const double frequency = extrapolated(signal.spins, tables_.metrics[tables_.metrics.size() / 2].mean.time)[0];
     std::vector<std::pair<MetricBox, MetricSite>> sites;

@@ -1,6 +1,7 @@
 #include "bank/metric_model.hpp"
 
 #include "support/fail.hpp"
+#include "support/portable_math.hpp"
 
 #include <cmath>
 
@@ -73,11 +74,12 @@ std::vector<SpinBox> MetricModel::ranges_between(double least, double most) cons
     const double steepest = spin_down_of(age, most, age.least_braking),
                  gentlest = spin_down_of(age, least, age.most_braking);
     constexpr double most_ratio = 1.25;
-    const auto strips = static_cast<int>(std::ceil(std::log(steepest / gentlest) / std::log(most_ratio) + 1e-9));
+    const auto strips =
+        static_cast<int>(std::ceil(portable::log(steepest / gentlest) / portable::log(most_ratio) + 1e-9));
     std::vector<SpinBox> boxes;
     for (int strip = 0; strip < strips; ++strip) {
-        box.least[1] = steepest * std::pow(gentlest / steepest, double(strip) / strips);
-        box.most[1] = steepest * std::pow(gentlest / steepest, double(strip + 1) / strips);
+        box.least[1] = steepest * portable::pow(gentlest / steepest, double(strip) / strips);
+        box.most[1] = steepest * portable::pow(gentlest / steepest, double(strip + 1) / strips);
         box.least[2] = age.least_braking * box.most[1] * box.most[1] / most;
         box.most[2] = age.most_braking * box.least[1] * box.least[1] / least;
         boxes.push_back(box);

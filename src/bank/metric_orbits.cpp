@@ -1,5 +1,7 @@
 #include "bank/metric_orbits.hpp"
 
+#include "support/portable_math.hpp"
+
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -101,7 +103,7 @@ OrbitLattice::OrbitLattice(const OrbitMetric& metric, double frequency, double m
         steps[index] = (range.band + 2 * pad) / counts[index];
         first[index] = range.first - pad + steps[index] / 2;
         padding += metric.shears[index] * steps[index] / 2;
-        loss += std::pow(weight * steps[index], 2) / 12;
+        loss += portable::pow(weight * steps[index], 2) / 12;
         dimensions += counts[index] > 1 ? 1 : 0;
     }
 }

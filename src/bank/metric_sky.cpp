@@ -1,5 +1,7 @@
 #include "bank/metric_sky.hpp"
 
+#include "support/portable_math.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -15,12 +17,12 @@ SkyPosition between(SkyPosition from, SkyPosition to, double share) {
 
 /// An edge is straight in right ascension and declination, so it strays at most this far from its chord.
 double sag_of(SkyPosition from, SkyPosition to) {
-    return std::pow(std::abs(to.alpha - from.alpha) + std::abs(to.delta - from.delta), 2) / 8;
+    return portable::pow(std::abs(to.alpha - from.alpha) + std::abs(to.delta - from.delta), 2) / 8;
 }
 
 /// The least and the greatest square of a number from `low` to `high`.
 std::pair<double, double> squares_within(double low, double high) {
-    return {std::pow(std::clamp(0.0, low, high), 2), std::max(low * low, high * high)};
+    return {portable::pow(std::clamp(0.0, low, high), 2), std::max(low * low, high * high)};
 }
 
 }  // namespace
@@ -65,7 +67,7 @@ Vector3 SkyFrame::vector_of(const Vector3& coordinates) const {
 SkyPosition SkyFrame::place_of(const Vector3& coordinates) const {
     if (region_.is_point()) return normalised(region_.vertices().front());
     const auto [x, y, z] = vector_of(coordinates);
-    return normalised({std::atan2(y, x), std::atan2(z, std::hypot(x, y))});
+    return normalised({portable::atan2(y, x), portable::atan2(z, portable::hypot(x, y))});
 }
 
 bool SkyFrame::contains(const Vector3& coordinates) const {
@@ -77,9 +79,10 @@ SkyPosition SkyFrame::draw(double first, double second) const {
     const bool is_over_pole = std::max(-low.delta, high.delta) > std::numbers::pi / 2;
     constexpr int most_tries = 200;
     for (int tries = 0; tries < most_tries && !region_.is_point(); ++tries) {
-        const SkyPosition place{std::lerp(low.alpha, high.alpha, first),
-                                is_over_pole ? std::lerp(low.delta, high.delta, second)
-                                             : std::asin(std::lerp(std::sin(low.delta), std::sin(high.delta), second))};
+        const SkyPosition place{
+            std::lerp(low.alpha, high.alpha, first),
+            is_over_pole ? std::lerp(low.delta, high.delta, second)
+                         : portable::asin(std::lerp(portable::sin(low.delta), portable::sin(high.delta), second))};
         if (region_.contains(place)) return place;
         first = std::fmod(first + std::numbers::phi, 1.0);
         second = std::fmod(second + std::numbers::sqrt2, 1.0);

@@ -2,6 +2,7 @@
 
 #include "kernels/fstat.h"
 #include "physics/spins.hpp"
+#include "support/portable_math.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -17,9 +18,9 @@ namespace {
 class PatternMaker {
 public:
     explicit PatternMaker(SkyPosition sky) {
-        const double sine = std::sin(sky.delta);
-        const std::complex<double> x(std::sin(sky.alpha), sine * std::cos(sky.alpha)),
-            y(-std::cos(sky.alpha), sine * std::sin(sky.alpha)), z(0, -std::cos(sky.delta));
+        const double sine = portable::sin(sky.delta);
+        const std::complex<double> x(portable::sin(sky.alpha), sine * portable::cos(sky.alpha)),
+            y(-portable::cos(sky.alpha), sine * portable::sin(sky.alpha)), z(0, -portable::cos(sky.delta));
         terms_ = {x * x - y * y, 2.0 * x * y, 2.0 * x * z, 2.0 * y * z, 1.5 * z * z};
     }
 
@@ -33,6 +34,11 @@ private:
     std::array<std::complex<double>, 5> terms_;
 };
 
+std::complex<double> random_turn(const UniformSource& uniform) {
+    const double angle = 2 * std::numbers::pi * uniform();
+    return {portable::cos(angle), portable::sin(angle)};
+}
+
 }  // namespace
 
 UniformSource uniform_source(std::uint64_t seed) {
@@ -45,7 +51,7 @@ TrialSignal::TrialSignal(const PhaseSamples& samples, std::span<const std::size_
     find_times(signal.sky, signal.orbit);
     for (const double time : times_) cycles_.push_back(cycles_in(signal.spins, time));
     const double cosi = 2 * uniform() - 1;
-    const std::complex<double> turn = std::polar(1.0, 2 * std::numbers::pi * uniform());
+    const std::complex<double> turn = random_turn(uniform);
     for (const std::complex<double> unturned : patterns_) {
         const std::complex<double> pattern = unturned * turn;
         amplitudes_.emplace_back(pattern.real() * (1 + cosi * cosi) / 2, pattern.imag() * cosi);
@@ -150,8 +156,8 @@ double TrialSignal::kept_by(const SummedTemplate& other) {
 std::vector<NoisyTwoF> TrialSignal::in_noise(std::span<const SummedTemplate> templates, const UniformSource& uniform) {
     std::vector<std::complex<double>> noise(amplitudes_.size());
     for (std::complex<double>& value : noise) {
-        const double size = std::sqrt(-2 * std::log1p(-uniform()));
-        value = std::polar(size, 2 * std::numbers::pi * uniform());
+        const double size = std::sqrt(-2 * portable::log1p(-uniform()));
+        value = size * random_turn(uniform);
     }
     const auto all = static_cast<double>(samples_.segments()), sampled = static_cast<double>(segments_.size());
     std::vector<NoisyTwoF> found;
@@ -193,7 +199,7 @@ Mismatch estimate_mismatch(int signals, std::size_t segments,
         const double lost = loss(uniform, sample);
         mismatch = {mismatch.mean + lost / signals, std::max(mismatch.worst, lost)};
     }
-    // A bank's steps follow from these, and must not take on the last bits of a mathematical library.
+    // A bank's steps follow from these, and must not take on the last bits of the detectors' responses.
     const auto rounded = [](double value) {
         int exponent = 0;
         const double fraction = std::frexp(value, &exponent);

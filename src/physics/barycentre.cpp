@@ -1,6 +1,7 @@
 #include "physics/barycentre.hpp"
 
 #include "physics/state_table.hpp"
+#include "support/portable_math.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +9,8 @@
 namespace cwsearch {
 
 Vector3 direction_of(SkyPosition sky) {
-    return {std::cos(sky.delta) * std::cos(sky.alpha), std::cos(sky.delta) * std::sin(sky.alpha), std::sin(sky.delta)};
+    const double radius = portable::cos(sky.delta);
+    return {radius * portable::cos(sky.alpha), radius * portable::sin(sky.alpha), portable::sin(sky.delta)};
 }
 
 CwDetectorState kernel_state(const DetectorState& state, GpsTime origin) {
@@ -29,9 +31,9 @@ CwDetectorState kernel_state(const DetectorState& state, GpsTime origin) {
 
 CwSky kernel_sky(SkyPosition sky) {
     const Vector3 direction = direction_of(sky);
-    const double sin_alpha = std::sin(sky.alpha), cos_alpha = std::cos(sky.alpha);
+    const double sin_alpha = portable::sin(sky.alpha), cos_alpha = portable::cos(sky.alpha);
     const Vector3 east{-sin_alpha, cos_alpha, 0};
-    const Vector3 south{direction[2] * cos_alpha, direction[2] * sin_alpha, -std::cos(sky.delta)};
+    const Vector3 south{direction[2] * cos_alpha, direction[2] * sin_alpha, -portable::cos(sky.delta)};
     CwSky record{};
     for (int axis = 0; axis < 3; ++axis)
         record.narrow_direction[axis] = static_cast<float>(record.direction[axis] = direction[axis]);

@@ -1,5 +1,6 @@
 // The part of barycentring that does not depend on the source: the Earth's orbit, rotation and clock.
 #include "physics/barycentre.hpp"
+#include "support/portable_math.hpp"
 
 #include <erfa.h>
 #include <erfam.h>
@@ -196,7 +197,7 @@ std::vector<DetectorState> detector_states(const Ephemeris& ephemeris, Detector 
     states.reserve(times.size());
     for (const GpsTime time : times) {
         DetectorState& state = states.emplace_back(DetectorState{.time = time});
-        const double angle = sidereal_angle(time), cosine = std::cos(angle), sine = std::sin(angle);
+        const double angle = sidereal_angle(time), cosine = portable::cos(angle), sine = portable::sin(angle);
         const auto turned = [&](const Vector3& fixed) {
             return Vector3{cosine * fixed[0] - sine * fixed[1], sine * fixed[0] + cosine * fixed[1], fixed[2]};
         };

@@ -5,6 +5,7 @@
 
 #include "physics/state_table.hpp"
 #include "support/fail.hpp"
+#include "support/portable_math.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -16,18 +17,18 @@ namespace {
 CwOrbit reduced_orbit(const Orbit& orbit) {
     const double mean_motion = 2 * std::numbers::pi / orbit.period;
     const double e = orbit.eccentricity;
-    const double along_cos_e = orbit.asini * std::sin(orbit.periapsis_argument);
-    const double along_sin_e = orbit.asini * std::cos(orbit.periapsis_argument) * std::sqrt(1 - e * e);
-    const double x = e - mean_motion * along_sin_e, y = -mean_motion * along_cos_e, lead = std::atan2(y, x);
+    const double along_cos_e = orbit.asini * portable::sin(orbit.periapsis_argument);
+    const double along_sin_e = orbit.asini * portable::cos(orbit.periapsis_argument) * std::sqrt(1 - e * e);
+    const double x = e - mean_motion * along_sin_e, y = -mean_motion * along_cos_e, lead = portable::atan2(y, x);
     const double offset = -e * along_cos_e;
-    const double along_sine = along_sin_e * std::cos(lead) + along_cos_e * std::sin(lead);
-    const double along_cosine = along_cos_e * std::cos(lead) - along_sin_e * std::sin(lead);
+    const double along_sine = along_sin_e * portable::cos(lead) + along_cos_e * portable::sin(lead);
+    const double along_cosine = along_cos_e * portable::cos(lead) - along_sin_e * portable::sin(lead);
     return {.offset = offset,
             .along_sine = along_sine,
             .along_cosine = along_cosine,
             .speed_sine = mean_motion * along_sine,
             .speed_cosine = mean_motion * along_cosine,
-            .k = std::hypot(x, y),  // Below 1 if the source approaches slower than light
+            .k = portable::hypot(x, y),  // Below 1 if the source approaches slower than light
             .first_turns = (lead - mean_motion * offset) / (2 * std::numbers::pi),
             .turns = 1 / orbit.period,
             .exists = 1};

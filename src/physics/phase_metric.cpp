@@ -1,10 +1,10 @@
 #include "physics/phase_metric.hpp"
 
-#include <gsl/gsl_eigen.h>
+#include "support/portable_math.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
+#include <functional>
 #include <numbers>
 #include <numeric>
 
@@ -15,7 +15,10 @@ PhaseSamples::PhaseSamples(std::span<const std::span<const DetectorState>> segme
     : epoch_(epoch), firsts_{0} {
     const auto add = [&](const DetectorState& state, double offset) {
         Sample& sample = samples_.emplace_back(Sample{state.time - epoch + offset, state.motion.position});
-        for (std::size_t axis = 0; axis < 3; ++axis) sample.position[axis] += offset * state.motion.velocity[axis];
+        // To 20 m, since the last bits of the Earth's precession come from the C library, and must not shape a bank.
+        for (std::size_t axis = 0; axis < 3; ++axis)
+            sample.position[axis] =
+                std::rint((sample.position[axis] + offset * state.motion.velocity[axis]) * 0x1p24) * 0x1p-24;
         std::ranges::copy(state.response, sample.response.begin());
         sample.response.back() = state.polar_response;
     };
@@ -139,22 +142,33 @@ Spins PhaseMetric::spins_of(Spins coordinates) const {
     return coordinates;
 }
 
+/// By Jacobi's rotations, which give the same bits on every machine. Each sweep doubles the digits.
 PrincipalAxes::PrincipalAxes(const Matrix3& form) {
-    double elements[3][3], vectors[3][3], values[3];
-    for (std::size_t row = 0; row < 3; ++row) std::ranges::copy(form[row], elements[row]);
-    gsl_matrix_view form_view = gsl_matrix_view_array(elements[0], 3, 3);
-    gsl_matrix_view vectors_view = gsl_matrix_view_array(vectors[0], 3, 3);
-    gsl_vector_view values_view = gsl_vector_view_array(values, 3);
-    const std::unique_ptr<gsl_eigen_symmv_workspace, decltype(&gsl_eigen_symmv_free)> workspace(
-        gsl_eigen_symmv_alloc(3), gsl_eigen_symmv_free);
-    gsl_eigen_symmv(&form_view.matrix, &values_view.vector, &vectors_view.matrix, workspace.get());
-    gsl_eigen_symmv_sort(&values_view.vector, &vectors_view.matrix, GSL_EIGEN_SORT_VAL_DESC);
+    Matrix3 turned{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    const auto element = [&](std::size_t row, std::size_t column) {
+        const Vector3& axis = turned[column];
+        return dot(turned[row], {dot(form[0], axis), dot(form[1], axis), dot(form[2], axis)});
+    };
+    constexpr std::size_t sweeps = 8;
+    for (std::size_t rotation = 0; rotation < 3 * sweeps; ++rotation) {
+        const std::size_t p = rotation % 3, q = (p + 1) % 3;
+        const double gap = element(p, p) - element(q, q);
+        const double angle = portable::atan2(std::copysign(2.0, gap) * element(p, q), std::abs(gap)) / 2;
+        const double cosine = portable::cos(angle), sine = portable::sin(angle);
+        for (std::size_t part = 0; part < 3; ++part) {
+            const double first = turned[p][part], second = turned[q][part];
+            turned[p][part] = cosine * first + sine * second;
+            turned[q][part] = cosine * second - sine * first;
+        }
+    }
+    std::array<std::size_t, 3> order{0, 1, 2};
+    std::ranges::stable_sort(order, std::greater(), [&](std::size_t axis) { return element(axis, axis); });
     for (std::size_t axis = 0; axis < 3; ++axis) {
-        axes[axis] = {vectors[0][axis], vectors[1][axis], vectors[2][axis]};
-        scales[axis] = std::sqrt(std::max(values[axis], 0.0));
+        axes[axis] = turned[order[axis]];
+        scales[axis] = std::sqrt(std::max(element(order[axis], order[axis]), 0.0));
     }
 }
 
-double share_kept(double mismatch) { return std::exp(-mismatch * (1 + 0.1 * mismatch)); }
+double share_kept(double mismatch) { return portable::exp(-mismatch * (1 + 0.1 * mismatch)); }
 
 }  // namespace cwsearch

@@ -1,6 +1,7 @@
 #include "plan/lattice_costs.hpp"
 
 #include "plan/transforms.hpp"
+#include "support/portable_math.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -87,12 +88,13 @@ void LatticeCostModel::add_group(const SampledGroup& sampled, const LatticeChoic
         all_frequencies += shift;
         if (axis < 3) continue;
         sky_shift += shift;
-        loss += group.residual[axis - 3] * std::pow(design.extents[axis], 2) *
-                (1 - 1 / std::pow(sky.cells_per_box[axis - 3], 2)) / 12;
+        loss += group.residual[axis - 3] * portable::pow(design.extents[axis], 2) *
+                (1 - 1 / portable::pow(sky.cells_per_box[axis - 3], 2)) / 12;
     }
     for (std::size_t axis = 0; axis < 2; ++axis)
         for (std::size_t order = 1; order < 4; ++order)
-            loss += std::pow(group.metric.weights[order] * group.cell_slopes[axis][order] * design.steps[axis + 1], 2) *
+            loss += portable::pow(group.metric.weights[order] * group.cell_slopes[axis][order] * design.steps[axis + 1],
+                                  2) *
                     ((1 << 2 * design.cell_bits[axis]) - 1) / 12;
 
     const Resolution resolution(bin, longest_span_, choice.longest_taper);

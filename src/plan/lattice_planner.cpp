@@ -3,6 +3,7 @@
 #include "plan/lattice_search.hpp"
 #include "plan/transforms.hpp"
 #include "support/fail.hpp"
+#include "support/portable_math.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -12,7 +13,7 @@ namespace cwsearch {
 namespace {
 
 /// The mismatch by the metric at which `share_kept` loses this much.
-double metric_mismatch(double loss) { return 5 * (std::sqrt(1 - 0.4 * std::log1p(-loss)) - 1); }
+double metric_mismatch(double loss) { return 5 * (std::sqrt(1 - 0.4 * portable::log1p(-loss)) - 1); }
 
 /// Each takes the segments that end within `span` of its start, and at least one [s].
 SegmentGroups groups_within(const Observation& observation, double span) {
@@ -97,7 +98,7 @@ LatticeCosts lay_lattice(MetricGeometry& geometry, const Observation& observatio
         const double change = best.costs().loss / before;
         geometry.mean_mismatch = 1 - (1 - base) * share_kept(metric_mismatch(found.mean) * change);
         // Other steps favour other choices, and larger ones may break a chunk's limits.
-        const bool is_near = std::abs(std::log(change)) < 0.15;
+        const bool is_near = std::abs(portable::log(change)) < 0.15;
         const bool is_too_large = best.costs().excess > 1.2;
         if (is_too_large || (round == 0 && !is_near)) {
             best.descend();

@@ -1,5 +1,7 @@
 #include "plan/lattice_search.hpp"
 
+#include "support/portable_math.hpp"
+
 #include <cmath>
 
 namespace cwsearch {
@@ -15,7 +17,7 @@ constexpr double clear_gain = 0.997;
 bool turn_knob(LatticeChoice& choice, const LatticeCosts& costs, int knob, int steps) {
     const auto scale = [&](double& value, double factor, double least, double most) {
         const double before = value;
-        value = std::clamp(std::min(value, most) * std::pow(factor, steps), std::min(least, most), most);
+        value = std::clamp(std::min(value, most) * portable::pow(factor, steps), std::min(least, most), most);
         return value != before;
     };
     const auto add = [&](int& value, int most) { return (value += steps > 0 ? 1 : -1) >= 0 && value <= most; };
@@ -74,11 +76,11 @@ void LatticeSearch::settle(double wanted) {
 
 /// What the bank would cost at the mismatch that is wanted. Long chunks leave cores idle and lose more to a stop.
 double LatticeSearch::score_of(const LatticeCosts& costs) const {
-    const double at_wanted = std::pow(costs.loss / wanted_, std::max(costs.dimensions, 1) / 2.0);
+    const double at_wanted = portable::pow(costs.loss / wanted_, std::max(costs.dimensions, 1) / 2.0);
     // Near-copies of a noise peak fill a toplist, and so raise its threshold. That costs as much as some mismatch.
-    const double crowding = std::pow(costs.templates, 0.1);
+    const double crowding = portable::pow(costs.templates, 0.1);
     const double too_large = std::max(costs.chunk_bytes / most_lattice_bytes, 1.0) * costs.excess;
-    return (costs.nanoseconds + costs.chunk_nanoseconds / 8) * at_wanted * crowding * std::pow(too_large, 4) *
+    return (costs.nanoseconds + costs.chunk_nanoseconds / 8) * at_wanted * crowding * portable::pow(too_large, 4) *
            (1 + costs.chunk_nanoseconds / 4e10);
 }
 
@@ -86,7 +88,7 @@ bool LatticeSearch::try_choice(LatticeChoice trial, double tolerated) {
     LatticeCosts costs = model_->of(trial);
     if (!(score_of(costs) < 1.3 * tolerated * score_)) return false;
     // The score's allowance for another mismatch is rough, and must not pass for a gain.
-    if (std::abs(std::log(costs.loss / wanted_)) > 0.03) {
+    if (std::abs(portable::log(costs.loss / wanted_)) > 0.03) {
         trial.mismatch = std::min(trial.mismatch * std::clamp(wanted_ / costs.loss, 0.5, 2.0), wanted_);
         costs = model_->of(trial);
     }

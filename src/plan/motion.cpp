@@ -2,6 +2,7 @@
 
 #include "plan/transforms.hpp"
 #include "support/fail.hpp"
+#include "support/portable_math.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -23,7 +24,7 @@ void MotionLimits::include(const Orbit& orbit, const Observation& observation) {
     // The loss goes with the mean square of the acceleration, which grows as 1 / distance^2.
     const double squared = eccentricity * eccentricity;
     const double orbits = observation.span.seconds() / period;
-    const double mean_square = (1 + squared / 2) / std::pow(1 - squared, 2.5) * std::ceil(orbits) / orbits;
+    const double mean_square = (1 + squared / 2) / portable::pow(1 - squared, 2.5) * std::ceil(orbits) / orbits;
     const double factor = std::min(std::sqrt(mean_square), 1 / ((1 - eccentricity) * (1 - eccentricity)));
     acceleration = std::max(acceleration, asini * rate * rate * factor);
     delay = earth_orbit + orbit_delay;
@@ -43,7 +44,7 @@ MotionLimits motion_limits(const Grid& grid, const Observation& observation) {
 /// (Leaci and Prix, PRD 91, 102003, appendix C).
 void require_short_sfts(double sft_seconds, double frequency, double orbit_acceleration, double mismatch) {
     const double loss = linear_time_loss(sft_seconds, frequency, orbit_acceleration);
-    const double longest = sft_seconds * std::pow(mismatch / loss, 0.25);
+    const double longest = sft_seconds * portable::pow(mismatch / loss, 0.25);
     if (sft_seconds > longest)
         fail(ExitCode::input,
              "SFTs of {:g} s are too long for {:.6g} Hz{}: the signal would wander out of its bin. Use SFTs of {:.0f} "

@@ -2,6 +2,7 @@
 
 #include "plan/transforms.hpp"
 #include "support/fail.hpp"
+#include "support/portable_math.hpp"
 
 #include <bit>
 #include <cmath>
@@ -116,11 +117,11 @@ private:
         constexpr double turn = 2 * std::numbers::pi;
         const double rate = limits_.orbit_delay > 0 ? turn / orbit[Orbits::period].first : 0;
         swing_.seconds =
-            std::hypot(reach(Orbits::asini), orbit[Orbits::asini].last() * rate * reach(Orbits::periapsis_time));
+            portable::hypot(reach(Orbits::asini), orbit[Orbits::asini].last() * rate * reach(Orbits::periapsis_time));
         swing_.hertz = top_frequency_ * rate * swing_.seconds;
         // A phase that swings by b radians has no sidebands above 1e-3 beyond b + 3 b^(1/3) + 1 times its rate.
         swing_.sidebands =
-            swing_.seconds > 0 ? (3 * std::cbrt(turn * top_frequency_ * swing_.seconds) + 1) * rate / turn : 0;
+            swing_.seconds > 0 ? (3 * portable::cbrt(turn * top_frequency_ * swing_.seconds) + 1) * rate / turn : 0;
         const double neglected = limits_.orbit_speed + 2 * orbit[Orbits::eccentricity].last();
         swing_.error = turn * swing_.seconds * (top_frequency_ * neglected + steepest_ * std::ranges::max(spans_) / 2);
     }
@@ -228,7 +229,7 @@ private:
         // Long chunks leave cores idle at the end, and lose more to a stop. Too much memory counts as time.
         const double chunk = setup + cells * cell;
         const double time = copies * (groups * setup + all_cells * cell) + 4 * chunk;
-        const double score = time * std::pow(std::max(bytes / most_chunk_bytes, 1.0), 8) * (1 + chunk / 2e10);
+        const double score = time * portable::pow(std::max(bytes / most_chunk_bytes, 1.0), 8) * (1 + chunk / 2e10);
         if (score >= best_.score) return;
 
         geometry.long_length = static_cast<int>(long_length);

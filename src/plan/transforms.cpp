@@ -1,5 +1,7 @@
 #include "plan/transforms.hpp"
 
+#include "support/portable_math.hpp"
+
 #include <bit>
 #include <cmath>
 #include <numbers>
@@ -57,7 +59,7 @@ void size_batches(Shape& shape, double chunk_bytes, double blocks_to_transform) 
 double linear_time_loss(double sft_seconds, double frequency, double orbit_acceleration) {
     constexpr double earth_spin_acceleration = 1.131302e-10;  // [1/s]
     const double acceleration = std::max(earth_spin_acceleration, orbit_acceleration);
-    return std::pow(std::numbers::pi * frequency * acceleration * sft_seconds * sft_seconds, 2) / 180;
+    return portable::pow(std::numbers::pi * frequency * acceleration * sft_seconds * sft_seconds, 2) / 180;
 }
 
 namespace cost {
@@ -69,7 +71,7 @@ double short_point(int length) {
 double resampling(const Observation& observation, int streams, double bandwidth, double terms, double long_length,
                   double blocks, int block_length) {
     constexpr double sample_term = 0.045, sample = 3, sft = 30, job = 3e5;
-    const double long_point = std::max(4.0, 1.5 * std::log2(long_length) - 19);
+    const double long_point = std::max(4.0, 1.5 * std::numbers::log2e * portable::log(long_length) - 19);
     const double samples = bandwidth * observation.sft_seconds + 32;
     const double sfts = observation.sfts();
     return job + sfts * sft + samples * (terms * sample_term + sfts * sample) +

@@ -135,7 +135,7 @@ TEST_CASE("The metric grid keeps the requested mismatch over the whole sky") {
     for (const Observation& run : runs) {
         for (const double mismatch : {0.1, 0.3}) {
             CAPTURE(run.frequency, run.segments, run.segment_days, mismatch);
-            const double worst = worst_mismatch({.mismatch = mismatch}, input_of(run), sources_everywhere(400));
+            const double worst = worst_mismatch({.mismatch = mismatch}, input_of(run), sources_everywhere(1000));
             CHECK(worst <= mismatch);
             // Nor is the grid needlessly fine. With a spin-down range, it spends some mismatch on staying inside it.
             CHECK(worst > (run.f1dot_band > 0 ? 0.5 : 0.6) * mismatch);

@@ -3,6 +3,7 @@
 #include "bank/sky/ellipsoid_cover.hpp"
 
 #include "support/fail.hpp"
+#include "support/portable_math.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -44,14 +45,14 @@ public:
         : a_(semi_axes[0]), b_(semi_axes[1]), c_(semi_axes[2]), wanted_(wanted), visit_(std::move(visit)) {
         // A steeper cap is larger but needs a finer lattice. Its slope is at most (c / b) r / sqrt(1 - r^2).
         const double slope = std::min(0.45, std::sqrt(c_ / b_));
-        covering_radius_ = 1 / std::hypot(1, slope);
-        lattice_reach_ = slope / std::hypot(slope, c_ / b_);
+        covering_radius_ = 1 / portable::hypot(1, slope);
+        lattice_reach_ = slope / portable::hypot(slope, c_ / b_);
         cap_reach_ = lattice_reach_ - covering_radius_ / b_;
     }
 
     void lay() const {
         if (has_cap()) lay_cap();
-        for (double start = std::acos(std::clamp(wanted_.high[0] / a_, -1.0, 1.0)); start < std::numbers::pi;) {
+        for (double start = portable::acos(std::clamp(wanted_.high[0] / a_, -1.0, 1.0)); start < std::numbers::pi;) {
             const double middle = next_angle(start), end = next_angle(middle);
             const Strip strip{ring_at(start), ring_at(middle), ring_at(end)};
             if (strip[0].x < wanted_.low[0]) break;
@@ -83,7 +84,9 @@ private:
         }
     }
 
-    Ring ring_at(double angle) const { return {a_ * std::cos(angle), b_ * std::sin(angle), c_ * std::sin(angle)}; }
+    Ring ring_at(double angle) const {
+        return {a_ * portable::cos(angle), b_ * portable::sin(angle), c_ * portable::sin(angle)};
+    }
 
     /// The ring half a strip further on. Rings lie furthest apart at the rim, z = 0.
     double next_angle(double angle) const {
@@ -103,7 +106,7 @@ private:
         const double to = std::clamp(high / (high > 0 ? least_radius : widest), -1.0, 1.0);
 
         // The cap holds all that has x^2 / a^2 + y^2 / b^2 <= reach^2, so on every ring all that has |u| <= cap_end.
-        const double cap_end_squared = 1 - (1 - cap_reach_ * cap_reach_) * std::pow(b_ / least_radius, 2);
+        const double cap_end_squared = 1 - (1 - cap_reach_ * cap_reach_) * portable::pow(b_ / least_radius, 2);
         if (!has_cap() || cap_end_squared * narrowest * narrowest < 1) return lay_arc(strip, from, to);
         lay_arc(strip, from, std::min(to, -std::sqrt(cap_end_squared)));
         lay_arc(strip, std::max(from, std::sqrt(cap_end_squared)), to);

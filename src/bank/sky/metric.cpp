@@ -2,6 +2,7 @@
 
 #include "physics/phase_metric.hpp"
 #include "support/fail.hpp"
+#include "support/portable_math.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -40,7 +41,7 @@ SkyMetric sky_metric(const SkyMetricInput& input, double mismatch) {
     const PrincipalAxes principal(PhaseMetric(samples, 0, samples.segments(), 0, stiffness).residual);
     SkyMetric metric{principal.axes, {}};
     for (std::size_t axis = 0; axis < 3; ++axis)
-        metric.scales[axis] = std::hypot(input.highest_frequency * principal.scales[axis], 1.0);
+        metric.scales[axis] = portable::hypot(input.highest_frequency * principal.scales[axis], 1.0);
     return metric;
 }
 

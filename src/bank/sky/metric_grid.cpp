@@ -2,6 +2,7 @@
 #include "bank/sky/ellipsoid_cover.hpp"
 #include "bank/sky/layers.hpp"
 #include "support/fail.hpp"
+#include "support/portable_math.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -32,7 +33,7 @@ public:
         for (int i = 0; i < 3; ++i) {
             for (int k = 0; k < 3; ++k) n[k] += point[i] / semi_axes_[i] * axes_[i][k];
         }
-        return normalised({std::atan2(n[1], n[0]), std::atan2(n[2], std::hypot(n[0], n[1]))});
+        return normalised({portable::atan2(n[1], n[0]), portable::atan2(n[2], portable::hypot(n[0], n[1]))});
     }
 
     /// The region's area on the ellipsoid, by the midpoint rule.
@@ -47,7 +48,7 @@ public:
                 if (!region.contains(place)) continue;
                 const auto [x, y, z] = point_of(place);
                 const auto [a, b, c] = semi_axes_;
-                sum += std::abs(std::cos(place.delta)) * std::hypot(x * b * c / a, y * a * c / b, z * a * b / c);
+                sum += std::abs(portable::cos(place.delta)) * std::hypot(x * b * c / a, y * a * c / b, z * a * b / c);
             }
         }
         return sum * (high.alpha - low.alpha) * (high.delta - low.delta) / (samples * samples);

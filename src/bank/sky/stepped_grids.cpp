@@ -1,6 +1,7 @@
 // Flat and isotropic grids. Steps are added up, not multiplied, so that rounding picks the same points as in LALPulsar.
 #include "bank/sky/layers.hpp"
 #include "support/fail.hpp"
+#include "support/portable_math.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -45,13 +46,13 @@ void lay_isotropic_grid(const SkyGridSettings& settings, const SkyVisitor& visit
     constexpr int samples = 64;
     double mean_cosine = 0;
     for (int i = 0; i < samples; ++i) {
-        mean_cosine += std::abs(std::cos(std::lerp(low.delta, high.delta, (i + 0.5) / samples))) / samples;
+        mean_cosine += std::abs(portable::cos(std::lerp(low.delta, high.delta, (i + 0.5) / samples))) / samples;
     }
     require_few_enough((1 + mean_cosine * (high.alpha - low.alpha) / settings.alpha_step) *
                            (1 + (high.delta - low.delta) / settings.delta_step),
                        stepped_remedy);
     for (SkyPosition point = low; point.delta <= high.delta; point.delta += settings.delta_step) {
-        const double step = settings.alpha_step / std::abs(std::cos(point.delta));
+        const double step = settings.alpha_step / std::abs(portable::cos(point.delta));
         for (point.alpha = low.alpha; point.alpha <= high.alpha; point.alpha += step) {
             if (settings.region.contains(point)) visit(point);
         }

@@ -91,6 +91,7 @@ std::string describe_needs(const Problem& problem, const RunSettings& run) {
         text += fmt::format("  {:<15}{}\n", name, value);
     };
     for (const auto& [name, value] : plan.chunking().description()) row(name, value);
+    text += fmt::format("Plan fingerprint: {:016x}\n", problem.fingerprint());
     if (const std::optional<double> mismatch = plan.chunking().mean_mismatch(plan.observation()))
         text += fmt::format("Mean mismatch: about {:.2f} of a signal's 2F is lost.\n", *mismatch);
     text += fmt::format(
