@@ -135,6 +135,7 @@ CW_FORMULA CwSpan cw_span(CW_GLOBAL const CwSegment* segment, CwArrival arrival,
     span.b = arrival.b;
 
     // In integers, so that every back end takes the same bins.
+    arrival.time = (arrival.time - segment->centre) * segment->zoom;
     const CwInt64 frequency = cw_frequency(segment->reference, arrival);
     const CwInt64 lowest = frequency + segment->half_band + CW_MULTIPLY_HIGH(segment->half_band, arrival.rate) -
                            ((CwInt64)(segment->bins_used - 2) << (CW_BIN_BITS - 1));

@@ -67,7 +67,10 @@ typedef struct {
     CwTemplate reference;  ///< The signal whose phase is removed, at the lowest frequency needed
     CwInt64 half_band;     ///< From there to the middle of those needed
     CwInt64 centre;        ///< Of the SFTs' emission times, as in CwArrival
-    CwInt64 sample_rate;   ///< Samples in CwArrival's unit of time
+    /// The reference's time counts from the centre, in a unit so many times shorter. Spin-downs that fit a short
+    /// segment would overflow over the whole span.
+    CwInt64 zoom;
+    CwInt64 sample_rate;  ///< Samples in CwArrival's unit of time
     /// Fine point (i1, i2) finds its bin 0 at  shift[0] + i1 shift[1] + i2 shift[2]  in a cell's row, rounded down.
     CwInt64 shift[3];
     /// Noise weights vary with frequency, so the response is found at knots, one SFT bin apart from the reference on.

@@ -53,9 +53,6 @@ public:
 
 private:
     double time_unit() const { return time_unit_for(plan_.observation().span.seconds(), plan_.motion().delay); }
-    CwTemplate in_fixed_point(const Spins& spins) const {
-        return cwsearch::in_fixed_point(spins, time_unit(), plan_.observation().sft_seconds);
-    }
     CwSegment resampled_segment(const Tiling& tiling, std::size_t index, SegmentRows rows,
                                 std::vector<std::vector<CwSpectrum>>& spectra, int place) const;
 

@@ -118,8 +118,10 @@ CwSegment JobBuilder::resampled_segment(const Tiling& tiling, std::size_t index,
     const double sft_bins = (band + 2 * drift + sweep) * sft_seconds * (1 + plan_.motion().speed());
     const double samples_per_second = geometry.long_length * tiling.bin_width;
     segment.bins_used = std::min(static_cast<int>(sft_bins) + 2 * tiling.guard + 2, data_->bins_per_sft);
-    segment.reference = in_fixed_point(extrapolated(reference, -centre));
-    segment.half_band = in_fixed_point({band / 2}).frequency[0];
+    segment.zoom = std::max<CwInt64>(static_cast<CwInt64>(time_unit() / time_unit_for(2 * reach, sft_seconds)), 1);
+    const double own_unit = time_unit() / static_cast<double>(segment.zoom);
+    segment.reference = in_fixed_point(reference, own_unit, sft_seconds);
+    segment.half_band = in_fixed_point({band / 2}, own_unit, sft_seconds).frequency[0];
     segment.sample_rate = static_cast<CwInt64>(samples_per_second * time_unit() * (1 << CW_SAMPLE_BITS));
     segment.sft_samples = static_cast<float>(samples_per_second * sft_seconds);
 

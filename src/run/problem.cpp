@@ -13,7 +13,7 @@ namespace cwsearch {
 namespace {
 
 /// Raise it whenever a change gives a plan's chunks other templates or other numbers, so that no checkpoint mixes them.
-constexpr int arithmetic_version = 2;
+constexpr int arithmetic_version = 3;
 
 Grid with_sky(Grid grid, const SearchSettings& settings, const Observation& observation,
               const CancelCheck& check_cancel) {

@@ -1,5 +1,6 @@
 // Searches by ranges lose no more than was asked for, and their toplists are exact.
 #include "bank/sky/region.hpp"
+#include "data/simulate/timestamps.hpp"
 #include "engine/scene.hpp"
 
 #include <cmath>
@@ -87,6 +88,31 @@ TEST_CASE("a metric bank loses the mean mismatch that was asked for, and covers 
     const double error = ranges.mismatch / std::sqrt(inside);
     CHECK(mean <= ranges.mismatch + 0.03 + error);
     CHECK(mean >= ranges.mismatch / 3);
+}
+
+TEST_CASE("short segments over a year keep a signal's 2F, though their rows have huge spin-downs") {
+    const double seconds = GENERATE(3600, 5400);
+    Scene scene(case_frequency, 0, 0);
+    std::vector<TimeSpan> spans;
+    for (int month = 0; month < 12; ++month) {
+        const GpsTime first = Scene::start + month * 30 * 86400.0;
+        spans.push_back({first, first + seconds});
+        for (SimulatedDetector& detector : scene.simulation.detectors)
+            std::ranges::copy(regular_starts(first, seconds, 1800), std::back_inserter(detector.starts));
+    }
+    scene.simulation.injections = {scene.source(1e2 * Scene::noise)};
+    scene.write();
+    SearchSettings exact = scene.settings();
+    exact.segments = {.spans = spans};
+    exact.method.noise.assumed = {Scene::noise};
+    SearchSettings settings = exact;
+    settings.grid = {.reference_time = Scene::start,
+                     .spins = {Range{case_frequency - 0.005, 0.01}, Range{-1e-9}},
+                     .mean_mismatch = 0.6};
+    settings.sky = {};
+    settings.statistics = {.candidates = 1};
+    CHECK_THAT(search(settings).loudest().sum[0] / search(exact, {.backend = Backend::cpu}).loudest().sum[0],
+               WithinAbs(0.65, 0.35));
 }
 
 TEST_CASE("a metric bank over hundreds of segments gives the CPU's loudest template") {
