@@ -19,17 +19,23 @@ SKIPPED = 77
 FAULTY_DRIVER = "tests/libfaulty_driver.so"
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 START = 1368975618
-SKY_POINTS = {"band_100": 300, "short": 6}
+SKY_POINTS = {"band_100": 300, "short": 6, "ranges": 0}
+STEPS = """
+skyGridFile = sky.txt
+dFreq = 1e-5
+df1dot = 1e-9
+"""
+RANGES = """
+skyRegion = allsky
+mean-mismatch = 0.2
+"""
 SEARCH = """
 DataFiles1 = *.sft
 segmentList = segments.txt
-skyGridFile = sky.txt
 Freq = 100
 FreqBand = 0.05
-dFreq = 1e-5
 f1dot = -4e-9
 f1dotBand = 4e-9
-df1dot = 1e-9
 computeBSGL = true
 getMaxFperSeg = true
 SortToplist = 7
@@ -115,6 +121,11 @@ def suspend_and_resume(client: Client) -> None:
     assert last_own_line(client.stderr()).startswith("Summary: paused because BOINC asked")
     client.tell_task("resume")
     assert "Resuming from" in require_valid_result(client)
+
+
+def by_ranges(client: Client) -> None:
+    suspend_and_resume(client)
+    assert "of a metric bank" in client.report()
 
 
 def client_restart(client: Client) -> None:
@@ -218,6 +229,7 @@ SCENARIOS = {
         plain,
         suspend_in_memory,
         suspend_and_resume,
+        by_ranges,
         client_restart,
         lost_client,
         killed_task,
@@ -236,7 +248,7 @@ def prepare_workunit(build: Path, inputs: Path, application: list[str | Path]) -
     run(build / "cwsearch", "simulate", *noise.split(), "--outSFTdir=.", folder=inputs)
     for file in list(inputs.iterdir()):
         file.rename(inputs / f"{file.name[0]}1.sft")
-    (inputs / "search.cfg").write_text(SEARCH)
+    (inputs / "search.cfg").write_text(SEARCH + (RANGES if inputs.name == "ranges" else STEPS))
     (inputs / "segments.txt").write_text("".join(f"{START + 43200 * n} {START + 43200 * (n + 1)}\n" for n in range(4)))
     (inputs / "sky.txt").write_text("".join(f"{1 + 0.001 * n:.3f} 0.5\n" for n in range(SKY_POINTS[inputs.name])))
     # Outside a slot it is plain cwsearch.
@@ -267,7 +279,7 @@ def gather_application(build: Path, root: Path) -> None:
 
 def run_scenario(root: Path, name: str, kind: type[Client] = Client) -> None:
     run("ip", "link", "set", "lo", "up")
-    workunit = "short" if name.endswith("_gpu") else "band_100"
+    workunit = {"absent_gpu": "short", "assigned_gpu": "short", "by_ranges": "ranges"}.get(name, "band_100")
     client = kind(root / name, root / "application", root / "cwsearch_workunits" / workunit)
     try:
         SCENARIOS[name](client)

@@ -13,7 +13,14 @@ import client_test  # noqa: E402
 from client import TEMPLATES, Client, text_of  # noqa: E402
 from client_test import run  # noqa: E402
 
-SCENARIOS = sys.argv[3:] or ["suspend_in_memory", "suspend_and_resume", "client_restart", "abort", "assigned_gpu"]
+SCENARIOS = sys.argv[3:] or [
+    "suspend_in_memory",
+    "suspend_and_resume",
+    "by_ranges",
+    "client_restart",
+    "abort",
+    "assigned_gpu",
+]
 # The client's process number means nothing under Wine. Without it, the application listens for heartbeats.
 LAUNCHER = """#!/bin/sh
 sed -i -e '/<client_pid>/d' -e 's|<shm_key>.*|<comm_obj_name>bridge</comm_obj_name>|' init_data.xml
