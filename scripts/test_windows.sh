@@ -10,7 +10,7 @@ scripts/packages.sh wine
 source tests/windows/wine.sh
 
 suites=(platform threads)
-[[ ${1-} != full ]] || suites+=(text timing sky toplist plan engine)
+[[ ${1-} != full ]] || suites+=(text timing sky toplist sft plan engine)
 cmake "$windows" -DCWSEARCH_TESTS=ON --log-level=WARNING
 cmake --build "$windows" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${suites[@]/#/test_}"
 for suite in "${suites[@]}"; do timeout 900 wine "$windows/tests/test_$suite.exe"; done

@@ -1,7 +1,7 @@
 # Modules, lowest first. Each uses only those above it in this list.
 cwsearch_module(support LIBRARIES PkgConfig::isal)
 # These two are one layer, and use each other.
-cwsearch_module(platform USES support LIBRARIES ${CMAKE_DL_LIBS})
+cwsearch_module(platform USES support LIBRARIES ${CMAKE_DL_LIBS} $<$<PLATFORM_ID:Windows>:ntdll>)
 file(GLOB system_sources CONFIGURE_DEPENDS platform/${CWSEARCH_SYSTEM}/*.cpp)
 target_sources(cwsearch_platform PRIVATE ${system_sources})
 target_link_libraries(cwsearch_support PUBLIC cwsearch_platform)

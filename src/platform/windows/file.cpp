@@ -6,6 +6,7 @@
 #include "platform/windows/system_call.hpp"
 
 #include <fmt/format.h>
+#include <winternl.h>
 
 #include <algorithm>
 #include <optional>
@@ -135,16 +136,20 @@ std::uint64_t File::seekable_bytes() const {
     return stamp().bytes;
 }
 
+/// A stamp follows each read of an SFT. It leaves out the volume, for which Wine is very slow.
 FileStamp File::stamp() const {
     if (::GetFileType(handle_of(*this)) != FILE_TYPE_DISK) return {};
-    BY_HANDLE_FILE_INFORMATION file{};
+    FILE_INTERNAL_INFORMATION number{};  // It stays 0 on a file system that has none.
+    IO_STATUS_BLOCK ignored{};
+    ::NtQueryInformationFile(handle_of(*this), &ignored, &number, sizeof number, FileInternalInformation);
+    FILE_STANDARD_INFO size{};
     FILE_BASIC_INFO times{};
-    require(::GetFileInformationByHandle(handle_of(*this), &file));
+    require(::GetFileInformationByHandleEx(handle_of(*this), FileStandardInfo, &size, sizeof size));
     require(::GetFileInformationByHandleEx(handle_of(*this), FileBasicInfo, &times, sizeof times));
     constexpr std::int64_t ticks = 10'000'000;  // In a second
     const std::int64_t written = times.LastWriteTime.QuadPart, changed = times.ChangeTime.QuadPart;
-    return {{file.dwVolumeSerialNumber, joined(file.nFileIndexHigh, file.nFileIndexLow)},
-            joined(file.nFileSizeHigh, file.nFileSizeLow),
+    return {{.number = static_cast<std::uint64_t>(number.IndexNumber.QuadPart)},
+            static_cast<std::uint64_t>(size.EndOfFile.QuadPart),
             {written / ticks, written % ticks * 100, changed / ticks, changed % ticks * 100}};
 }
 

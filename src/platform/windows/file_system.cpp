@@ -61,8 +61,10 @@ FileFacts file_facts(const std::filesystem::path& path, std::error_code& error) 
     if (names_open_file(path)) return {{0, hash_value(path)}};
     try {
         const File file = owned(open_shared(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS));
-        const bool is_folder = (::GetFileAttributesW(path.c_str()) & FILE_ATTRIBUTE_DIRECTORY) != 0;
-        return {file.stamp().identity, !is_folder, is_folder};
+        BY_HANDLE_FILE_INFORMATION facts{};
+        require(::GetFileInformationByHandle(handle_of(file), &facts));
+        const bool is_folder = (facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0;
+        return {{facts.dwVolumeSerialNumber, joined(facts.nFileIndexHigh, facts.nFileIndexLow)}, !is_folder, is_folder};
     } catch (const std::system_error& failure) {
         error = failure.code();
         return {};
