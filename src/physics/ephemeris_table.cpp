@@ -74,7 +74,11 @@ void require_body(const TableScanner& scanner, const Vector3& position, Body bod
 
 std::string read_plain_or_gzipped(const std::filesystem::path& path, const std::string& name) {
     const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.string().c_str(), "rb"), gzclose);
-    if (!file) fail(ExitCode::input, "cannot read {}: {}; {}", name, std::strerror(errno), table_remedy);
+    if (std::error_code ignored; !file) {
+        const int error = errno;
+        fail(ExitCode::input, "cannot read {}: {}; {}", name,
+             std::strerror(is_directory(path, ignored) ? EISDIR : error), table_remedy);
+    }
     constexpr unsigned block = 1 << 20;
     std::string text;
     for (int count = block; count == block;) {

@@ -41,7 +41,8 @@ private:
 
 }  // namespace
 
-TEST_CASE_METHOD(SlurmCampaign, "A campaign that is larger than the queue is shared among the tasks that fit") {
+TEST_CASE_METHOD(SlurmCampaign, "A campaign that is larger than the queue is shared among the tasks that fit",
+                 "[linux]") {
     run(search + Words{"-o", "whole"});
     split_search({"-o", "merged"});
     REQUIRE_THAT(shell("./submit.sh -p long").output, Mentions("Submitted 3 tasks for "));
@@ -79,7 +80,7 @@ TEST_CASE_METHOD(SlurmCampaign, "A GPU job on a node without a card goes back in
     CHECK_THAT(folder.read("scontrol.log"), Mentions("update JobId=9_0 ExcNodeList=old,a,b,c,d,e\n"));
 }
 
-TEST_CASE_METHOD(SmallSearch, "split copies a pipe for the jobs, or refuses it") {
+TEST_CASE_METHOD(SmallSearch, "split copies a pipe for the jobs, or refuses it", "[linux]") {
     REQUIRE(::mkfifo("named", 0600) == 0);
     const auto split_with = [&](const std::string& system, const std::string& file) {
         const Words command =

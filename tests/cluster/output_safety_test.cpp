@@ -103,7 +103,7 @@ TEST_CASE_METHOD(QuickSearch, "One process may read a file in one command and re
     CHECK(read_result("sky").values == read_result("out").values);
 }
 
-TEST_CASE_METHOD(QuickSearch, "An output that names an open descriptor is written through it", "[outputs]") {
+TEST_CASE_METHOD(QuickSearch, "An output that names an open descriptor is written through it", "[outputs][linux]") {
     fs::create_symlink("/dev/stdout", "link");
     const auto shell = [&](const std::string& script) {
         return Process(Words{"sh", "-c", script, "sh"} + cwsearch_command(coherent + Words{"--FreqBand=0"}), ".")

@@ -218,7 +218,7 @@ Words elements(const std::string& xml, const std::string& tag) {
 
 }  // namespace
 
-TEST_CASE_METHOD(SmallSearch, "A campaign's jobs give the whole search, whatever its paths hold") {
+TEST_CASE_METHOD(SmallSearch, "A campaign's jobs give the whole search, whatever its paths hold", "[linux]") {
     const std::string campaign = "the \"camp\" of Ann's $HOME; [1]";
     const std::string result = "it's a `result`";
     folder.write("Ann's sky.txt", "1 0.2\n2 -0.3\n");

@@ -67,11 +67,11 @@ void Scene::write() { write_simulation(simulation); }
 void Scene::write_with_line(float amplitude) {
     const std::filesystem::path file = write_simulation(simulation).front();
     const SftCatalog clean(std::span(&file, 1));
-    SftCatalog::Reader reader(clean);
     std::string bytes;
     std::vector<std::complex<float>> bins(simulation.bins.size());
     for (std::size_t entry = 0; entry < clean.entries().size(); ++entry) {
-        reader.read(entry, simulation.bins.first, bins);
+        // Windows replaces no file that a reader still holds.
+        SftCatalog::Reader(clean).read(entry, simulation.bins.first, bins);
         bins[std::llround(frequency_ * simulation.sft_seconds) - simulation.bins.first] +=
             amplitude * static_cast<float>(noise * std::sqrt(simulation.sft_seconds / 2));
         bytes += encode_sft({.detector = Detector::H1,

@@ -69,7 +69,8 @@ TEST_CASE("a follow-up on a GPU finds the CPU's signal") {
     for (const std::string fault : {"high", "low", "nan", "zeros", "segfault"}) {
         CAPTURE(fault);
         CHECK_THAT(follow_up.succeed(on_opencl, fault_at(fault, "cw_chords", 2)),
-                   Mentions(fault == "segfault" ? "crashed" : "wrong results") && Mentions("Giving up this device"));
+                   Mentions(fault == "segfault" ? driver_crashed() : "wrong results") &&
+                       Mentions("Giving up this device"));
         CHECK_THAT(two_f(), WithinRel(expected, 1e-3));
     }
     CHECK_THAT(follow_up.succeed(on_opencl + Words{"--memory-budget=1MiB"}), Mentions("needs 16 MiB"));

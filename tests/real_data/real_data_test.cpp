@@ -122,7 +122,7 @@ TEST_CASE("SFTs of 60 s to 7200 s, with nanoseconds in their times, give the ref
         CHECK_THAT(data.refusal(ExitCode::input, "coherent --Freq=170" + at_source), Mentions("too long"));
 }
 
-TEST_CASE("thousands of files are searched with 256 open at most") {
+TEST_CASE("thousands of files are searched with 256 open at most", "[linux]") {
     Data merged, single;
     const std::string options = "--Tsft=450 --fmin=99.7 --Band=0.6 ";
     merged.simulate(options, std::int64_t{1100} * 450);

@@ -35,7 +35,7 @@ std::string sample_with(const std::string& name, std::string_view old_text, std:
 
 }  // namespace
 
-TEST_CASE("an SFT that claims 2e9 bins or bytes of comment is refused") {
+TEST_CASE("an SFT that claims 2e9 bins or bytes of comment is refused", "[linux]") {
     const ScratchFolder folder;
     for (const std::size_t field : {28, 44}) {
         const std::string sft = read_file(stored("sft/whole.sft"), "sample").replace(field, 4, "\xf8\xff\xff\x7f");
@@ -43,7 +43,7 @@ TEST_CASE("an SFT that claims 2e9 bins or bytes of comment is refused") {
     }
 }
 
-TEST_CASE("an ephemeris that claims 1e9 entries is refused") {
+TEST_CASE("an ephemeris that claims 1e9 entries is refused", "[linux]") {
     const ScratchFolder folder;
     const auto table = folder.write("earth", sample_with("timing/earth.dat", "7200.0\t12", "7200.0\t1000000000"));
     CHECK_THAT(
@@ -51,7 +51,7 @@ TEST_CASE("an ephemeris that claims 1e9 entries is refused") {
         Mentions("cannot hold"));
 }
 
-TEST_CASE("a result that claims 1e15 rows, or is past the limit, is refused") {
+TEST_CASE("a result that claims 1e15 rows, or is past the limit, is refused", "[linux]") {
     const ScratchFolder folder;
     const auto result = folder.write("r", sample_with("results/format1.dat", "rows: 4", "rows: 1000000000000000"));
     CHECK_THAT(refusal_under_cap({"inspect", result}), Mentions("it has 4 rows"));
@@ -60,7 +60,7 @@ TEST_CASE("a result that claims 1e15 rows, or is past the limit, is refused") {
     CHECK_THAT(refusal_under_cap({"report", "/dev/zero", "-o", folder / "page"}), Mentions("not plain text"));
 }
 
-TEST_CASE("a checkpoint that claims 1e9 items, with a valid checksum, is refused") {
+TEST_CASE("a checkpoint that claims 1e9 items, with a valid checksum, is refused", "[linux]") {
     // An empty snapshot is its frame of 20 bytes, three words for its fingerprint and chunks, and then only counts.
     const int counts = int(encode(Snapshot{}).size() - 20) / 8 - 3;
     const auto checkpoint_with_huge = [&](int huge) {

@@ -155,7 +155,7 @@ TEST_CASE("a notable candidate does not hide behind a quieter one that ranks hig
     CHECK(findings.notable_clusters().first == 1);
 }
 
-TEST_CASE("report writes a page and a table of clusters") {
+TEST_CASE("report writes a page and a table of clusters", "[linux]") {
     const ScratchFolder folder;
     // At the ecliptic's pole there is no Doppler shift. The second candidate spins down through the line.
     folder.write("<i>.dat", result_with("100 4.7124 1.1617 0 50 26 27\n100.505 4.7124 1.1617 -1e-9 40 20 21\n"

@@ -2,7 +2,9 @@
 #include "support/testing.hpp"
 #include "support/text.hpp"
 
+#ifndef _WIN32
 #include <sys/resource.h>
+#endif
 
 #include <algorithm>
 #include <cstring>
@@ -57,13 +59,13 @@ std::string converted(std::string block, double version, bool swap) {
 
 std::string refusal_of(const std::string& bytes, const CatalogOptions& options = {}) {
     const ScratchFolder folder;
-    return error_message(ExitCode::input, [&] { SftCatalog(folder.write("bad.sft", bytes), options); });
+    return error_message(ExitCode::input, [&] { SftCatalog(folder.write("bad.sft", bytes).string(), options); });
 }
 
 }  // namespace
 
 TEST_CASE("LALPulsar's SFTs are read, whole or in overlapping pieces") {
-    const SftCatalog whole(stored("sft/whole.sft"));
+    const SftCatalog whole(stored("sft/whole.sft").string());
     REQUIRE(whole.entries().size() == 2);
     CHECK(whole.sft_seconds() == 60);
     const SftEntry& second = whole.entries()[1];
@@ -77,7 +79,7 @@ TEST_CASE("LALPulsar's SFTs are read, whole or in overlapping pieces") {
         CHECK_THAT(bins[row].real(), WithinRel(listed.real(row, 1), 1e-5));
         CHECK_THAT(bins[row].imag(), WithinRel(listed.real(row, 2), 1e-5));
     }
-    const SftCatalog cut(stored("sft/piece*.sft"));
+    const SftCatalog cut(stored("sft/piece*.sft").string());
     REQUIRE(cut.entries().size() == 2);
     CHECK(cut.entries()[1].pieces.size() > 1);
     CHECK(read_bins(cut, 1, {6000, 6048}) == bins);
@@ -87,7 +89,7 @@ TEST_CASE("both versions are read in both byte orders") {
     const double version = GENERATE(2, 3);
     const bool swap = GENERATE(false, true);
     const ScratchFolder folder;
-    const SftCatalog catalog(folder.write("a.sft", converted(numbered_sft(7), version, swap)));
+    const SftCatalog catalog(folder.write("a.sft", converted(numbered_sft(7), version, swap)).string());
     CHECK(catalog.entries()[0].start == GpsTime::from_seconds(7));
     CHECK(to_string(catalog.entries()[0].window) == (version == 2 ? "unknown" : "hann"));
     CHECK(read_bins(catalog, 0, {103, 120}) == numbered_bins(7, {103, 120}));
@@ -97,7 +99,7 @@ TEST_CASE("entries are ordered by time and detector, and limited in time") {
     const ScratchFolder folder;
     folder.write("a.sft", numbered_sft(1, {0, 4}, 60, Detector::L1) + numbered_sft(2, {0, 4}, 60, Detector::L1));
     folder.write("b.sft", numbered_sft(3, {0, 4}, 60) + numbered_sft(2, {0, 4}, 60));
-    const SftCatalog catalog(folder / "*.sft", {GpsTime::from_seconds(2), GpsTime::from_seconds(3)});
+    const SftCatalog catalog((folder / "*.sft").string(), {GpsTime::from_seconds(2), GpsTime::from_seconds(3)});
     REQUIRE(catalog.entries().size() == 2);
     CHECK_THAT(catalog.describe(0), Mentions("H1 SFT at GPS 2") && Mentions("b.sft"));
     CHECK_THAT(catalog.describe(1), Mentions("L1 SFT at GPS 2") && Mentions("a.sft"));
@@ -114,7 +116,7 @@ TEST_CASE("random cuts in frequency give back the whole, and a hole is named") {
             folder.write(std::to_string(random()), numbered_sft(5, range));
         }
         folder.write("apart", numbered_sft(5, {210, 220}));
-        const SftCatalog catalog(folder / "*");
+        const SftCatalog catalog((folder / "*").string());
         const BinRange wanted{100 + std::int64_t(random() % 50), 200 - std::int64_t(random() % 50)};
         CHECK(read_bins(catalog, 0, wanted) == numbered_bins(5, wanted));
         CHECK(catalog.entries()[0].run_around(202) == BinRange{100, 200});
@@ -125,8 +127,10 @@ TEST_CASE("random cuts in frequency give back the whole, and a hole is named") {
 
 TEST_CASE("lists take blanks, URLs and repeats") {
     const ScratchFolder folder;
-    const std::string odd = folder.write("100%[x].sft", numbered_sft(1));
-    const std::string blank = folder.write("a b.sft", numbered_sft(2));
+    const std::string odd = folder.write("100%[x].sft", numbered_sft(1)).string();
+    std::string blank = folder.write("a b.sft", numbered_sft(2)).generic_string();
+    // In a URL, a slash precedes a drive's letter.
+    if (!blank.starts_with('/')) blank.insert(0, 1, '/');
     folder.write("list",
                  "# SFTs\r\n" + odd + " # first\r\nfile://localhost" + blank + "\r\n\"file://" + blank + "\"\r\n");
     CatalogOptions options;
@@ -135,8 +139,9 @@ TEST_CASE("lists take blanks, URLs and repeats") {
     CHECK(catalog.files().size() == 2);
     CHECK(catalog.entries().size() == 2);
     CHECK_THAT(error_message(ExitCode::input, [&] { SftCatalog("a b.sft;absent", options); }), Mentions("resolved to"));
-    CHECK_THAT(error_message(ExitCode::input, [&] { SftCatalog(folder / "z*"); }), Mentions("no SFT file matches"));
-    CHECK_THAT(error_message(ExitCode::input, [&] { SftCatalog{folder.path()}; }), Mentions("is a folder"));
+    CHECK_THAT(error_message(ExitCode::input, [&] { SftCatalog((folder / "z*").string()); }),
+               Mentions("no SFT file matches"));
+    CHECK_THAT(error_message(ExitCode::input, [&] { SftCatalog{folder.path().string()}; }), Mentions("is a folder"));
 }
 
 TEST_CASE("every truncation and every changed byte is refused") {
@@ -160,8 +165,11 @@ TEST_CASE("bad data sets are refused by cause") {
     Bins bins = numbered_bins(1, {110, 130});
     bins[0] = 0;
     bins[16] = {0, std::numeric_limits<float>::quiet_NaN()};
-    const SftCatalog catalog(folder.write(
-        "a.sft", numbered_sft(1) + encode_sft({Detector::H1, GpsTime::from_seconds(1), 1800, {110, 130}}, "", bins)));
+    const SftCatalog catalog(
+        folder
+            .write("a.sft",
+                   numbered_sft(1) + encode_sft({Detector::H1, GpsTime::from_seconds(1), 1800, {110, 130}}, "", bins))
+            .string());
     CHECK_THAT(error_message(ExitCode::input, [&] { read_bins(catalog, 0, {100, 120}); }), Mentions("other values"));
     CHECK_THAT(error_message(ExitCode::input,
                              [&] {
@@ -173,13 +181,14 @@ TEST_CASE("bad data sets are refused by cause") {
 TEST_CASE("without the CRC, damage outside the wanted bins is not read") {
     const ScratchFolder folder;
     std::string bytes = numbered_sft(1, {0, 50000});
-    CHECK(SftCatalog(folder.write("good.sft", bytes)).entries().size() == 1);
+    CHECK(SftCatalog(folder.write("good.sft", bytes).string()).entries().size() == 1);
     bytes.back() ^= 1;
     CHECK_THAT(refusal_of(bytes), Mentions("CRC-64"));
-    const SftCatalog catalog(folder.write("a.sft", bytes), {.verify_crc = false});
+    const SftCatalog catalog(folder.write("a.sft", bytes).string(), {.verify_crc = false});
     CHECK(read_bins(catalog, 0, {5, 9}) == numbered_bins(1, {5, 9}));
 }
 
+#ifndef _WIN32
 TEST_CASE("many files are read under a low limit on open files") {
     const ScratchFolder folder;
     constexpr int count = 1000;
@@ -188,7 +197,7 @@ TEST_CASE("many files are read under a low limit on open files") {
     ::getrlimit(RLIMIT_NOFILE, &before);
     const rlimit low{256, before.rlim_max};
     REQUIRE(::setrlimit(RLIMIT_NOFILE, &low) == 0);
-    const SftCatalog catalog(folder / "*", {.threads = 300});
+    const SftCatalog catalog((folder / "*").string(), {.threads = 300});
     SftCatalog::Reader reader(catalog);
     Bins bins(20);
     for (int start = 0; start < count; ++start) {
@@ -197,3 +206,4 @@ TEST_CASE("many files are read under a low limit on open files") {
     }
     ::setrlimit(RLIMIT_NOFILE, &before);
 }
+#endif

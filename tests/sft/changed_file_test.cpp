@@ -66,9 +66,11 @@ TEST_CASE_METHOD(ListedFile, "an SFT file that changes after it was listed is re
 TEST_CASE_METHOD(ListedFile, "an SFT file that keeps its bytes is still read") {
     SECTION("touched") { last_write_time(path, std::filesystem::file_time_type::clock::now()); }
     SECTION("replaced by a copy") { write_file(path, level_sfts(1)); }
+#ifndef _WIN32  // It replaces no file that is open.
     SECTION("replaced while the old file is open") {
         CHECK(last_bin(reader) == 1);
         write_file(path, level_sfts(2));
     }
+#endif
     CHECK(last_bin(reader) == 1);
 }

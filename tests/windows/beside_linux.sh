@@ -43,6 +43,7 @@ echo Shards
 "${windows[@]}" merge -o merged-on-windows 'part.shard-*'
 cmp merged merged-on-windows
 agree merged
+"${windows[@]}" compare --check part.shard-0-of-2
 
 # interrupt NAME PROGRAM...: presses Ctrl-C once the search has a checkpoint.
 interrupt() {

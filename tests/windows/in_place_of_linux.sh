@@ -16,6 +16,6 @@ SCRIPT
 chmod +x "$CWSEARCH_TEST_PROGRAM"
 
 suites=("${@:3}")
-((${#suites[@]})) || suites=(faults)
+((${#suites[@]})) || suites=(search coherent simulate report follow_up limits real_data cluster faults)
 # The cases tagged [kept] start no cwsearch.
 for suite in "${suites[@]}"; do "$linux/tests/test_$suite" '~[linux]~[kept]~[.]'; done

@@ -22,6 +22,16 @@ std::vector<std::string> brace_alternatives(const std::string& pattern) {
     return patterns;
 }
 
+/// The URL of C:/data is file:///C:/data.
+std::string_view without_url_prefix(std::string_view name) {
+    for (const std::string_view prefix : {"file://localhost/", "file:///"}) {
+        if (!name.starts_with(prefix)) continue;
+        const bool has_drive = std::filesystem::path(name.substr(prefix.size())).has_root_name();
+        return name.substr(prefix.size() - (has_drive ? 0 : 1));
+    }
+    return name;
+}
+
 class FileFinder {
 public:
     FileFinder(std::string_view what, const FileResolver& resolve) : what_(what), resolve_(resolve) {}
@@ -31,12 +41,9 @@ public:
                                                       Semicolons::always, Comments::after_blank);
         if (lines.empty())
             fail(ExitCode::input, "the file list '{}' is empty. Put one name on each line.", list.string());
-        for (const TextLine& line : lines) {
-            std::string_view name = unquoted(line.text);
-            for (const std::string_view prefix : {"file://localhost/", "file:///"})
-                if (name.starts_with(prefix)) name.remove_prefix(prefix.size() - 1);
-            add_pattern(std::string(name), fmt::format(" (line {} of '{}')", line.number, list.string()));
-        }
+        for (const TextLine& line : lines)
+            add_pattern(std::string(without_url_prefix(unquoted(line.text))),
+                        fmt::format(" (line {} of '{}')", line.number, list.string()));
     }
 
     /// `origin` says in an error where the pattern was written.

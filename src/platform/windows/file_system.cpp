@@ -64,7 +64,9 @@ FileFacts file_facts(const std::filesystem::path& path, std::error_code& error) 
         BY_HANDLE_FILE_INFORMATION facts{};
         require(::GetFileInformationByHandle(handle_of(file), &facts));
         const bool is_folder = (facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0;
-        return {{facts.dwVolumeSerialNumber, joined(facts.nFileIndexHigh, facts.nFileIndexLow)}, !is_folder, is_folder};
+        // Some network drives number no files, which must not make them all one.
+        const std::uint64_t number = joined(facts.nFileIndexHigh, facts.nFileIndexLow);
+        return {{facts.dwVolumeSerialNumber, number != 0 ? number : hash_value(absolute(path))}, !is_folder, is_folder};
     } catch (const std::system_error& failure) {
         error = failure.code();
         return {};
