@@ -22,15 +22,14 @@ def measure(name: str, program: Path, folder: Path) -> bool:
     search = {"DataFiles1": "*.sft", "segmentList": "segments.txt", "refTime": reference_time}
     search |= {"mean-mismatch": set_up.mismatch, **range_options(set_up)}
     run_search(program, "search", search, folder, "cpu")
-    run([str(program), "upper-limits", "ours"], {"threads": 1, "precision": 0.01, "output": "limit"}, folder)
-    (limit,) = rows_of(folder / "limit")
-    asked = {"threshold": limit["threshold"], "threads": 1, "output": "predicted"}
-    run([str(program), "sensitivity"], search | asked, folder)
-    (predicted,) = rows_of(folder / "predicted")
-    error, by_expected = limit["h0"] / predicted["h0"] - 1, limit["h0"] / limit["predicted_h0"] - 1
-    print(
-        f"| {name} | {limit['threshold']:.2f} | {limit['depth']:.2f} | {error:+.1%} | {by_expected:+.1%} |", flush=True
-    )
+    loudest = max(row["<2F>"] for row in rows_of(folder / "ours"))
+    # This predicts for the result's own bank. With --threshold, `sensitivity` would lay that of another search.
+    asked = {"threshold": loudest, "threads": 1, "precision": 0.01, "output": "limit"}
+    run([str(program), "upper-limits", "ours"], asked, folder)
+    run([str(program), "sensitivity"], search | {"threads": 1, "output": "expected"}, folder)
+    (limit,), (expected,) = rows_of(folder / "limit"), rows_of(folder / "expected")
+    error, by_expected = limit["h0"] / limit["predicted_h0"] - 1, limit["h0"] / expected["h0"] - 1
+    print(f"| {name} | {loudest:.2f} | {limit['depth']:.2f} | {error:+.1%} | {by_expected:+.1%} |", flush=True)
     return abs(error) <= 0.05
 
 

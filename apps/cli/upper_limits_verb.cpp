@@ -97,18 +97,15 @@ ExitCode run_upper_limits(const Options& options, Host& host) {
         fail(ExitCode::usage, "name a result, as in: cwsearch upper-limits toplist.dat -o limits.dat");
     const UpperLimitSettings settings = read_limit_settings(options);
     std::optional<double> distance;
-    if (options.given("distance") && *(distance = options.real("distance")) <= 0)
-        options.reject("distance", "Give kiloparsecs above 0.");
+    if (options.given("distance")) distance = above_zero(options, "distance");
     RunSettings run{
         .threads = options.given("threads") ? static_cast<unsigned>(options.integer("threads", 1, most_threads)) : 0,
         .checkpoint_interval = options.real("checkpoint-interval")};
     if (options.given("shard")) {
-        const bool automatic = lower_case(trim(options.text("shard"))) == "auto";
-        const std::optional<Share> share =
-            automatic ? launch_from_environment().share : parse_share(options.text("shard"));
-        if (!share) options.reject("shard", "Give auto, or I/N with I from 0 to N - 1.");
-        run.share = *share;
-        if (automatic && run.threads == 0) run.threads = launch_from_environment().cores;
+        const std::optional<Share> share = read_share(options);
+        const Launch launch = share ? Launch{.share = *share} : launch_from_environment();
+        run.share = launch.share;
+        if (run.threads == 0) run.threads = launch.cores;
     }
     const std::string suffix = options.given("shard") ? shard_suffix(run.share) : "";
     std::vector<std::filesystem::path> outputs{host.resolve(options.text("output") + suffix)};

@@ -33,11 +33,14 @@ double spin_down_of(const StarAge& age, double frequency, double braking) {
 }  // namespace
 
 PhaseSamples phase_samples_of(const Observation& observation, GpsTime epoch) {
+    return phase_samples_of(observation, observation.states, epoch);
+}
+
+PhaseSamples phase_samples_of(const Observation& observation, std::span<const DetectorState> states, GpsTime epoch) {
     std::vector<std::span<const DetectorState>> segments;
     for (std::size_t segment = 0; segment < observation.segments.size(); ++segment)
-        segments.push_back(std::span(observation.states)
-                               .subspan(observation.first_sft(segment),
-                                        observation.first_sft(segment + 1) - observation.first_sft(segment)));
+        segments.push_back(states.subspan(observation.first_sft(segment),
+                                          observation.first_sft(segment + 1) - observation.first_sft(segment)));
     return {segments, observation.sft_seconds, epoch, std::clamp<std::size_t>(384 / segments.size(), 16, 128) * 2};
 }
 

@@ -13,6 +13,8 @@ inline constexpr std::size_t box_axes = 6;
 
 /// A few times from each segment, counted from `epoch`.
 PhaseSamples phase_samples_of(const Observation& observation, GpsTime epoch);
+/// With other states of its SFTs.
+PhaseSamples phase_samples_of(const Observation& observation, std::span<const DetectorState> states, GpsTime epoch);
 
 /// How one segment, or one group of them, sees a box of templates.
 struct GroupMetric {

@@ -136,13 +136,12 @@ NoisyTwoF TrialSignal::fitted_two_f(std::span<const std::complex<double>> noise)
         bb += nudge;
         const auto sfts = static_cast<double>(samples_.sfts_in(segment));
         const auto product = [&](const Filters& one, const Filters& other) {
-            return real(conj(one[0]) * (bb * other[0] - ab * other[1]) +
-                        conj(one[1]) * (aa * other[1] - ab * other[0])) /
+            return (conj(one[0]) * (bb * other[0] - ab * other[1]) + conj(one[1]) * (aa * other[1] - ab * other[0])) /
                    (aa * bb - ab * ab);
         };
-        sum.noise += product(of_noise, of_noise);
+        sum.noise += real(product(of_noise, of_noise));
         sum.cross += 2 * std::sqrt(sfts) * product(of_signal, of_noise);
-        sum.kept += sfts * product(of_signal, of_signal);
+        sum.kept += sfts * real(product(of_signal, of_signal));
         whole += sfts * power;
     }
     return {sum.noise, sum.cross / std::sqrt(whole), sum.kept / whole};

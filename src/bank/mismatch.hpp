@@ -20,9 +20,12 @@ struct SummedTemplate {
     std::vector<Spins> spins;
 };
 
-/// A template's summed 2F is  noise + cross rho + kept rho^2,  for a signal with the signal-to-noise ratio rho.
+/// A template's summed 2F is  noise + Re(cross exp(i phi)) rho + kept rho^2,  for a signal with the
+/// signal-to-noise ratio rho and the phase phi.
 struct NoisyTwoF {
-    double noise = 0, cross = 0, kept = 0;
+    double noise = 0;
+    std::complex<double> cross;
+    double kept = 0;
 };
 
 /// One signal, against which templates are held. All spins hold at the samples' epoch.

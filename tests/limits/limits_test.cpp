@@ -1,5 +1,6 @@
 // Predictions against published figures, and the short cut of upper limits against whole searches.
 #include "analysis/limits/limit_tables.hpp"
+#include "analysis/limits/prediction.hpp"
 #include "cwsearch/context.hpp"
 #include "support/program.hpp"
 
@@ -36,6 +37,24 @@ SearchSettings small_directed(const Simulation& data) {
     search.grid.spins[1] = {-2e-9, 2e-9};
     search.grid.mean_mismatch = 0.2;
     search.statistics.candidates = 3;
+    return search;
+}
+
+/// In so short a segment, what a template keeps of a signal depends much on its orientation.
+SearchSettings short_segments_over_a_year() {
+    Simulation data = two_detectors(10800);
+    data.bins = covering_bins(19.8, 0.5, 1800);
+    SearchSettings search;
+    for (SimulatedDetector& detector : data.detectors) detector.starts.clear();
+    for (int segment = 0; segment < 5; ++segment) {
+        const GpsTime start = run_start + segment * 75 * 86400.0;
+        search.segments.spans.push_back({start, start + 10800.0});
+        for (SimulatedDetector& detector : data.detectors)
+            std::ranges::copy(regular_starts(start, 10800, 1800), std::back_inserter(detector.starts));
+    }
+    search.sfts = simulate(data);
+    search.grid.spins[0] = {20, 0.1};
+    search.grid.mean_mismatch = 0.5;
     return search;
 }
 
@@ -131,6 +150,41 @@ TEST_CASE("the predicted depth is that of signals in Gaussian noise, in a fine b
     const UpperLimit limit =
         upper_limits(search, Context(one_core).search(search)[0], {.threshold = 11, .precision = 0.01})[0];
     CHECK_THAT(limit.h0 / sensitivity(search, {.threshold = 11})[0].h0, WithinRel(1, 0.05));
+}
+
+TEST_CASE("the predicted depth is that of signals all over the sky, in short segments") {
+    const SearchSettings search = short_segments_over_a_year();
+    const UpperLimit limit =
+        upper_limits(search, Context(one_core).search(search)[0], {.threshold = 12, .precision = 0.007})[0];
+    CHECK(limit.predicted_h0 == sensitivity(search, {.threshold = 12})[0].h0);
+    CHECK_THAT(limit.h0 / limit.predicted_h0, WithinRel(1, 0.03));
+}
+
+TEST_CASE("the phase model gives the share of each signal that its best template keeps") {
+    SearchSettings search = short_segments_over_a_year();
+    search.method.noise.assumed = {1e-23, 2e-23};
+    // The noise adds nothing to so loud a signal.
+    const UpperLimit limit = upper_limits(search, Context(one_core).search(search)[0],
+                                          {.threshold = 1e6, .precision = 0.5, .keep_signals = true}, one_core)[0];
+    Resources resources(0);
+    HostPoll poll(silent_host(), 1);
+    Predictor predictor(search, resources, 1, silent_host(), poll);
+    const Population& population = predictor.population();
+    // This weighs the detectors.
+    predictor.of(population.frequencies(), {});
+    for (const AddedSignal& signal : std::span(limit.signals).first(20)) {
+        const Injection source = injection_of(signal, limit.time, signal.h0);
+        const double kept = population.near(signal, Reach::wide)[0].kept * population.kept_by_method(20);
+        CHECK_THAT(limit.threshold / predict_two_f(search, {&source, 1})[0].two_f, WithinAbs(kept, 0.015));
+    }
+}
+
+TEST_CASE("a threshold that noise passes near most signals has no depth") {
+    const SearchSettings search = small_directed(two_detectors(4 * 86400));
+    // Noise passes the first in most templates, and the second in one of a signal's many neighbours.
+    for (const double threshold : {2.0, 4.2})
+        CHECK_THAT(error_message(ExitCode::usage, [&] { sensitivity(search, {.threshold = threshold}); }),
+                   Mentions("noise alone"));
 }
 
 TEST_CASE("limits reach their precision, whatever the threads and interruptions") {

@@ -148,7 +148,7 @@ private:
         Setup setup{.segments = predictor.problem().plan().observation().segments,
                     .mean_mismatch = mismatch,
                     .seconds = cost_of(length, mismatch),
-                    .depth = predictor.of(predictor.population().frequencies(), settings_).depth};
+                    .depth = above_noise(predictor.of(predictor.population().frequencies(), settings_)).depth};
         // A span takes every SFT that starts in it.
         for (std::size_t next = 1; next < setup.segments.size(); ++next)
             setup.segments[next - 1].end = std::min(setup.segments[next - 1].end, setup.segments[next].start);

@@ -3,6 +3,7 @@
 #include "analysis/limits/signal_response.hpp"
 #include "backend/cpu/direct_loops.hpp"
 #include "data/noise/gain_bias.hpp"
+#include "formats/results/noise_header.hpp"
 #include "kernels/dirichlet.h"
 #include "plan/direct_job.hpp"
 
@@ -62,9 +63,8 @@ class Trial {
 public:
     Trial(const Plan& plan, const Population& population, const SftData& data, const AddedSignal& signal)
         : plan_(plan), observation_(plan.observation()), data_(data),
-          median_bins_(plan.settings().noise.assumed.empty() ? plan.settings().noise.median_bins : 0),
-          channels_(1 + observation_.detectors.size()), source_(job_of({&signal.point, 1})),
-          wave_(signal.cosi, signal.psi) {
+          median_bins_(median_bins_in(plan.settings().noise)), channels_(1 + observation_.detectors.size()),
+          source_(job_of({&signal.point, 1})), wave_(signal.cosi, signal.psi) {
         const long double to_middle = observation_.span.middle() - plan.bank().time;
         const auto cycles = static_cast<double>(std::fmod(cycles_in(signal.point.spins, to_middle), 1.0L));
         // The gains of an estimated noise level leave out a bias, which the whitened bins have.

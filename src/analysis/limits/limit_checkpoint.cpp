@@ -10,6 +10,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace cwsearch {
 
@@ -24,10 +25,7 @@ LimitCheckpoint::LimitCheckpoint(const RunSettings& run, Host& host)
     if (path_.empty()) return;
     require_writable(path_);
     if (std::error_code ignored; !is_regular_file(path_, ignored)) return;
-    if (decode(read_own_file(path_, "checkpoint"))) {
-        host.log(fmt::format("Resuming from '{}'.", path_.string()));
-        return;
-    }
+    if (decode(read_own_file(path_, "checkpoint"))) return;
     amplitudes_.clear();
     host.log(fmt::format("Set '{}' aside as '{}', because it is not a whole checkpoint of upper limits.",
                          path_.string(), set_aside(path_, path_.string() + ".damaged").string()));
@@ -45,6 +43,12 @@ bool LimitCheckpoint::decode(std::string_view bytes) {
             amplitudes_[rest[0]].push_back(std::bit_cast<double>(word));
     }
     return true;
+}
+
+std::vector<double>& LimitCheckpoint::amplitudes(std::uint64_t band) {
+    if (amplitudes_.contains(band) && !std::exchange(has_resumed_, true))
+        host_.log(fmt::format("Resuming from '{}'.", path_.string()));
+    return amplitudes_[band];
 }
 
 void LimitCheckpoint::save() {

@@ -15,7 +15,7 @@ public:
     LimitCheckpoint(const RunSettings& run, Host& host);
 
     /// Of the band with this fingerprint. Those that are not numbers are still to be found.
-    std::vector<double>& amplitudes(std::uint64_t band) { return amplitudes_[band]; }
+    std::vector<double>& amplitudes(std::uint64_t band);
     void save_if_due();
     void save();
 
@@ -26,6 +26,7 @@ private:
     double interval_;
     Host& host_;
     Stopwatch since_save_;
+    bool has_resumed_ = false;
     std::map<std::uint64_t, std::vector<double>> amplitudes_;
 };
 

@@ -121,6 +121,18 @@ AddedSignal Population::draw(FrequencyRange band, std::uint64_t seed, std::uint6
     return signal;
 }
 
+// In whitened data, an SFT's weight is a factor on its antenna patterns.
+void Population::weigh(std::span<const double> weights) {
+    const double greatest = std::ranges::max(weights);
+    std::vector<DetectorState> states = plan_.observation().states;
+    for (std::size_t sft = 0; sft < states.size() && greatest > 0; ++sft) {
+        const auto factor = static_cast<float>(std::sqrt(weights[sft] / greatest));
+        for (float& element : states[sft].response) element *= factor;
+        states[sft].polar_response *= factor;
+    }
+    weighted_samples_ = phase_samples_of(plan_.observation(), states, model().samples().epoch());
+}
+
 BankProbe Population::probe_around(const Template& signal) const {
     return lattice_ != nullptr ? BankProbe(*lattice_, signal) : BankProbe(*grid_neighbours_, signal);
 }
@@ -153,9 +165,10 @@ double Population::kept_by_bank(const AddedSignal& signal) const {
 }
 
 TrialSignal Population::trial_of(const AddedSignal& signal) const {
-    // It draws the inclination, whose sign is opposite in its phase convention, and then the polarisation angle.
-    std::array draws{(1 - signal.cosi) / 2, 0.5 - signal.psi / std::numbers::pi};
-    return {model().samples(), sampled_segments_, signal.point, [&] { return std::exchange(draws[0], draws[1]); }};
+    // It draws the inclination and then the polarisation angle. Both have the opposite sign in its convention.
+    std::array draws{(1 - signal.cosi) / 2, 0.5 + signal.psi / std::numbers::pi};
+    return {weighted_samples_ ? *weighted_samples_ : model().samples(), sampled_segments_, signal.point,
+            [&] { return std::exchange(draws[0], draws[1]); }};
 }
 
 // The wide search spreads from the nearest places, always from the one whose templates keep the most.

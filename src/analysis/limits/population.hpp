@@ -17,7 +17,7 @@ struct NearTemplate {
 /// The templates on each side of a signal, or also those beyond them, which noise may lift above them.
 enum class Reach : std::uint8_t { nearest, wide };
 
-/// All spins hold at the bank's time. Any thread may use it.
+/// All spins hold at the bank's time. Any thread may use its const members.
 class Population {
 public:
     /// It refers to both. Fails for a list of templates, and for a grid that does not cover its sky region.
@@ -28,6 +28,9 @@ public:
     std::vector<FrequencyRange> bands(double width) const;
     /// Even in the ranges and in the sky region, with any orientation. It depends on the arguments alone.
     AddedSignal draw(FrequencyRange band, std::uint64_t seed, std::uint64_t number) const;
+    /// Gives each SFT a weight in the shares that templates keep, as 1 / S. They are equal until then.
+    void weigh(std::span<const double> weights);
+    bool is_weighted() const { return weighted_samples_.has_value(); }
     /// The templates that may be the loudest for a signal, the best first.
     std::vector<NearTemplate> near(const AddedSignal& signal, Reach reach) const;
     /// The 2F of those within a wide reach, in a draw of Gaussian noise.
@@ -52,6 +55,7 @@ private:
     const Grid* grid_;
     std::optional<GridNeighbours> grid_neighbours_;
     std::vector<std::size_t> sampled_segments_;
+    std::optional<PhaseSamples> weighted_samples_;
     SpinBox spins_;
 };
 

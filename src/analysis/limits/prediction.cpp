@@ -1,5 +1,6 @@
 #include "analysis/limits/prediction.hpp"
 
+#include "analysis/limits/crossing.hpp"
 #include "analysis/noise_facts.hpp"
 #include "data/simulate/noise_catalog.hpp"
 #include "formats/results/noise_header.hpp"
@@ -21,26 +22,6 @@ double noncentral_tail(double value, double degrees, double noncentrality) {
     return std::erfc((std::pow(value / mean, h) - centre) / (2 * h * std::sqrt(p) * (1 + m * p / 2))) / 2;
 }
 
-/// The h0 at which that share of signals with these squared signal-to-noise ratios at h0 = 1 exceed a summed 2F.
-double amplitude_for(std::span<const double> snrs, double sum, double degrees, double confidence) {
-    const double greatest = std::ranges::max(snrs);
-    const auto detects = [&](double log_h0) {
-        double detected = 0;
-        for (const double snr : snrs) detected += noncentral_tail(sum, degrees, snr * std::exp(2 * log_h0));
-        return detected >= confidence * static_cast<double>(snrs.size());
-    };
-    // From a signal-to-noise ratio of 1e-3 to one of 1e6.
-    double low = std::log(1e-3 / std::sqrt(greatest)), high = low + std::log(1e9);
-    if (greatest == 0 || !detects(high)) return NAN;
-    if (detects(low))
-        fail(ExitCode::usage,
-             "noise alone passes a mean 2F of {:.4g} that often. Raise the threshold, or the "
-             "`confidence`.",
-             4 * sum / degrees);
-    while (high - low > 1e-4) (detects((low + high) / 2) ? high : low) = (low + high) / 2;
-    return std::exp(high);
-}
-
 CatalogOptions reading_for(unsigned threads, Host& host, HostPoll& poll) {
     return {.threads = threads,
             .resolve = [&host](const std::filesystem::path& name) { return host.resolve(name); },
@@ -52,8 +33,6 @@ SearchSettings valid_with_gains(SearchSettings search) {
     search.method.noise.keep_gains = true;
     return search;
 }
-
-int median_bins_in(const NoiseSettings& noise) { return noise.assumed.empty() ? noise.median_bins : 0; }
 
 }  // namespace
 
@@ -67,6 +46,14 @@ void require_valid(const SensitivitySettings& settings) {
                     "Give a mean 2F above 0.");
 }
 
+BandSensitivity above_noise(BandSensitivity found) {
+    if (found.h0 == 0)
+        fail(ExitCode::usage,
+             "noise alone passes a mean 2F of {:.4g} that often. Raise the threshold, or the `confidence`.",
+             found.threshold);
+    return found;
+}
+
 unsigned threads_of(const RunSettings& run) {
     require_valid(run);
     return run.threads == 0 ? available_cores() : run.threads;
@@ -78,7 +65,8 @@ Predictor::Predictor(SearchSettings search, Resources& resources, unsigned threa
       sampler_(problem_.catalog(), problem_.plan().observation(), search_.method.noise, threads,
                [&poll] { poll.check_cancel(); }),
       noise_{problem_.plan().shape().segments, median_bins_in(search_.method.noise),
-             sharing_in(problem_.plan().observation(), problem_.plan().bank())} {}
+             sharing_in(problem_.plan().observation(), problem_.plan().bank())},
+      gain_(population_, threads, poll) {}
 
 double Predictor::threshold_in(FrequencyRange band, const SensitivitySettings& settings) const {
     if (settings.threshold) return *settings.threshold;
@@ -108,37 +96,60 @@ std::vector<TrackNoise> Predictor::noise_in(FrequencyRange band) const {
     return noises;
 }
 
-BandSensitivity Predictor::of(FrequencyRange band, const SensitivitySettings& settings) {
-    // The amplitude is then good to about 0.5%.
-    constexpr std::size_t signals = 384, inclinations = 16;
-    const std::vector<TrackNoise> noises = noise_in(band);
-    std::vector<double> whole_snrs(signals * inclinations), snrs(whole_snrs.size()), shares(signals);
-    parallel_for(signals, threads_, [&](std::size_t number) {
-        poll_.check_cancel();
-        const AddedSignal signal = population_.draw(band, 0, number);
-        shares[number] = population_.kept_by_bank(signal) * population_.kept_by_method(signal.point.spins[0]);
-        const SnrForm form(problem_.plan().observation(), noises[number % noises.size()], signal.point.sky);
-        for (std::size_t step = 0; step < inclinations; ++step) {
-            const auto place = static_cast<double>(step);
-            const double snr = form.of({(place + 0.5) / inclinations, signal.psi + place * std::numbers::phi});
-            whole_snrs[number * inclinations + step] = snr;
-            snrs[number * inclinations + step] = shares[number] * snr;
-        }
-    });
+void Predictor::weigh_population() {
+    std::vector<double> weights(problem_.plan().observation().sfts());
+    for (const TrackNoise& noise : noise_in(population_.frequencies()))
+        for (std::size_t sft = 0; sft < weights.size(); ++sft)
+            if (noise.variances[sft] > 0) weights[sft] += noise.gains[sft] * noise.gains[sft] / noise.variances[sft];
+    population_.weigh(weights);
+}
 
+BandSensitivity Predictor::of(FrequencyRange band, const SensitivitySettings& settings) {
+    // A budget's scan plans many searches that it does not predict.
+    if (!population_.is_weighted()) weigh_population();
+    constexpr std::size_t fewest_signals = 384, most_signals = 6144, inclinations = 16;
+    const std::vector<TrackNoise> noises = noise_in(band);
     BandSensitivity found{.freq = band.low, .band = band.high - band.low, .threshold = threshold_in(band, settings)};
+    const auto segments = static_cast<double>(noise_.segments);
+    const double sum = found.threshold * segments / mean_whitened_power(noise_.median_bins);
+
+    // Each signal's squared signal-to-noise ratios at h0 = 1, and the share of them that the search keeps.
+    std::vector<double> snrs, shares;
+    const auto chance = [&](std::size_t number, double h0) {
+        double detected = 0;
+        for (const double snr : std::span(snrs).subspan(number * inclinations, inclinations))
+            detected += noncentral_tail(sum, 4 * segments, shares[number] * snr * h0 * h0);
+        return detected / inclinations;
+    };
+    const auto crossing_of = [&](std::size_t signals) {
+        const std::size_t first = shares.size();
+        shares.resize(signals);
+        snrs.resize(signals * inclinations);
+        parallel_for(signals - first, threads_, [&](std::size_t more) {
+            poll_.check_cancel();
+            const std::size_t number = first + more;
+            const AddedSignal signal = population_.draw(band, 0, number);
+            shares[number] = population_.kept_by_bank(signal) * population_.kept_by_method(signal.point.spins[0]);
+            const SnrForm form(problem_.plan().observation(), noises[number % noises.size()], signal.point.sky);
+            for (std::size_t step = 0; step < inclinations; ++step) {
+                const auto place = static_cast<double>(step);
+                snrs[number * inclinations + step] =
+                    form.of({(place + 0.5) / inclinations, signal.psi + place * std::numbers::phi});
+            }
+        });
+        return Crossing(signals, chance, 1 / std::sqrt(std::ranges::max(snrs)), settings.confidence);
+    };
+    const Crossing rough = crossing_of(fewest_signals);
+    const std::size_t needed = signals_needed(rough.errors, most_signals);
+    found.h0 = needed > fewest_signals ? crossing_of(needed).h0 : rough.h0;
+    if (!settings.per_template && found.h0 > 0)
+        found.h0 *= gain_.amplitude_ratio(std::move(snrs), sum, settings.confidence);
+
     double inverse_density = 0;
     for (const TrackNoise& noise : noises)
         inverse_density += noise.inverse_density / static_cast<double>(noises.size());
     found.sqrt_s = inverse_density > 0 ? 1 / std::sqrt(inverse_density) : NAN;
-    found.mismatch = 1 - std::accumulate(shares.begin(), shares.end(), 0.0) / signals;
-    const auto segments = static_cast<double>(noise_.segments);
-    const double sum = found.threshold * segments / mean_whitened_power(noise_.median_bins);
-    found.h0 = amplitude_for(snrs, sum, 4 * segments, settings.confidence);
-    if (!settings.per_template) {
-        if (!gain_) gain_.emplace(population_, threads_, poll_);
-        found.h0 *= gain_->amplitude_ratio(std::move(whole_snrs), sum, settings.confidence);
-    }
+    found.mismatch = 1 - std::accumulate(shares.begin(), shares.end(), 0.0) / static_cast<double>(shares.size());
     found.depth = found.sqrt_s / found.h0;
     return found;
 }
@@ -152,7 +163,7 @@ std::vector<BandSensitivity> sensitivity(const SearchSettings& search, const Sen
     const std::vector<FrequencyRange> bands = predictor.population().bands(settings.band);
     std::vector<BandSensitivity> rows;
     for (const FrequencyRange band : bands) {
-        rows.push_back(predictor.of(band, settings));
+        rows.push_back(above_noise(predictor.of(band, settings)));
         poll.advance(1 / static_cast<double>(bands.size()));
     }
     poll.finish();

@@ -11,6 +11,8 @@ namespace cwsearch {
 
 /// Fails with ExitCode::usage, naming the setting.
 void require_valid(const SensitivitySettings& settings);
+/// Fails with ExitCode::usage if noise alone passes the threshold.
+BandSensitivity above_noise(BandSensitivity found);
 /// The threads that `run` asks for.
 unsigned threads_of(const RunSettings& run);
 
@@ -21,11 +23,14 @@ public:
 
     const Problem& problem() const { return problem_; }
     const Population& population() const { return population_; }
+    /// Its h0 is 0 if noise alone passes the threshold as often as signals are to.
     BandSensitivity of(FrequencyRange band, const SensitivitySettings& settings);
 
 private:
     double threshold_in(FrequencyRange band, const SensitivitySettings& settings) const;
     std::vector<TrackNoise> noise_in(FrequencyRange band) const;
+    /// By the noise of the whole range, so that no band's result depends on which came first.
+    void weigh_population();
 
     SearchSettings search_;
     unsigned threads_;
@@ -34,7 +39,7 @@ private:
     Population population_;
     NoiseSampler sampler_;
     NoiseModel noise_;
-    std::optional<NeighbourGain> gain_;  ///< Measured when it is first needed
+    NeighbourGain gain_;
 };
 
 }  // namespace cwsearch

@@ -9,7 +9,7 @@ namespace cwsearch {
 namespace {
 
 /// Raise it whenever a change gives a signal another least amplitude, so that no checkpoint mixes them.
-constexpr int limits_version = 2;
+constexpr int limits_version = 3;
 constexpr double most_signals = 1e6;
 
 /// A quantile, and the values whose ranks lie two standard deviations below and above its own.

@@ -32,16 +32,20 @@ std::optional<Shard> shard_at(const std::filesystem::path& path) {
 
 }  // namespace
 
+std::optional<Share> read_share(const Options& options) {
+    if (lower_case(trim(options.text("shard"))) == "auto") return std::nullopt;
+    const std::optional<Share> share = parse_share(options.text("shard"));
+    if (!share)
+        options.reject("shard", fmt::format("Give auto, or I/N with I from 0 to N - 1 and N up to {}.", most_shards));
+    return share;
+}
+
 void read_shard_options(const Options& options, RunSettings& run) {
     if (!options.given("shard")) {
         if (options.given("shard-file")) options.reject("shard-file", "It needs --shard.");
         return;
     }
-    if (lower_case(trim(options.text("shard"))) != "auto") {
-        const std::optional<Share> share = parse_share(options.text("shard"));
-        if (!share)
-            options.reject("shard",
-                           fmt::format("Give auto, or I/N with I from 0 to N - 1 and N up to {}.", most_shards));
+    if (const std::optional<Share> share = read_share(options)) {
         run.share = *share;
         return;
     }

@@ -5,6 +5,8 @@
 
 namespace cwsearch {
 
+/// That --shard gives, or none for auto.
+std::optional<Share> read_share(const Options& options);
 /// Sets the share and, under --shard=auto, this process's part of its node's GPUs and cores.
 void read_shard_options(const Options& options, RunSettings& run);
 

@@ -42,12 +42,13 @@ SegmentSharing sharing_in(const Observation& observation, const TemplateBank& ba
     return worst;
 }
 
+int median_bins_in(const NoiseSettings& noise) { return noise.assumed.empty() ? noise.median_bins : 0; }
+
 std::string noise_header(const Plan& plan) {
-    const NoiseSettings& noise = plan.settings().noise;
     const SegmentSharing sharing = sharing_in(plan.observation(), plan.bank());
     return fmt::format("%% median bins: {}\n%% mode weights: {:.4g} {:.4g}\n%% SFT weights: {:.3g} {:.3g}\n",
-                       noise.assumed.empty() ? noise.median_bins : 0, sharing.mean_mode_weight,
-                       sharing.greatest_mode_weight, sharing.mean_sft_weight, sharing.greatest_sft_weight);
+                       median_bins_in(plan.settings().noise), sharing.mean_mode_weight, sharing.greatest_mode_weight,
+                       sharing.mean_sft_weight, sharing.greatest_sft_weight);
 }
 
 }  // namespace cwsearch

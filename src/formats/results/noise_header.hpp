@@ -13,4 +13,7 @@ SegmentSharing sharing_in(const Observation& observation, const TemplateBank& ba
 /// The lines of a result's header that false-alarm probabilities need. docs/user/results.md describes them.
 std::string noise_header(const Plan& plan);
 
+/// Of the running median, or 0 if the noise is assumed.
+int median_bins_in(const NoiseSettings& noise);
+
 }  // namespace cwsearch
