@@ -5,4 +5,6 @@ export WINEDLLOVERRIDES='winedbg.exe=d;mscoree=d;mshtml=d;winemenubuilder.exe=d'
 unset DISPLAY TMPDIR
 mkdir -p "$WINEPREFIX"
 # Wine's services start once, keep none of a test's pipes open, and end 20 s after the last program.
-{ wineserver --persistent=20 || true; wine cmd /c exit; } >"$WINEPREFIX.log" 2>&1
+start_wine() { { wineserver --persistent=20 || true; wine cmd /c exit; } >"$WINEPREFIX.log" 2>&1; }
+# A server that is just ending drops a new program.
+start_wine || { sleep 2 && start_wine; } || { cat "$WINEPREFIX.log" >&2 && exit 1; }
