@@ -113,11 +113,11 @@ Vector3 SkyCells::centre_of(const SkyCell& cell) const {
 
 std::optional<Vector3> SkyCells::point_in(const SkyCell& cell) const {
     // A point on a face could be the neighbour's too, and a result's rows must tell templates apart.
-    const std::optional<Vector3> inside = point_within(cell, 0.495);
-    return inside ? inside : point_within(cell, 0.5);
+    const std::optional<Vector3> inside = point_within(cell, HUGE_VAL);
+    return inside ? inside : point_within(cell, 1e-8);
 }
 
-std::optional<Vector3> SkyCells::point_within(const SkyCell& cell, double reach) const {
+std::optional<Vector3> SkyCells::point_within(const SkyCell& cell, double margin) const {
     Vector3 point = centre_of(cell);
     if (frame_->region().is_point()) return point;
     // Move along the axis that changes the radius most for the least mismatch, then along the next.
@@ -127,8 +127,8 @@ std::optional<Vector3> SkyCells::point_within(const SkyCell& cell, double reach)
     });
     for (const std::size_t axis : axes) {
         const double wanted = 1 - dot(point, point) + point[axis] * point[axis];
-        const auto [least, most] =
-            squares_within(point[axis] - reach * steps_[axis], point[axis] + reach * steps_[axis]);
+        const double reach = steps_[axis] / 2 - std::min(margin, 0.005 * steps_[axis]);
+        const auto [least, most] = squares_within(point[axis] - reach, point[axis] + reach);
         point[axis] = std::copysign(std::sqrt(std::clamp(wanted, least, most)), point[axis]);
         if (wanted >= least - 1e-15 && wanted <= most + 1e-15) return point;
     }

@@ -55,8 +55,8 @@ public:
               std::vector<SkyCell>& cells) const;
 
 private:
-    /// `reach` is from the centre, along each axis [steps].
-    std::optional<Vector3> point_within(const SkyCell& cell, double reach) const;
+    /// It keeps `margin` from each face, or 0.5% of a step if that is less.
+    std::optional<Vector3> point_within(const SkyCell& cell, double margin) const;
 
     void trace(SkyPosition from, SkyPosition to, const SkyCell& first, const SkyCell& end,
                std::set<SkyCell>& cells) const;
