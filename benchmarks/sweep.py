@@ -21,8 +21,9 @@ Row = dict[str, Any]
 
 
 class Sweep:
-    def __init__(self, program: Path, scratch: Path) -> None:
+    def __init__(self, program: Path, scratch: Path, threads: int) -> None:
         self.program = program
+        self.threads = threads
         self.scratch = scratch
         self.simulated: dict[Data, Path] = {}
 
@@ -38,16 +39,18 @@ class Sweep:
             self.simulated[case.data] = place
         link_files(self.simulated[case.data], folder)
 
-    def time_tool(self, case: Case, folder: Path) -> Timing:
+    def time_tool(self, case: Case, backend: str, folder: Path) -> Timing:
         """For the verbs that do not search."""
         command = [str(self.program), case.verb]
+        threads = f"--threads={self.threads}"
         if case.verb == "simulate":
-            return run([*command, "--threads=1"], case.data.simulations()[0], folder)
+            return run([*command, threads], case.data.simulations()[0], folder)
         if case.verb == "inspect":
-            return run([*command, "--threads=1", "*.sft"], {}, folder)
-        if case.verb == "report":
-            run_search(self.program, "search", case.options, folder, "cpu")
-            return run([*command, "ours"], {}, folder)
+            return run([*command, threads, "*.sft"], {}, folder)
+        if case.verb in ("report", "follow-up", "upper-limits"):
+            run_search(self.program, "search", case.options, folder, "cpu", None)
+            more = {"follow-up": [threads, f"--backend={backend}", "--no-fallback"], "upper-limits": [threads]}
+            return run([*command, "ours", "-o", "found", *more.get(case.verb, [])], {}, folder)
         for index in range(SHARDS):
             shard = {"fnameout": "ours", "backend": "cpu", "shard": f"{index}/{SHARDS}"}
             run([str(self.program), "search"], {**case.options, **shard}, folder)
@@ -55,7 +58,7 @@ class Sweep:
 
     def time_ours(self, case: Case, backend: str, folder: Path) -> Row:
         if case.verb not in OUTPUT_OPTION:
-            timing = self.time_tool(case, folder)
+            timing = self.time_tool(case, backend, folder)
             return {"wall": timing.wall, "cpu": timing.cpu}
         program = self.program.with_name(case.through) if case.through else self.program
         options = dict(case.options)
@@ -68,9 +71,10 @@ class Sweep:
         elif backend == "opencl":
             # This fills the kernel cache for the case's FFT lengths.
             run_search(program, case.verb, options, folder, backend)
-        timing, stats = run_search(program, case.verb, options, folder, backend, None if backend == "auto" else 1)
+        timing, stats = run_search(program, case.verb, options, folder, backend, self.threads)
         stages = stats["seconds"] | stats["devices"][0]["seconds"]
-        return {"wall": timing.wall, "cpu": timing.cpu, "stages": stages} | {
+        megabytes = {"host": stats["peak_host_bytes"] / 1e6, "device": stats["peak_device_bytes"] / 1e6}
+        return {"wall": timing.wall, "cpu": timing.cpu, "stages": stages, "megabytes": megabytes} | {
             name: stats[name] for name in ("device", "cells", "templates")
         }
 
@@ -98,12 +102,12 @@ def time_peer(case: Case, row: Row, limit: float, folder: Path) -> tuple[str, fl
 
 
 def own_seconds(row: Row) -> float:
-    """CPU time is steadier on a busy machine, but says nothing of a GPU."""
-    return float(row["cpu" if row["backend"] == "cpu" else "wall"])
+    """CPU time is steadier on a busy machine, but says nothing of a GPU or of threads."""
+    return float(row["cpu" if (row["backend"], row["threads"]) == ("cpu", 1) else "wall"])
 
 
 def backends_for(case: Case, asked: list[str], program: Path) -> list[str]:
-    if case.verb not in OUTPUT_OPTION:
+    if case.verb not in (*OUTPUT_OPTION, "follow-up"):
         return ["cpu"]
     if case.through and not program.with_name(case.through).exists():
         return []
@@ -112,12 +116,13 @@ def backends_for(case: Case, asked: list[str], program: Path) -> list[str]:
 
 
 def describe(row: Row, limit: float) -> str:
-    text = f"{row['case']:<19} {row['backend']:<7}"
+    text = f"{row['case']:<21} {row['backend']:<7}"
     if "wall" in row:
         text += f"{row['wall']:6.2f} {row['cpu']:6.2f}"
     if "stages" in row:
         text += "".join(f" {row['stages'][name]:{max(len(name), 5)}.2f}" for name in STAGES)
         text += f" {row['templates']:9.2e} {row['templates'] / own_seconds(row):11.2e}"
+        text += "".join(f" {size:6.0f}" for size in row["megabytes"].values())
     if "times_clean" in row:
         text += f"  {row['times_clean']:.1f}x clean noise"
     if "peer" in row:
@@ -130,7 +135,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, required=True, help="the cwsearch executable")
     backends = ["cpu", "cuda", "opencl", "auto"]
-    parser.add_argument("--backend", action="append", choices=backends, help="may be repeated; auto uses all cores")
+    parser.add_argument("--backend", action="append", choices=backends, help="may be repeated")
+    parser.add_argument("--threads", type=int, default=1, help="of each job")
+    parser.add_argument("--scale", type=int, default=1, help="make each job so many times as large")
     parser.add_argument("--only", action="append", metavar="PATTERN", help="cases, as in 'sort-*'; may be repeated")
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     parser.add_argument("--peer", action="store_true", help="also time LALPulsar's best program for each job")
@@ -140,7 +147,7 @@ def main() -> int:
     program = arguments.program.resolve()
     if not program.is_file():
         parser.error(f"there is no program {program}")
-    cases = all_cases()
+    cases = [case.scaled(arguments.scale) for case in all_cases()]
     chosen = [case for case in cases if any(fnmatch.fnmatch(case.name, only) for only in arguments.only or ["*"])]
     if not chosen:
         parser.error("--only matches none of: " + ", ".join(case.name for case in cases))
@@ -166,12 +173,12 @@ def main() -> int:
             row |= {"peer": peer[0], "peer_ratio": ratio if ratio < arguments.peer_limit else None}
 
     titles = "".join(f" {name:>5}" for name in STAGES)
-    print(f"{'case':<19} {'device':<7}{'wall':>6} {'cpu':>6}{titles} templates templates/s")
+    print(f"{'case':<21} {'device':<7}{'wall':>6} {'cpu':>6}{titles} templates templates/s   host device [MB]")
     with tempfile.TemporaryDirectory() as scratch:
-        sweep = Sweep(program, Path(scratch))
+        sweep = Sweep(program, Path(scratch), arguments.threads)
         for case in cases:
             for backend in backends_for(case, arguments.backend or ["cpu"], program):
-                row = rows[case.name, backend] = {"case": case.name, "backend": backend}
+                row = rows[case.name, backend] = {"case": case.name, "backend": backend, "threads": arguments.threads}
                 with tempfile.TemporaryDirectory(dir=scratch) as folder:
                     try:
                         measure(case, row, Path(folder))

@@ -4,13 +4,14 @@ import math
 import random
 from dataclasses import dataclass, field, replace
 
-from programs import Options, with_line, with_signal
+from programs import Options, number, with_line, with_signal
 
 START = 1_238_166_018
 HOUR, DAY = 3600, 86400
 ALPHA, DELTA = 1.0, 0.5
 # Frequencies times segments times cells, which sets the time of the FFTs.
 COHERENT_RESULTS = 1e8
+WIDEST_BAND = 10  # That scaling gives [Hz]
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,16 @@ class Case:
     suits_weave: bool = False
     # Another program of the build folder that runs it.
     through: str = ""
+
+    def scaled(self, scale: int) -> "Case":
+        """With `scale` times the work: that many times the candidates to follow up, or else the band."""
+        if self.verb == "follow-up":
+            return replace(self, options={**self.options, "nCand1": scale * int(number(self.options, "nCand1"))})
+        if "FreqBand" not in self.options:
+            return self
+        scale = max(1, min(scale, int(WIDEST_BAND / self.data.band)))
+        options = {**self.options, "FreqBand": scale * number(self.options, "FreqBand")}
+        return replace(self, data=replace(self.data, band=scale * self.data.band), options=options)
 
 
 def random_sky(draw: random.Random) -> str:
@@ -132,6 +143,53 @@ def ranked(name: str, data: Data, sort: int, scale: float, **more: object) -> Ca
     return search(name, data, 1, 0, **statistics, **({"Fstar0sc": scale} if sort >= 2 else {}), **more)
 
 
+def by_ranges(name: str, data: Data, **more: object) -> Case:
+    options = {
+        "DataFiles1": "*.sft",
+        "segmentList": "segments.txt",
+        "mean-mismatch": 0.2,
+        "refTime": data.middle,
+        "skyRegion": f"({ALPHA},{DELTA})",
+        "Freq": data.frequency,
+        "FreqBand": data.band,
+        "nCand1": 1000,
+    }
+    return Case(name, "search", data, options | more, {"segments.txt": "\n".join(data.segment_rows()) + "\n"})
+
+
+def sky_square(side: float) -> str:
+    corners = ((0, 0), (side, 0), (side, side), (0, side))
+    return ",".join(f"({ALPHA + right},{DELTA + up})" for right, up in corners)
+
+
+def range_cases() -> list[Case]:
+    usual = Data()
+    spins = {"f1dot": -1e-8, "f1dotBand": 1e-8, "f2dotBand": 1e-15}
+    patch = {"f1dot": -1e-9, "f1dotBand": 1e-9, "skyRegion": sky_square(0.3)}
+    robust = {"computeBSGL": True, "getMaxFperSeg": True, "SortToplist": 6}
+    orbits = {"orbitasini": 1.4, "orbitasiniBand": 0.05, "orbitPeriod": 68023.7, "orbitTasc": START, "orbitTascBand": 60}
+    return [
+        by_ranges("ranges-spins", usual, **spins),
+        by_ranges("ranges-patch", usual, **patch),
+        by_ranges("ranges-allsky", Data(10, 12 * HOUR, frequency=50), skyRegion="allsky", f1dot=-1e-9, f1dotBand=1e-9),
+        by_ranges("ranges-orbits", Data(10, DAY, margin=0.4, sft_seconds=600), **orbits),
+        by_ranges("ranges-one-segment", Data(1, 20 * DAY, band=0.02), f1dot=-1e-9, f1dotBand=1e-9),
+        by_ranges("ranges-sort-6", usual, **patch, **robust, Fstar0sc=70),
+        by_ranges("ranges-sort-6-Fstar0", usual, **patch, **robust),
+        replace(by_ranges("ranges-line", Data(loud="line"), **patch), clean="ranges-patch"),
+        replace(by_ranges("follow-up-spins", usual, **spins, nCand1=100), verb="follow-up"),
+        replace(by_ranges("follow-up-patch", usual, **patch, nCand1=100), verb="follow-up"),
+        replace(by_ranges("upper-limits", usual, **patch, **{"toplist-band": 0.025}), verb="upper-limits"),
+    ]
+
+
+def transients(shape: str, taus: int) -> Case:
+    data = Data(1, 20 * DAY, band=2e-4)
+    windows = {"WindowType": shape, "t0Band": 15 * DAY, "tau": 6 * HOUR, "tauBand": taus * data.sft_seconds}
+    more = {f"transient-{name}": value for name, value in windows.items()}
+    return coherent(f"transients-{shape}", data, 2, outputTransientStats="transients", **more)
+
+
 def all_cases() -> list[Case]:
     usual, single = Data(), Data(1, 10 * DAY, band=0.1)
     scale = 70  # About the greatest summed F that noise gives in the usual search
@@ -182,6 +240,13 @@ def all_cases() -> list[Case]:
         coherent("coherent", single, 800),
         replace(coherent("coherent-signal", replace(single, loud="signal"), 800), clean="coherent"),
         coherent("binary", replace(single, margin=0.4, sft_seconds=600), 2, **orbits),
+        *(
+            coherent(f"year-{seconds}s", Data(1, 365 * DAY, 100, 0.005, sft_seconds=seconds, margin=120 / seconds), 50)
+            for seconds in (1800, 240, 60)
+        ),
+        *range_cases(),
+        transients("rect", 240),
+        transients("exp", 60),
         template_list("list-one-sky", single, 50_000, 1),
         template_list("list-many-skies", single, 3000, 3000),
         Case("simulate-noise", "simulate", Data(band=5)),
