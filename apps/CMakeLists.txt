@@ -2,7 +2,7 @@
 cwsearch_module(report USES analysis)
 cwsearch_embed(cwsearch_report cwsearch_page_css ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
 cwsearch_module(batch USES run)
-cwsearch_module(bench USES cpu remote report LIBRARIES nlohmann_json::nlohmann_json)
+cwsearch_module(bench USES cpu remote report results LIBRARIES nlohmann_json::nlohmann_json)
 cwsearch_module(cli USES api bench batch compare limits report LIBRARIES nlohmann_json::nlohmann_json)
 
 add_executable(cwsearch cli/main.cpp)

@@ -26,28 +26,33 @@ OrderedJson measurement_json(const Measurement& measurement) {
         entry[stage.limit == Stage::Limit::fft ? "points_per_second" : "bytes_per_second"] = measurement.rate_of(stage);
         entry["ceiling"] = measurement.ceiling_of(stage);
     }
-    return {{"workload", measurement.workload},
-            {"backend", name_of(target.backend)},
-            {"device", target.info.name},
-            {"device_number", target.number},
-            {"vendor", target.info.vendor},
-            {"driver", target.info.driver},
-            {"device_memory_bytes", target.info.memory_bytes},
-            {"threads", target.threads},
-            {"tasks", measurement.tasks},
-            {"cells", std::uint64_t(figures.cells)},
-            {"templates", std::uint64_t(figures.templates)},
-            {"seconds", measurement.seconds},
-            {"median_seconds", measurement.median()},
-            {"templates_per_second", measurement.templates_per_second()},
-            {"stages", stages},
-            {"fft_length", figures.fft_length},
-            {"fft_batch", figures.fft_batch},
-            {"peak_host_bytes", figures.host_bytes},
-            {"peak_driver_host_bytes", figures.driver_host_bytes},
-            {"peak_device_bytes", figures.device_bytes},
-            {"host_cores", measurement.host_cores()},
-            {"joules_per_task", measurement.joules ? OrderedJson(*measurement.joules) : OrderedJson()}};
+    OrderedJson json{{"workload", measurement.workload},
+                     {"backend", name_of(target.backend)},
+                     {"device", target.info.name},
+                     {"device_number", target.number},
+                     {"vendor", target.info.vendor},
+                     {"driver", target.info.driver},
+                     {"device_memory_bytes", target.info.memory_bytes},
+                     {"threads", target.threads},
+                     {"tasks", measurement.tasks},
+                     {"cells", std::uint64_t(figures.cells)},
+                     {"templates", std::uint64_t(figures.templates)},
+                     {"seconds", measurement.seconds},
+                     {"median_seconds", measurement.median()},
+                     {"templates_per_second", measurement.templates_per_second()},
+                     {"stages", stages},
+                     {"fft_length", figures.fft_length},
+                     {"fft_batch", figures.fft_batch},
+                     {"peak_host_bytes", figures.host_bytes},
+                     {"peak_driver_host_bytes", figures.driver_host_bytes},
+                     {"peak_device_bytes", figures.device_bytes},
+                     {"host_cores", measurement.host_cores()},
+                     {"joules_per_task", measurement.joules ? OrderedJson(*measurement.joules) : OrderedJson()}};
+    if (!figures.has_stages())
+        for (const char* key : {"cells", "stages", "fft_length", "fft_batch", "peak_host_bytes",
+                                "peak_driver_host_bytes", "peak_device_bytes", "host_cores"})
+            json.erase(key);
+    return json;
 }
 
 /// At most `most` bytes, cut between UTF-8 characters.
@@ -81,7 +86,8 @@ std::vector<StoredTiming> stored_timings(const nlohmann::json& record, const std
                             text(result, "driver"),
                             number(result, "tasks", 1, 1e4),
                             number(result, "median_seconds", 1e-6, 1e9)};
-        timing.templates_per_second = number(result, "templates", 1, 1e20) * timing.tasks / timing.seconds;
+        timing.templates = number(result, "templates", 1, 1e20);
+        timing.templates_per_second = timing.templates * timing.tasks / timing.seconds;
         timing.search_seconds = timing.seconds;
         if (result.contains("stages"))
             timing.search_seconds = number(result.at("stages").at("search"), "seconds", 1e-9, 1e9) +

@@ -28,13 +28,15 @@ struct Stage {
     double work = 0;  ///< FFT points or bytes
 };
 
-/// What one process wrote to --stats-json.
+/// What one search wrote to --stats-json. A follow-up has only `templates`, which are its candidates.
 struct RunFigures {
     double cells = 0, templates = 0;
     std::vector<Stage> stages;
     int fft_length = 0, fft_batch = 0;
     double cpu_seconds = 0;
     std::uint64_t host_bytes = 0, driver_host_bytes = 0, device_bytes = 0;
+
+    bool has_stages() const { return !stages.empty(); }
 };
 
 RunFigures read_run_figures(const std::filesystem::path& stats);
@@ -71,7 +73,7 @@ std::string record_json(const Record& record);
 /// One measurement of a stored record. Its text is printable and short.
 struct StoredTiming {
     std::string file, version, workload, backend, device, driver;
-    double tasks = 1, seconds = 0, templates_per_second = 0;
+    double tasks = 1, seconds = 0, templates = 0, templates_per_second = 0;
     double search_seconds = 0;  ///< Without planning, loading and output, where the record has its stages
 };
 

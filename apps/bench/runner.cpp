@@ -1,11 +1,19 @@
 #include "bench/runner.hpp"
 
+#include "bench/follow_up_check.hpp"
 #include "bench/host_meters.hpp"
+#include "cwsearch/result.hpp"
 #include "support/fail.hpp"
 
 #include <utility>
 
 namespace cwsearch::bench {
+
+namespace {
+
+const std::string toplist = "toplist.dat";
+
+}  // namespace
 
 Runner::Runner(Workload workload, const std::filesystem::path& folder, RunnerSettings settings)
     : workload_(std::move(workload)), settings_(std::move(settings)),
@@ -15,6 +23,9 @@ Runner::Runner(Workload workload, const std::filesystem::path& folder, RunnerSet
     write_workload(workload_, folder_);
     try {
         run("simulating the data", {{"simulate", "@data.cfg"}}, settings_.check_cancel);
+        if (workload_.is_follow_up())
+            run("the search", {{"search", "@search.cfg", "--backend=cpu", "--fnameout=" + toplist}},
+                settings_.check_cancel);
     } catch (const DeviceFailure& failure) {
         fail(ExitCode::output, "in '{}', {}", folder_.string(), failure.what());
     }
@@ -54,12 +65,12 @@ std::vector<Runner::Arguments> Runner::searches(const Target& target, unsigned t
     for (unsigned task = 0; task < tasks; ++task) {
         Arguments& command = commands[task];
         command = {workload_.verb,
-                   "@search.cfg",
+                   workload_.is_follow_up() ? toplist : "@search.cfg",
                    "--no-fallback",
                    fmt::format("--backend={}", name_of(target.backend)),
                    fmt::format("--threads={}", target.threads),
-                   fmt::format("--{}={}", workload_.output_option, output_of(task).string()),
-                   "--stats-json=" + stats_of(task).string()};
+                   fmt::format("--{}={}", workload_.output_option, output_of(task).string())};
+        if (!workload_.is_follow_up()) command.push_back("--stats-json=" + stats_of(task).string());
         if (target.backend != Backend::cpu) command.push_back(fmt::format("--device={}", target.number));
         std::ranges::copy(settings_.arguments, std::back_inserter(command));
     }
@@ -69,7 +80,7 @@ std::vector<Runner::Arguments> Runner::searches(const Target& target, unsigned t
 void Runner::check(unsigned task, bool against_data) {
     const Arguments files = files_of(output_of(task));
     const Arguments reference = files_of(scratch_.path() / "reference");
-    if (against_data) {
+    if (against_data && !workload_.is_follow_up()) {
         // The plan depends on which outputs are asked for, though not on their names.
         Arguments command{"compare", "--check",
                           fmt::format("--{}=@search.cfg --{}=result", workload_.verb, workload_.output_option)};
@@ -82,6 +93,7 @@ void Runner::check(unsigned task, bool against_data) {
         reference_label_ = current_label_;
         return;
     }
+    if (workload_.is_follow_up()) return require_same_outcomes(reference[0], files[0]);
     Arguments command{"compare"};
     for (const Arguments& result : {reference, files}) std::ranges::copy(result, std::back_inserter(command));
     run("the comparison with the result of " + reference_label_, {command}, settings_.check_cancel);
@@ -130,7 +142,9 @@ Measurement Runner::measure(const Target& target, unsigned tasks) {
         const std::optional<double> after = joules();
         for (unsigned task = 0; task < tasks; ++task) check(task, repeats.empty() && task == 0);
         repeats.push_back({seconds, before && after > before ? std::optional((*after - *before) / tasks) : std::nullopt,
-                           read_run_figures(stats_of(0))});
+                           workload_.is_follow_up()
+                               ? RunFigures{.templates = double(read_result(folder_ / toplist).rows())}
+                               : read_run_figures(stats_of(0))});
     }
 
     std::ranges::sort(repeats, {}, &Repeat::seconds);
@@ -138,6 +152,7 @@ Measurement Runner::measure(const Target& target, unsigned tasks) {
     const Repeat& middle = repeats[(repeats.size() - 1) / 2];
     measurement.figures = middle.figures;
     measurement.joules = middle.joules;
+    if (!middle.figures.has_stages()) return measurement;
     measurement.ceilings = on_cpu ? cpu_ceilings(middle.figures.fft_length, measurement.target.threads * tasks)
                                   : ceilings(target, middle.figures);
     return measurement;

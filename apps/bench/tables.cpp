@@ -55,6 +55,11 @@ std::string describe(const Measurement& measurement) {
     text +=
         fmt::format("  {:.3f} s, the median of {} from {:.3f} to {:.3f} s. Results checked.\n", measurement.median(),
                     measurement.seconds.size(), measurement.seconds.front(), measurement.seconds.back());
+    const std::string energy =
+        measurement.joules ? fmt::format("{:.0f} J a task", *measurement.joules) : "not reported";
+    if (!figures.has_stages())
+        return text + fmt::format("  {:.0f} candidates/s. A task has {} candidates. Energy: {}.\n\n",
+                                  measurement.templates_per_second(), figures.templates, energy);
     text += fmt::format("  {:.3g} templates/s, {:.1f} tasks an hour. A task has {:.3g} templates in {} cells.\n",
                         measurement.templates_per_second(), 3600 * measurement.tasks / measurement.median(),
                         figures.templates, figures.cells);
@@ -62,8 +67,7 @@ std::string describe(const Measurement& measurement) {
     if (measurement.target.backend != Backend::cpu)
         text += fmt::format(", {} MiB in the driver's process, {} MiB on the device", figures.driver_host_bytes >> 20,
                             figures.device_bytes >> 20);
-    text += fmt::format(".\n  Host CPU: {:.2f} cores. Energy: {}.\n", measurement.host_cores(),
-                        measurement.joules ? fmt::format("{:.0f} J a task", *measurement.joules) : "not reported");
+    text += fmt::format(".\n  Host CPU: {:.2f} cores. Energy: {}.\n", measurement.host_cores(), energy);
     std::vector<TableRow> rows{{"stage", "seconds", "achieved", "ceiling", "share"}};
     for (const Stage& stage : figures.stages)
         if (stage.seconds > 0) rows.push_back(stage_row(measurement, stage));
@@ -73,8 +77,8 @@ std::string describe(const Measurement& measurement) {
 Comparison compare_timings(const std::vector<StoredTiming>& timings) {
     std::map<std::string, std::vector<StoredTiming>> by_workload;
     for (const StoredTiming& timing : timings) by_workload[timing.workload].push_back(timing);
-    const TableRow headings{"file",  "device",  "back end",    "driver",     "version",
-                            "tasks", "seconds", "templates/s", "of the best"};
+    const TableRow headings{"file",  "device",    "back end", "driver",      "version",
+                            "tasks", "templates", "seconds",  "templates/s", "of the best"};
     TableRow html_headings = headings;
     html_headings.emplace_back();
 
@@ -87,8 +91,9 @@ Comparison compare_timings(const std::vector<StoredTiming>& timings) {
         for (const StoredTiming& timing : group) {
             const double share = timing.templates_per_second / group.front().templates_per_second;
             rows.push_back({timing.file, timing.device, timing.backend, timing.driver, timing.version,
-                            fmt::format("{:g}", timing.tasks), fmt::format("{:.3f}", timing.seconds),
-                            fmt::format("{:.2e}", timing.templates_per_second), fmt::format("{:.1f}%", 100 * share)});
+                            fmt::format("{:g}", timing.tasks), fmt::format("{:.2e}", timing.templates),
+                            fmt::format("{:.3f}", timing.seconds), fmt::format("{:.2e}", timing.templates_per_second),
+                            fmt::format("{:.1f}%", 100 * share)});
             TableRow& cells = html_rows.emplace_back();
             std::ranges::transform(rows.back(), std::back_inserter(cells), html_escaped);
             cells.push_back(bar_html(timing, share));

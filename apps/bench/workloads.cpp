@@ -73,14 +73,38 @@ constexpr std::string_view ranges_options = R"(DataFiles1=*.sft
 segmentList=segments.txt
 mean-mismatch=0.25
 FreqBand=0.05
-nCand1=10000
 )";
+
+/// A square of the sky [rad].
+Workload patch(double side, int candidates) {
+    return {.name = "patch",
+            .verb = "search",
+            .output_option = "fnameout",
+            .suffixes = {""},
+            .schedule = {1167983370, 350 * day, 2 * day, 30, 30},
+            .hanford_sfts = 2500,
+            .livingston_sfts = 2500,
+            .sky_points = 0,
+            .data = "sqrtSX=1e-23,1e-23\nfmin=99.8\nBand=0.45\n",
+            .search = fmt::format(R"({0}skyRegion=(2,-0.3),({1:g},-0.3),({1:g},{2:g}),(2,{2:g})
+refTime=1183103370
+Freq=100
+f1dot=-1e-9
+f1dotBand=1e-9
+nCand1={3}
+)",
+                                  ranges_options, 2 + side, side - 0.3, candidates)};
+}
 
 }  // namespace
 
 std::vector<Workload> workloads(Size size) {
     const bool full = size == Size::full;
     const std::vector<std::string> three_lists{"", "-BSGLtL", "-BtSGLtL"};
+    Workload follow_up = patch(0.02, full ? 4000 : 50);
+    follow_up.name = follow_up.verb = "follow-up";
+    follow_up.output_option = "output";
+    follow_up.suffixes = {".dropped"};
     return {{.name = "vela",
              .verb = "search",
              .output_option = "fnameout",
@@ -107,7 +131,7 @@ gamma2Refine=51
 Fstar0sc=65.826
 nCand1={}
 )",
-                                   semicoherent_options, full ? 1.22e-10 : 7e-12, full ? 7500 : 500)},
+                                   semicoherent_options, full ? 2.44e-9 : 7e-12, full ? 7500 : 500)},
             {.name = "allsky",
              .verb = "search",
              .output_option = "fnameout",
@@ -115,7 +139,7 @@ nCand1={}
              .schedule = {1240758018, 330 * day, 5 * day, 37, 66},
              .hanford_sfts = 6796,
              .livingston_sfts = 7126,
-             .sky_points = full ? 100 : 3,
+             .sky_points = full ? 400 : 3,
              .data = "sqrtSX=7e-24,7e-24\nfmin=799.7\nBand=0.7\n",
              .search = fmt::format(R"({}gridType1=3
 skyGridFile=sky.txt
@@ -146,13 +170,13 @@ refTime=1260198018
 Freq=150
 FreqBand=1
 dFreq=5.787e-7
-f1dot=-4e-9
+f1dot={}
 f1dotBand={}
 df1dot=1e-12
 NumCandidatesToKeep=1000
 FstatMethod=ResampBest
 )",
-                                   full ? 3.9995e-9 : 4.95e-11)},
+                                   full ? -4e-8 : -4e-9, full ? 7.99995e-8 : 4.95e-11)},
             {.name = "directed",
              .verb = "search",
              .output_option = "fnameout",
@@ -168,24 +192,11 @@ Freq=200
 f1dot=-{1}
 f1dotBand={1}
 f2dotBand=2.28e-17
+nCand1=10000
 )",
                                    ranges_options, full ? 1.23e-8 : 1.23e-10)},
-            {.name = "patch",
-             .verb = "search",
-             .output_option = "fnameout",
-             .suffixes = {""},
-             .schedule = {1167983370, 350 * day, 2 * day, 30, 30},
-             .hanford_sfts = 2500,
-             .livingston_sfts = 2500,
-             .sky_points = 0,
-             .data = "sqrtSX=1e-23,1e-23\nfmin=99.8\nBand=0.45\n",
-             .search = fmt::format(R"({0}skyRegion=(2,-0.3),({1},-0.3),({1},{2}),(2,{2})
-refTime=1183103370
-Freq=100
-f1dot=-1e-9
-f1dotBand=1e-9
-)",
-                                   ranges_options, full ? 2.2 : 2.02, full ? -0.1 : -0.28)}};
+            patch(full ? 0.3 : 0.02, 10000),
+            follow_up};
 }
 
 void write_workload(const Workload& workload, const std::filesystem::path& folder) {
@@ -202,9 +213,10 @@ void write_workload(const Workload& workload, const std::filesystem::path& folde
         sky += fmt::format("{:.7f} {:.7f}\n", alpha, std::asin(2 * uniform(draw) - 1));
     }
     if (!sky.empty()) write_file(folder / "sky.txt", sky);
-    write_file(folder / "data.cfg", fmt::format("IFOs=H1,L1\ntimestampsFiles=H1.timestamps,L1.timestamps\nTsft={}\n{}"
-                                                "randSeed=1\noutSFTdir=.\noutLabel={}\n",
-                                                sft_seconds, workload.data, workload.name));
+    write_file(folder / "data.cfg",
+               fmt::format("IFOs=H1,L1\ntimestampsFiles=H1.timestamps,L1.timestamps\nTsft={}\n{}"
+                           "randSeed=1\noutSFTdir=.\noutLabel={}\n",
+                           sft_seconds, workload.data, workload.is_follow_up() ? "patch" : workload.name));
     write_file(folder / "search.cfg", workload.search);
 }
 

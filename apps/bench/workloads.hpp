@@ -9,7 +9,8 @@
 
 namespace cwsearch::bench {
 
-/// Both sizes have the same data. A quick one has fewer cells and shorter toplists.
+/// Both sizes have the same data. A quick one has fewer cells and shorter toplists. A full one takes the fastest
+/// cards several times as long as their driver takes to start.
 enum class Size : std::uint8_t { quick, full };
 
 inline const std::vector<std::string> size_names{"quick", "full"};
@@ -30,6 +31,9 @@ struct Workload {
 
     std::string data;  ///< Lines of data.cfg
     std::string search;
+
+    /// Then `search` is not timed, and makes the toplist whose candidates are followed up.
+    bool is_follow_up() const { return verb == "follow-up"; }
 };
 
 std::vector<Workload> workloads(Size size);

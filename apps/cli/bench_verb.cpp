@@ -34,8 +34,9 @@ std::vector<bench::Workload> chosen_workloads(const Options& options, bench::Siz
     for (const std::string& name : options.list("workloads")) {
         const auto found = std::ranges::find(all, lower_case(name), &bench::Workload::name);
         if (found == all.end() || std::ranges::count(chosen, found->name, &bench::Workload::name) > 0)
-            options.reject("workloads",
-                           "Give vela, allsky, coherent, directed or patch, each once, with commas between.");
+            options.reject(
+                "workloads",
+                "Give vela, allsky, coherent, directed, patch or follow-up, each once, with commas between.");
         const std::filesystem::path kept = options.path("keep") / found->name;
         if (std::error_code ignored; options.given("keep") && exists(kept, ignored))
             options.reject("keep", fmt::format("'{}' exists. Remove it, or name another folder.", kept.string()));
@@ -144,28 +145,29 @@ ExitCode run_bench(const Options& options, Host& host) {
 }  // namespace
 
 Verb bench_verb() {
-    return {{.verb = "bench",
-             .summary = "Times typical searches on each device, or compares stored timings. It needs no input, "
-                        "checks each result, and exits with 1 if a device fails.",
-             .operands = "[JSON...]",
-             .example = "cwsearch bench --size=full --tasks=1,2,4 --json=mine.json\n"
-                        "cwsearch bench --compare mine.json yours.json",
-             .groups = {{"Measuring",
-                         {
-                             {"size", "NAME", "quick, which takes seconds on one core, or full", "quick"},
-                             {"workloads", "NAME,...", "The searches to time", "vela,allsky,coherent,directed,patch"},
-                             {"repeats", "N", "Timed runs of each. 0 only writes the workloads for --keep", "3"},
-                             {"tasks", "N,...", "Searches to run at once on a GPU, or on the CPU if it is alone", "1"},
-                             {"json", "FILE", "Write the figures, with the hardware, driver and version"},
-                             {"keep", "FOLDER", "Leave each workload's SFTs and options in a new folder there"},
-                         }},
-                        device_options_for_all("time"),
-                        {"Comparing",
-                         {
-                             {"compare", "", "Print a table of files from --json, and write a chart", "false"},
-                             {"output", "FILE", "The chart's page", "bench.html", 'o'},
-                         }}}},
-            run_bench};
+    return {
+        {.verb = "bench",
+         .summary = "Times typical searches on each device, or compares stored timings. It needs no input, "
+                    "checks each result, and exits with 1 if a device fails.",
+         .operands = "[JSON...]",
+         .example = "cwsearch bench --size=full --tasks=1,2,4 --json=mine.json\n"
+                    "cwsearch bench --compare mine.json yours.json",
+         .groups = {{"Measuring",
+                     {
+                         {"size", "NAME", "quick, which takes seconds on one core, or full", "quick"},
+                         {"workloads", "NAME,...", "The work to time", "vela,allsky,coherent,directed,patch,follow-up"},
+                         {"repeats", "N", "Timed runs of each. 0 only writes the workloads for --keep", "3"},
+                         {"tasks", "N,...", "Searches to run at once on a GPU, or on the CPU if it is alone", "1"},
+                         {"json", "FILE", "Write the figures, with the hardware, driver and version"},
+                         {"keep", "FOLDER", "Leave each workload's SFTs and options in a new folder there"},
+                     }},
+                    device_options_for_all("time"),
+                    {"Comparing",
+                     {
+                         {"compare", "", "Print a table of files from --json, and write a chart", "false"},
+                         {"output", "FILE", "The chart's page", "bench.html", 'o'},
+                     }}}},
+        run_bench};
 }
 
 }  // namespace cwsearch

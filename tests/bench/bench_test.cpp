@@ -1,3 +1,4 @@
+#include "bench/follow_up_check.hpp"
 #include "bench/workloads.hpp"
 #include "support/program.hpp"
 #include "support/text.hpp"
@@ -103,6 +104,25 @@ TEST_CASE("A quick run reports its checked figures, and leaves only what was ask
     CHECK(exists(folder / "kept/coherent/search.cfg"));
     CHECK_THAT(run_cwsearch({"bench", "--compare", "run.json"}, folder.path()).output, Mentions("coherent, quick"));
     CHECK_THAT(run_cwsearch(command, folder.path()).errors, Mentions("'kept/coherent' exists"));
+}
+
+TEST_CASE("A follow-up is timed by its candidates, and its outcomes are compared") {
+    const ScratchFolder folder;
+    const Outcome outcome = run_cwsearch(
+        {"bench", "--backend=cpu", "--workloads=follow-up", "--repeats=2", "--keep=kept", "--json=run.json"},
+        folder.path());
+    INFO(outcome.output << outcome.errors);
+    REQUIRE(outcome.exit_code == 0);
+    CHECK(number_after(folder.read("run.json"), "templates") == 50);
+    CHECK_THAT(run_cwsearch({"bench", "--compare", "run.json"}, folder.path()).output, Mentions("follow-up, quick"));
+
+    const std::filesystem::path kept = folder / "kept/follow-up";
+    for (const std::string noise : {"1e-23", "1.1e-23"})
+        REQUIRE(
+            run_cwsearch({"follow-up", "toplist.dat", "--backend=cpu", "--assumeSqrtSX=" + noise, "-o", noise}, kept)
+                .exit_code == 0);
+    CHECK_THROWS_WITH(bench::require_same_outcomes(kept / "1e-23.dropped", kept / "1.1e-23.dropped"),
+                      Mentions("another 2F"));
 }
 
 TEST_CASE("An interrupted run removes its files") {
