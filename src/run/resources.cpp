@@ -3,7 +3,9 @@
 #include "run/driver_pool.hpp"
 #include "support/fail.hpp"
 
+#include <chrono>
 #include <list>
+#include <map>
 #include <mutex>
 
 namespace cwsearch {
@@ -101,14 +103,34 @@ struct Resources::Kept {
         return raw;
     }
 
+    /// Threads that ask for a band at once share this, so that one loads it and the others wait.
+    struct Claim {
+        std::timed_mutex mutex;
+        std::shared_ptr<const SftData> data;
+    };
+
+    /// Also gives the number of bands that are asked for.
+    std::pair<std::shared_ptr<Claim>, unsigned> claim_for(const std::string& key) {
+        const std::lock_guard lock(mutex);
+        std::erase_if(open_claims, [](const auto& open) { return open.second.expired(); });
+        std::shared_ptr<Claim> claim = open_claims[key].lock();
+        if (!claim) open_claims[key] = claim = std::make_shared<Claim>();
+        return {claim, static_cast<unsigned>(open_claims.size())};
+    }
+
     std::shared_ptr<const SftData> band(KeptKind kind, const BandLoader& loader, const SliceBins& bins,
                                         unsigned threads, const std::function<void()>& check_cancel) {
         const std::string key = loader.band_key(bins);
-        std::shared_ptr<const SftData> data = find<SftData>(kind, key);
+        const auto [claim, claims] = claim_for(key);
+        std::unique_lock own_turn(claim->mutex, std::defer_lock);
+        while (!own_turn.try_lock_for(std::chrono::milliseconds(50))) check_cancel();
+        std::shared_ptr<const SftData>& data = claim->data;
+        if (!data) data = find<SftData>(kind, key);
         if (data) {
             loader.catalog().require_unchanged();
             return data;
         }
+        threads = std::max(threads / claims, 1U);
         data = loader.load(bins, raw_band(loader, bins, threads, check_cancel).get(), threads, check_cancel);
         Entry entry{kind, key, data, bytes_held_by(*data)};
         if (loader.injection_serial()) entry.owner = loader.injection_serial();
@@ -120,6 +142,7 @@ struct Resources::Kept {
     std::mutex mutex;
     std::list<Entry> entries;  ///< The one used last comes first
     std::uint64_t bytes = 0;
+    std::map<std::string, std::weak_ptr<Claim>> open_claims;
     DriverPool drivers;
 };
 

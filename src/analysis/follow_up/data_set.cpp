@@ -10,7 +10,7 @@ namespace cwsearch::following {
 
 DataSet::DataSet(EvaluationSettings settings, double segment_seconds, Resources& resources, unsigned threads,
                  unsigned most_users)
-    : settings_(std::move(settings)), resources_(resources), evaluators_(most_users) {
+    : settings_(std::move(settings)), resources_(resources), threads_(threads), evaluators_(most_users) {
     evaluators_.front() = std::make_unique<Evaluator>(settings_, resources, threads);
     order_.resize(observation().sfts());
     std::iota(order_.begin(), order_.end(), 0);

@@ -29,6 +29,7 @@ public:
     const std::vector<Stage>& stages() const { return stages_; }
     Stage stage_of(double segment_seconds) const;
 
+    unsigned threads() const { return threads_; }
     /// Each thread has its own.
     Evaluator& evaluator(unsigned thread);
     /// In order of time. `delay` is the time of emission, from the middle of the data.
@@ -37,6 +38,7 @@ public:
 private:
     EvaluationSettings settings_;
     Resources& resources_;
+    unsigned threads_;
     std::vector<std::unique_ptr<Evaluator>> evaluators_;
     std::vector<int> order_;
     std::vector<Stage> stages_;

@@ -10,7 +10,7 @@ namespace cwsearch::following {
 Neighbourhood::Neighbourhood(const Space& space, DataSet& data, unsigned thread, const Template& centre)
     : space_(&space), data_(&data), centre_(centre) {
     const std::vector<Atom> by_number =
-        data.evaluator(thread).atoms(centre, space.epoch(), {.threads = 1}, silent_host());
+        data.evaluator(thread).atoms(centre, space.epoch(), {.threads = data.threads()}, silent_host());
     atoms_.reserve(by_number.size());
     for (const int sft : data.order()) atoms_.push_back(by_number[sft]);
     slopes_.resize(atoms_.size() * terms());
