@@ -10,16 +10,25 @@
     ((block_length) >= 8 * CW_LANE_POINTS && (block_length) <= (group_size)*CW_LANE_POINTS)
 /// The knots of a group of cw_find_responses.
 #define CW_GROUP_KNOTS 8
-/// Pooled values that each lane of cw_pool makes.
+/// Pooled values that each lane of cw_sum_nodes makes.
 #define CW_POOL_VALUES 4
-/// In cw_select, the lanes that share a strip, the positions that each bounds at once, and its strips.
+/// The lanes that share a strip.
 #define CW_STRIP_LANES(group_size) ((group_size) < 32 ? (group_size) : 32)
-#define CW_STRIP_VALUES 4
-#define CW_STRIP_ROUNDS 4
+/// A grid's frequencies are cut into so many folds of equal length, which cw_select bounds side by side.
+#define CW_FOLDS 8
+/// The strips that a lane of cw_select works on.
+#define CW_STRIP_ROUNDS 8
+/// The neighbouring samples that a lane of cw_resample makes.
+#define CW_LANE_SAMPLES 2
 /// In cw_screen, a group's lines, and the words of four positions that each lane of a strip bounds at once.
 #define CW_SCREEN_LINES 64
 #define CW_SCREEN_WORDS 4
 #define CW_SCREEN_STRIP(lanes) (4 * CW_SCREEN_WORDS * (lanes))
+
+/// The codes at one place in each fold. Word w holds those of the folds 2 w and 2 w + 1.
+typedef struct __attribute__((aligned(16))) {
+    unsigned words[CW_FOLDS / 2];
+} CwFoldCodes;
 
 /// What one launch of cw_select or cw_screen met.
 typedef struct {
@@ -42,7 +51,7 @@ typedef struct {
 typedef struct {
     int first_indices;  ///< Of each cell
     int spectra;
-    int first_tasks;  ///< Of each spectrum, then the end
+    int first_tasks;  ///< Of each spectrum
 } CwJobPlaces;
 
 #define CW_JOB_TABLE(type, segments, place) ((CW_GLOBAL const type*)((CW_GLOBAL const char*)(segments) + (place)))
@@ -73,8 +82,8 @@ typedef struct {
 typedef struct {
     CwGeometry geometry;
     CwJobPlaces places;
-    int first_spectrum, end_spectrum;
-    int offset;  ///< Of the launch among their tasks. In cw_swap_tasks it is -batch before the first FFTs.
+    int first_task, end_task;  ///< Of the cells whose rows are made
+    int offset;                ///< Of the launch among those. In cw_swap_tasks it is -batch before the first FFTs.
     int batch;
     int first_cell;
     int segments;
@@ -91,6 +100,8 @@ typedef struct {
     int bound_count;
     int segments, channels, row_stride;
     CwLevel level;
+    int fold_bins;          ///< A multiple of every bundle's frequencies
+    int pooled_stride;      ///< The length of a pooled row: a fold, and the bins that shifts reach beyond it
     int first_pooled_cell;  ///< Among those whose rows are on the device
 } CwScreenArguments;
 
@@ -105,7 +116,8 @@ typedef struct {
     int first_resident_cell;
     int first_cell, groups_per_cell;
     int first_bundle, bundles;
-    int first_position, end_position;
+    int first_position, end_position;  ///< In each fold
+    int folds;                         ///< A bit for each
     int capacity;
     int launch;  ///< Its place in the outcome
 } CwSelectArguments;

@@ -31,6 +31,12 @@ typedef float2 CwComplex;
 #define CW_ODD_BYTES(word) ((word) >> 8 & 0x00ff00ffu)
 #define CW_LEADING_ZEROS(word) ((int)clz(word))
 #define CW_POPCOUNT(word) ((int)popcount(word))
+#define CW_MAX_HALVES(a, b) as_uint(max(as_ushort2(a), as_ushort2(b)))
+// Only NVIDIA states the error of its hardware's sine and cosine.
+#ifdef __NV_CL_C_VERSION
+#define CW_HARDWARE_SINE(x) native_sin(x)
+#define CW_HARDWARE_COSINE(x) native_cos(x)
+#endif
 
 #elif defined(__CUDACC__)
 
@@ -66,6 +72,9 @@ typedef float2 CwComplex;
 #define CW_ODD_BYTES(word) __byte_perm(word, 0, 0x4341)
 #define CW_LEADING_ZEROS(word) __clz(word)
 #define CW_POPCOUNT(word) __popc(word)
+#define CW_MAX_HALVES(a, b) __vmaxu2(a, b)
+#define CW_HARDWARE_SINE(x) __sinf(x)
+#define CW_HARDWARE_COSINE(x) __cosf(x)
 
 #else
 

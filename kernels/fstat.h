@@ -36,6 +36,16 @@ CW_FORMULA CwComplex cw_phasor(float cycles) {
     return cw_complex(cosine * cosine - sine * sine, 2.0f * sine * cosine);
 }
 
+/// The same to 5e-7, where the sine of a small angle need not keep its digits.
+CW_FORMULA CwComplex cw_quick_phasor(float cycles) {
+#ifdef CW_HARDWARE_SINE
+    const float angle = 6.28318531f * (cycles - CW_ROUND(cycles));
+    return cw_complex(CW_HARDWARE_COSINE(angle), CW_HARDWARE_SINE(angle));
+#else
+    return cw_phasor(cycles);
+#endif
+}
+
 CW_FORMULA float cw_variance(int code) { return CW_AS_FLOAT((code + CW_VARIANCE_ORIGIN) << CW_VARIANCE_SHIFT); }
 
 /// The greatest variance of `count` bins.
@@ -156,15 +166,17 @@ CW_FORMULA CwSpan cw_span(CW_GLOBAL const CwSegment* segment, CwArrival arrival,
 /// An SFT's time series at u is the sum over its bins of x_k z^k. This is z.
 CW_FORMULA CwComplex cw_bin_step(float u) { return cw_phasor(u + 0.5f); }
 
+/// One step of Horner's rule for that sum, from the last bin down.
+CW_FORMULA CwComplex cw_add_bin(CwComplex sum, CwComplex z, CwComplex x) {
+    return cw_complex(sum.x * z.x + (x.x - sum.y * z.y), sum.x * z.y + (x.y + sum.y * z.x));
+}
+
 /// That sum, over `count` bins.
 CW_FORMULA CwComplex cw_series(CW_GLOBAL const CwComplex* bins, int count, float u) {
     const CwComplex z = cw_bin_step(u);
     CwComplex sum = cw_complex(0.0f, 0.0f);
     CW_UNROLL_8
-    for (int bin = count - 1; bin >= 0; --bin) {
-        const CwComplex x = bins[bin];
-        sum = cw_complex(sum.x * z.x + (x.x - sum.y * z.y), sum.x * z.y + (x.y + sum.y * z.x));
-    }
+    for (int bin = count - 1; bin >= 0; --bin) sum = cw_add_bin(sum, z, bins[bin]);
     return sum;
 }
 
@@ -202,10 +214,10 @@ CW_FORMULA CwComplex cw_residual(CwGeometry geometry, CwSpectrum spectrum, int b
     float cycles = v * (spectrum.phase[0] + v * (spectrum.phase[1] + v * (spectrum.phase[2] + v * spectrum.phase[3])));
     const CwSwing swing = spectrum.swing;
     if (swing.rate != 0.0f) {
-        const CwComplex turn = cw_phasor(swing.rate * v);
+        const CwComplex turn = cw_quick_phasor(swing.rate * v);
         cycles += (swing.frequency + (float)block * swing.per_block) * (swing.cosine * turn.x + swing.sine * turn.y);
     }
-    return cw_phasor(-cycles);
+    return cw_quick_phasor(-cycles);
 }
 
 /// The frequencies [first, end) of a spectrum that one block holds. Frequency i is bin origin + i decimation of it.
@@ -228,12 +240,21 @@ CW_FORMULA int cw_first_block(CwGeometry geometry, CwSpectrum spectrum) {
     return spectrum.first_index / (geometry.block_length - 2 * geometry.margin);
 }
 
-/// The knot of a bin of a block, among its segment's. Runs of bins count from the part's first frequency.
-CW_FORMULA int cw_knot(CwGeometry geometry, CwBlockPart part, int block, int bin) {
-    const int first = part.origin + part.first * geometry.decimation;
-    const int middle = first + (bin - first) / CW_RESPONSE_RUN * CW_RESPONSE_RUN + CW_RESPONSE_RUN / 2;
-    const CwInt64 index = block * (geometry.block_length - 2 * geometry.margin) - geometry.margin + middle;
-    return (int)((index * geometry.knot_step + (1 << (CW_KNOT_BITS - 1))) >> CW_KNOT_BITS);
+CW_FORMULA int cw_end_block(CwGeometry geometry, CwSpectrum spectrum) {
+    const int last_index = spectrum.first_index + (spectrum.count - 1) * geometry.decimation;
+    return last_index / (geometry.block_length - 2 * geometry.margin) + 1;
+}
+
+/// The bin of the reference spectrum at the first frequency of a block's part.
+CW_FORMULA unsigned cw_part_start(CwGeometry geometry, CwBlockPart part, int block) {
+    return (unsigned)(block * (geometry.block_length - 2 * geometry.margin) - geometry.margin + part.origin +
+                      part.first * geometry.decimation);
+}
+
+/// The knot, among its segment's, of the bin that lies `offset` after a part's start.
+CW_FORMULA unsigned cw_knot(CwGeometry geometry, unsigned start, unsigned offset) {
+    const unsigned middle = start + CW_RESPONSE_RUN / 2 + offset / CW_RESPONSE_RUN * CW_RESPONSE_RUN;
+    return (unsigned)(((CwUint64)middle * (unsigned)geometry.knot_step + (1 << (CW_KNOT_BITS - 1))) >> CW_KNOT_BITS);
 }
 
 #endif

@@ -2,13 +2,16 @@
 #include "kernels/lattice.h"
 #include "kernels/screens.cl"
 
+#define CW_TILE (CW_GROUP_SIZE * CW_POOL_VALUES)
+
 /// One lane a value of the coherent rows.
 CW_KERNEL void cw_encode_rows(CwRowArguments arguments, CW_GLOBAL const float* CW_RESTRICT rows,
                               CW_GLOBAL CwCode* CW_RESTRICT codes) {
     const int value = CW_GROUP * CW_GROUP_SIZE + CW_LANE;
+    rows += arguments.first_value + value;
     if (value < arguments.values)
-        codes[value] = (CwCode)cw_code_of(arguments.bound, arguments.statistics, arguments.channels,
-                                          rows + arguments.first_value + value, arguments.channel_stride);
+        codes[value] = (CwCode)cw_code_of(arguments.bound, arguments.statistics, arguments.channels, *rows, rows,
+                                          arguments.channel_stride);
 }
 
 /// One group a strip of one node's row. It writes the node's bytes, and the same pooled.
@@ -33,6 +36,7 @@ CW_KERNEL void cw_sum_nodes(CwNodeArguments arguments, CW_GLOBAL const CwSegment
     for (int start = CW_LANE; start < CW_TILE + width - 1; start += CW_TILE) {
         const int end = cw_min_int(CW_TILE + width - 1, length - first);
         int sums[CW_POOL_VALUES] = {0};
+#pragma unroll 4
         for (int member = 0; member < segments; ++member) {
             CW_GLOBAL const CwCode* own = codes + links[member] + start;
 #pragma unroll
@@ -49,11 +53,14 @@ CW_KERNEL void cw_sum_nodes(CwNodeArguments arguments, CW_GLOBAL const CwSegment
         }
     }
     CW_BARRIER();
-    for (int bin = CW_LANE; bin < cw_min_int(CW_TILE, length - first); bin += CW_GROUP_SIZE) {
+    const int stride_bits = cw_stride_bits(tile.lattice, tile.shape);
+    for (int place = CW_LANE; place < CW_TILE; place += CW_GROUP_SIZE) {
+        // Neighbouring lanes write neighbouring bytes.
+        const int bin = (place << stride_bits) % CW_TILE + (place << stride_bits) / CW_TILE;
+        if (first + bin >= length) continue;
         int greatest = bytes[bin];
         for (int offset = 1; offset < width; ++offset) greatest = cw_max_int(greatest, bytes[bin + offset]);
-        to[tile.byte_stride + cw_dealt(first + bin, length, cw_stride_bits(tile.lattice, tile.shape))] =
-            (CwByte)greatest;
+        to[tile.byte_stride + cw_dealt(first + bin, length, stride_bits)] = (CwByte)greatest;
     }
 }
 

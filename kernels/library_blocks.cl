@@ -24,7 +24,7 @@ CW_KERNEL void cw_cut_blocks(CwBlockArguments arguments, CW_GLOBAL const CwSegme
 /// Keeps the windowed part of a block's series, and the total power that each of its spectra must have.
 CW_KERNEL void cw_keep_series(CwBlockArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
                               CW_GLOBAL const int* CW_RESTRICT block_segments,
-                              CW_GLOBAL const CwComplex* CW_RESTRICT blocks, CW_GLOBAL CwComplex* CW_RESTRICT series,
+                              CW_GLOBAL const CwComplex* CW_RESTRICT blocks, CW_GLOBAL CwSample* CW_RESTRICT series,
                               CW_GLOBAL float* CW_RESTRICT powers) {
     CW_LOCAL float scratch[CW_GROUP_SIZE];
     const CwGeometry geometry = arguments.geometry;
@@ -34,9 +34,9 @@ CW_KERNEL void cw_keep_series(CwBlockArguments arguments, CW_GLOBAL const CwSegm
     for (int stream = 0; stream < geometry.streams && block >= 0; ++stream) {
         CW_GLOBAL const CwComplex* from = blocks + (CW_GROUP * geometry.streams + stream) * 2 * geometry.block_length;
         for (int point = CW_LANE; point < geometry.block_length; point += CW_GROUP_SIZE)
-            power += cw_keep_point(geometry, segments + block_segments[block], point, from[point],
-                                   from[geometry.block_length + point],
-                                   series + ((CwInt64)block * geometry.streams + stream) * 2 * geometry.support);
+            power +=
+                cw_keep_point(geometry, segments + block_segments[block], point, from[point],
+                              from[geometry.block_length + point], series + cw_series_start(geometry, block, stream));
     }
     power = cw_sum_lanes(scratch, CW_GROUP_SIZE, power);
     if (CW_LANE == 0 && block >= 0) powers[block] = power;
@@ -44,7 +44,7 @@ CW_KERNEL void cw_keep_series(CwBlockArguments arguments, CW_GLOBAL const CwSegm
 
 /// Turns the transformed task at a place into 2F, and puts there the task of the next batch, which starts `batch` on.
 CW_KERNEL void cw_swap_tasks(CwTaskArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
-                             CW_GLOBAL const CwTask* CW_RESTRICT tasks, CW_GLOBAL const CwComplex* CW_RESTRICT series,
+                             CW_GLOBAL const CwTask* CW_RESTRICT tasks, CW_GLOBAL const CwSample* CW_RESTRICT series,
                              CW_GLOBAL CwComplex* CW_RESTRICT blocks, CW_GLOBAL const float* CW_RESTRICT powers,
                              CW_GLOBAL const CwResponse* CW_RESTRICT responses, CW_GLOBAL float* CW_RESTRICT rows,
                              CW_GLOBAL CwOutcome* outcome) {
@@ -54,7 +54,7 @@ CW_KERNEL void cw_swap_tasks(CwTaskArguments arguments, CW_GLOBAL const CwSegmen
     CW_GLOBAL CwComplex* block = blocks + CW_GROUP * 2 * geometry.streams * length;
     float power = 0.0f;
     float expected = 0.0f;
-    const int done = cw_launch_task(arguments, segments, CW_GROUP);
+    const int done = cw_launch_task(arguments, CW_GROUP);
     if (done >= 0) {
         const CwTaskPlaces task = cw_task_places(arguments, segments, tasks[done]);
         expected = powers[task.source];
@@ -72,13 +72,13 @@ CW_KERNEL void cw_swap_tasks(CwTaskArguments arguments, CW_GLOBAL const CwSegmen
         }
     }
     // Each lane overwrites only what it has read itself.
-    const int next = cw_launch_task(arguments, segments, CW_GROUP + arguments.batch);
+    const int next = cw_launch_task(arguments, CW_GROUP + arguments.batch);
     if (next >= 0) {
         const CwTaskPlaces task = cw_task_places(arguments, segments, tasks[next]);
         for (int sample = CW_LANE; sample < length; sample += CW_GROUP_SIZE)
             for (int stream = 0; stream < geometry.streams; ++stream) {
-                CwComplex a = cw_load_point(geometry, &task, 2 * stream, sample, series);
-                CwComplex b = cw_load_point(geometry, &task, 2 * stream + 1, sample, series);
+                CwComplex a, b;
+                cw_load_sample(geometry, &task, stream, sample, series, &a, &b);
                 cw_apply_residual(geometry, &task, sample, &a, &b);
                 block[2 * stream * length + sample] = a;
                 block[(2 * stream + 1) * length + sample] = b;

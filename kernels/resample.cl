@@ -36,42 +36,67 @@ CW_KERNEL void cw_find_responses(CwResampleArguments arguments, CW_GLOBAL const 
     if (writes) responses[0] = cw_response(all, true);
 }
 
-/// Each lane makes a sample of one stream, and writes the series weighted by a, then by b.
+/// Adds one SFT to a lane's samples from `first` on. They share each load of a bin.
+CW_FORMULA void cw_add_span(CwSpan span, CW_GLOBAL const CwComplex* bins, int bins_used, int first, CwComplex* a,
+                            CwComplex* b) {
+    float u[CW_LANE_SAMPLES];
+    CwComplex z[CW_LANE_SAMPLES], sums[CW_LANE_SAMPLES];
+#pragma unroll
+    for (int j = 0; j < CW_LANE_SAMPLES; ++j) {
+        u[j] = span.u + (float)(first + j - span.first_sample) * span.du;
+        z[j] = cw_bin_step(u[j]);
+        sums[j] = cw_complex(0.0f, 0.0f);
+    }
+    CW_UNROLL_8
+    for (int bin = bins_used - 1; bin >= 0; --bin) {
+        const CwComplex x = bins[bin];
+#pragma unroll
+        for (int j = 0; j < CW_LANE_SAMPLES; ++j) sums[j] = cw_add_bin(sums[j], z[j], x);
+    }
+#pragma unroll
+    for (int j = 0; j < CW_LANE_SAMPLES; ++j) {
+        const CwComplex sample = cw_times(sums[j], cw_sample_factor(span, u[j]));
+        a[j] = cw_add_scaled(a[j], span.a, sample);
+        b[j] = cw_add_scaled(b[j], span.b, sample);
+    }
+}
+
+/// Each lane makes a few samples of one stream, and writes the series weighted by a, then by b.
 CW_KERNEL void cw_resample(CwResampleArguments arguments, CW_GLOBAL const CwSegment* CW_RESTRICT segments,
                            CW_GLOBAL const CwSpan* CW_RESTRICT spans, CW_GLOBAL const CwComplex* CW_RESTRICT sfts,
                            CW_GLOBAL CwComplex* CW_RESTRICT series) {
     const CwGeometry geometry = arguments.geometry;
-    const int tiles = (geometry.long_length + CW_GROUP_SIZE - 1) / CW_GROUP_SIZE;
-    const int sample = CW_GROUP % tiles * CW_GROUP_SIZE + CW_LANE;
+    const int tiles = (geometry.long_length / CW_LANE_SAMPLES + CW_GROUP_SIZE - 1) / CW_GROUP_SIZE;
+    const int first = (CW_GROUP % tiles * CW_GROUP_SIZE + CW_LANE) * CW_LANE_SAMPLES;
     const int stream = CW_GROUP / tiles % geometry.streams;
     const int segment_index = arguments.first_segment + CW_GROUP / tiles / geometry.streams;
-    if (sample >= geometry.long_length) return;
+    if (first >= geometry.long_length) return;
     CW_GLOBAL const CwSegment* segment = segments + segment_index;
-    const int bins_used = segment->bins_used;
 
-    CwComplex a = cw_complex(0.0f, 0.0f);
-    CwComplex b = a;
+    CwComplex a[CW_LANE_SAMPLES], b[CW_LANE_SAMPLES];
+#pragma unroll
+    for (int j = 0; j < CW_LANE_SAMPLES; ++j) a[j] = b[j] = cw_complex(0.0f, 0.0f);
     for (int detector = stream; detector < geometry.detectors; detector += geometry.streams) {
         const int end = segment->first_sft[detector + 1];
         int index = segment->first_sft[detector];
         for (int above = end; index < above;) {
             const int middle = (index + above) / 2;
-            if (spans[middle].end_sample <= sample)
+            if (spans[middle].end_sample <= first)
                 index = middle + 1;
             else
                 above = middle;
         }
-        for (; index < end && spans[index].first_sample <= sample; ++index) {
-            const CwSpan span = spans[index];
-            const float u = span.u + (float)(sample - span.first_sample) * span.du;
-            CW_GLOBAL const CwComplex* bins =
-                sfts + (CwInt64)(index - arguments.first_resident_sft) * arguments.bins_per_sft + span.first_bin;
-            const CwComplex sum = cw_times(cw_series(bins, bins_used, u), cw_sample_factor(span, u));
-            a = cw_add_scaled(a, span.a, sum);
-            b = cw_add_scaled(b, span.b, sum);
-        }
+        for (; index < end && spans[index].first_sample < first + CW_LANE_SAMPLES; ++index)
+            cw_add_span(spans[index],
+                        sfts + (CwInt64)(index - arguments.first_resident_sft) * arguments.bins_per_sft +
+                            spans[index].first_bin,
+                        segment->bins_used, first, a, b);
     }
     const int pair = (segment_index - arguments.first_transformed_segment) * geometry.streams + stream;
-    series[2 * pair * geometry.long_length + sample] = a;
-    series[(2 * pair + 1) * geometry.long_length + sample] = b;
+    series += 2 * pair * geometry.long_length + first;
+#pragma unroll
+    for (int j = 0; j < CW_LANE_SAMPLES; ++j) {
+        series[j] = a[j];
+        series[geometry.long_length + j] = b[j];
+    }
 }

@@ -90,6 +90,7 @@ CW_FORMULA void cw_store_gathered(CwCandidate* candidate, int channel, CwGathere
 CW_FORMULA CwGathered cw_gather_channel(CW_GLOBAL const float* two_f, CW_GLOBAL const int* offsets, int segments,
                                         float count_threshold) {
     CwGathered gathered = cw_nothing_gathered();
+    CW_UNROLL_8
     for (int segment = 0; segment < segments; ++segment)
         gathered = cw_gather_segment(gathered, segment, two_f[offsets[segment]], count_threshold);
     return gathered;

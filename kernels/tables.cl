@@ -5,12 +5,13 @@
 /// A spectrum's tasks start at its entry in `first_tasks`.
 CW_FORMULA void cw_list_tasks(CwLayingArguments arguments, CW_GLOBAL const CwSegment* segments, int spectrum,
                               CW_GLOBAL CwTask* tasks) {
-    CW_GLOBAL const CwSpectrum* spectra = CW_JOB_TABLE(CwSpectrum, segments, arguments.places.spectra);
-    CW_GLOBAL const int* first_tasks = CW_JOB_TABLE(int, segments, arguments.places.first_tasks);
-    const int first = first_tasks[spectrum];
-    for (int task = first + CW_LANE; task < first_tasks[spectrum + 1]; task += CW_GROUP_SIZE) {
-        tasks[task].spectrum = spectrum;
-        tasks[task].block = cw_first_block(arguments.geometry, spectra[spectrum]) + task - first;
+    const CwSpectrum own = CW_JOB_TABLE(CwSpectrum, segments, arguments.places.spectra)[spectrum];
+    tasks += CW_JOB_TABLE(int, segments, arguments.places.first_tasks)[spectrum];
+    const int first = cw_first_block(arguments.geometry, own);
+    for (int block = first + CW_LANE; block < cw_end_block(arguments.geometry, own); block += CW_GROUP_SIZE) {
+        const CwTask task = {spectrum, block, segments[own.segment].first_block + block,
+                             segments[own.segment].first_knot};
+        tasks[block - first] = task;
     }
 }
 

@@ -123,6 +123,8 @@ typedef struct {
 typedef struct {
     int spectrum;
     int block;  ///< Within the segment
+    /// The same among the job's, and the segment's first knot. They spare a kernel one wait for memory.
+    int source, first_knot;
 } CwTask;
 
 /// A division of fine1 by fine2 fine points into bundles1 by bundles2 bundles, of step1 by step2 points by 2^bin_shift

@@ -30,9 +30,7 @@ std::uint64_t pooled_bytes(const Shape& shape, const DeviceLayout& layout) {
     if (shape.has_lattice())
         return first_node_byte(shape.lattice) +
                2ULL * sets * std::max(node_byte_stride(shape.lattice, layout.piece_bins), sample_bytes);
-    // Lanes past the end of a strip still load, and their results are dropped.
-    return sizeof(CwCode) *
-           (2ULL * shape.segments * shape.geometry.row_stride * sets + CW_STRIP_LANES(256) * CW_STRIP_VALUES);
+    return sizeof(CwFoldCodes) * 2 * shape.segments * sets * pooled_stride(shape.bins, shape.row_spread);
 }
 
 void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& limits) {
@@ -53,7 +51,7 @@ void size_buffers(DeviceLayout& layout, const Shape& shape, const DeviceLimits& 
         };
         append(sizeof(CwSegment) * segment_count);
         layout.places = {append(sizeof(std::uint64_t) * shape.cells), append(sizeof(CwSpectrum) * spectrum_count),
-                         append(sizeof(int) * (spectrum_count + 1))};
+                         append(sizeof(int) * spectrum_count)};
         const CwLattice& lattice = shape.lattice;
         layout.lattice_places = {append(sizeof(std::uint64_t) * lattice.points),
                                  append(sizeof(CwGroup) * lattice.groups), append(sizeof(int) * shape.links),
@@ -113,7 +111,11 @@ DeviceLayout device_layout(const Shape& shape, const DeviceLimits& limits) {
         layout.resident_cells = cells;
         layout.pooled_sets = shape.has_lattice() ? bounds : std::max(cells, bounds);
     };
-    for (hold(shape.cells); !fits() && layout.resident_cells > 1;) hold(layout.resident_cells - 1);
+    // Kernels find a place in the rows with 32 bits.
+    constexpr std::uint64_t most_row_bytes = std::uint64_t{sizeof(float)} << 31;
+    for (hold(shape.cells);
+         (!fits() || layout.bytes[DeviceLayout::rows] > most_row_bytes) && layout.resident_cells > 1;)
+        hold(layout.resident_cells - 1);
     // Equal rounds need no more launches, and less memory.
     const int rounds = (shape.cells + layout.resident_cells - 1) / layout.resident_cells;
     hold((shape.cells + rounds - 1) / rounds);

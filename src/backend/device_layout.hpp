@@ -81,6 +81,10 @@ struct DeviceLimits {
     std::uint64_t long_fft_scratch = 0;
 };
 
+/// Both as in CwScreenArguments, for rows of `bins` frequencies and `spread` more bins.
+inline int fold_bins(int bins) { return (bins + 16 * CW_FOLDS - 1) / (16 * CW_FOLDS) * 16; }
+inline int pooled_stride(int bins, int spread) { return fold_bins(bins) + (spread + 15) / 16 * 16; }
+
 /// As in CwTileArguments. Lanes past the end of a strip still load, and their results are dropped.
 inline int first_node_byte(const CwLattice& lattice) { return (lattice.values / 128 + 1) * 128 * int{sizeof(CwCode)}; }
 inline int node_byte_stride(const CwLattice& lattice, int piece_bins) {

@@ -26,6 +26,8 @@ struct Shape {
 
     int cells = 0;
     int fine_points = 0;
+    /// Of a grid: a job's frequencies, and the bins that a row has beyond them.
+    int bins = 0, row_spread = 0;
     int blocks = 0;
     int knots = 0;
     int spectra = 0;
@@ -138,9 +140,7 @@ struct JobResult {
 
 /// The blocks [first, end) of its segment that a spectrum draws on.
 inline std::pair<int, int> blocks_of(const CwGeometry& geometry, const CwSpectrum& spectrum) {
-    const int used = geometry.block_length - 2 * geometry.margin;
-    const int last_index = spectrum.first_index + (spectrum.count - 1) * geometry.decimation;
-    return {cw_first_block(geometry, spectrum), last_index / used + 1};
+    return {cw_first_block(geometry, spectrum), cw_end_block(geometry, spectrum)};
 }
 
 }  // namespace cwsearch

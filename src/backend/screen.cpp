@@ -68,7 +68,7 @@ std::vector<Sweep> Sweep::for_lists(const Job& job, const Thresholds& thresholds
             }
             // For any offset, the loudest 2F is at most offset + sum (2F - offset)+.
             own.bounds_ = {line_bound(0, ranking.channels - 1, 1, segments), no_terms};
-            own.bounds_[0].offset = 16;
+            own.bounds_[0].offset = 9;
             own.bounds_[1].hot = threshold.statistic;
             if (least_two_f > 16) std::swap(own.bounds_[0], own.bounds_[1]);
         }

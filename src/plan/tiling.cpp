@@ -244,6 +244,8 @@ private:
         shape.geometry = geometry;
         shape.cells = static_cast<int>(cells);
         shape.fine_points = static_cast<int>(fine);
+        shape.bins = static_cast<int>(bins);
+        shape.row_spread = static_cast<int>(spread.most_extra_bins);
         shape.blocks = static_cast<int>(blocks);
         shape.knots = static_cast<int>(knots);
         shape.tasks = static_cast<int>(cells * most_cell_tasks);

@@ -201,7 +201,7 @@ std::unique_ptr<Engine> make_cpu_engine(const Shape& shape, CancelCheck check_ca
 std::uint64_t cpu_engine_bytes(const Shape& shape, unsigned threads) {
     const CwGeometry& geometry = shape.geometry;
     const std::uint64_t complex_values =
-        cpu::series_values(geometry, shape.blocks) + 4ULL * geometry.long_length * threads;
+        cpu::series_values(geometry, shape.blocks) + 3ULL * geometry.long_length * threads;
     const std::uint64_t rows = std::uint64_t(geometry.channels) * shape.segments * geometry.row_stride;
     return complex_values * sizeof(CwComplex) +
            (shape.has_lattice() ? 1 : cpu::held_cells(static_cast<int>(threads))) * rows * sizeof(float) +

@@ -127,7 +127,8 @@ void two_f_of(const CwGeometry& geometry_in, const CwResponse* responses, const 
     const int origin = part.origin + part.first * geometry.decimation;
     const int count = (part.end - part.first - 1) * geometry.decimation + 1;
     amplitudes += origin;
-    const auto knot_of = [&](int bin) { return cw_knot(geometry, part, block, origin + bin); };
+    const unsigned start = cw_part_start(geometry, part, block);
+    const auto knot_of = [&](int bin) { return static_cast<int>(cw_knot(geometry, start, bin)); };
     const auto run = [&](std::ptrdiff_t first, int width, int knot) HWY_ATTR {
         CwResponse response[1 + detectors];
         std::copy_n(responses + knot * (1 + detectors), 1 + detectors, response);

@@ -20,7 +20,7 @@ std::size_t series_values(const CwGeometry& geometry, std::size_t blocks) {
 }
 
 Resampler::Resampler(const CwGeometry& geometry)
-    : geometry_(geometry), long_(geometry.long_length, 2, 2), short_(geometry.block_length, 2, 2 * geometry.streams),
+    : geometry_(geometry), long_(geometry.long_length, 2, 1), short_(geometry.block_length, 2, 2 * geometry.streams),
       residuals_(std::min(geometry.interleave, spectra_at_once), AlignedVector<CwComplex>(geometry.support)),
       window_(geometry.support), block_two_f_(std::size_t(geometry.channels) * geometry.block_length) {
     if (PaddedTransform::serves(geometry.block_length)) padded_.emplace(geometry.block_length, geometry.support);
@@ -40,11 +40,12 @@ void Resampler::make_series(const Job& job, const CwSegment& segment, int stream
             add_samples(span, &data.bins[std::size_t(sft) * data.bins_per_sft + span.first_bin], segment.bins_used,
                         long_.input(0), long_.input(1));
         }
-    long_.run(0, 0);
-    long_.run(1, 1);
     for (int sample = 0; sample < geometry_.support; ++sample)
         window_[sample] = {cw_window(geometry_, segment.flat, segment.taper, sample), 0};
-    for (int which = 0; which < 2; ++which) cut_blocks(segment, which, 2 * stream + which, series);
+    for (int which = 0; which < 2; ++which) {
+        long_.run(which, 0);
+        cut_blocks(segment, 2 * stream + which, series);
+    }
 }
 
 void Resampler::find_responses(const Job& job, const CwSegment& segment, const SftData& data, CwResponse* responses) {
@@ -71,8 +72,8 @@ void Resampler::find_responses(const Job& job, const CwSegment& segment, const S
     }
 }
 
-void Resampler::cut_blocks(const CwSegment& segment, int output, int index, CwComplex* series) {
-    const CwComplex* spectrum = long_.output(output);
+void Resampler::cut_blocks(const CwSegment& segment, int index, CwComplex* series) {
+    const CwComplex* spectrum = long_.output(0);
     for (int block = 0; block < segment.blocks; ++block) {
         CwComplex* bins = short_.input(0);
         bins[0] = spectrum[cw_block_source(geometry_, block, 0)];

@@ -27,7 +27,7 @@ public:
 
 private:
     std::size_t place_of(int block, int index) const;
-    void cut_blocks(const CwSegment& segment, int output, int index, CwComplex* series);
+    void cut_blocks(const CwSegment& segment, int index, CwComplex* series);
     void transform_block(const CwComplex* series, const CwComplex* residual, Prefetcher& ahead);
     /// Puts 2F of the block last transformed into a spectrum's row.
     void store_part(const CwResponse* responses, const CwBlockPart& part, int block, float* row, int channel_stride);

@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 
 #include <cstring>
-#include <list>
 
 namespace cwsearch {
 
@@ -29,24 +28,21 @@ struct CudaMemory final : DeviceMemory {
     void* address = nullptr;
 };
 
-using Ranges = std::list<std::span<const std::byte>>;
+void*& address_of(DeviceMemory& memory) { return static_cast<CudaMemory&>(memory).address; }
 
-/// Host memory that the device reads by itself. It is listed among `pinned` meanwhile.
-class PinnedMemory final : public DeviceMemory {
+class RegisteredBytes final : public PinnedBytes {
 public:
-    PinnedMemory(Ranges& pinned, std::span<const std::byte> bytes)
-        : pinned_(pinned), own_(pinned.insert(pinned.end(), bytes)) {}
-    ~PinnedMemory() override {
-        cudaHostUnregister(const_cast<std::byte*>(own_->data()));
-        pinned_.erase(own_);
+    RegisteredBytes(std::byte* start, cudaStream_t stream) : start_(start), stream_(stream) {}
+    ~RegisteredBytes() override { cudaHostUnregister(start_); }
+
+    void send(std::size_t first, std::size_t count, DeviceMemory& to) override {
+        check(cudaMemcpyAsync(address_of(to), start_ + first, count, cudaMemcpyHostToDevice, stream_), "a transfer");
     }
 
 private:
-    Ranges& pinned_;
-    Ranges::iterator own_;
+    std::byte* start_;
+    cudaStream_t stream_;
 };
-
-void*& address_of(DeviceMemory& memory) { return static_cast<CudaMemory&>(memory).address; }
 
 class CudaFft final : public DeviceFft {
 public:
@@ -104,23 +100,16 @@ public:
         return memory;
     }
 
-    std::unique_ptr<DeviceMemory> pin(std::span<const std::byte> bytes) override {
-        if (cudaHostRegister(const_cast<std::byte*>(bytes.data()), bytes.size(), cudaHostRegisterDefault) !=
-            cudaSuccess) {
-            // Unpinned bytes only travel more slowly. The error must not show in a later call.
-            cudaGetLastError();
-            return nullptr;
-        }
-        return std::make_unique<PinnedMemory>(pinned_, bytes);
+    std::unique_ptr<PinnedBytes> pin(std::span<const std::byte> bytes) override {
+        auto* start = const_cast<std::byte*>(bytes.data());
+        if (cudaHostRegister(start, bytes.size(), cudaHostRegisterDefault) == cudaSuccess)
+            return std::make_unique<RegisteredBytes>(start, stream());
+        // The error must not show in a later call.
+        cudaGetLastError();
+        return nullptr;
     }
 
     void write(DeviceMemory& to, std::span<const std::byte> from) override {
-        if (std::ranges::any_of(pinned_, [&](std::span<const std::byte> range) {
-                return std::less_equal()(range.data(), from.data()) &&
-                       std::less()(from.data(), range.data() + range.size());
-            }))
-            return check(cudaMemcpyAsync(address_of(to), from.data(), from.size(), cudaMemcpyHostToDevice, stream()),
-                         "a transfer");
         for (auto* address = static_cast<std::byte*>(address_of(to)); !from.empty();) {
             const std::size_t count = std::min(from.size(), staging_bytes);
             if (staged_ + count > staging_bytes) wait();
@@ -191,7 +180,6 @@ private:
     std::unique_ptr<std::byte, cudaError_t (*)(void*)> staging_{nullptr, cudaFreeHost};
     std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> stream_{nullptr, cudaStreamDestroy};
     std::size_t staged_ = 0;
-    Ranges pinned_;
     std::vector<cudaEvent_t> events_;
     std::size_t stamps_ = 0;
 };

@@ -35,6 +35,13 @@ public:
     virtual ~DeviceMemory() = default;
 };
 
+/// Host memory that the device reads by itself.
+class PinnedBytes {
+public:
+    virtual ~PinnedBytes() = default;
+    virtual void send(std::size_t first, std::size_t count, DeviceMemory& to) = 0;
+};
+
 /// A batch of forward FFTs of contiguous single-precision complex series, in place and unscaled.
 class DeviceFft {
 public:
@@ -62,8 +69,8 @@ public:
     virtual std::unique_ptr<DeviceMemory> allocate(std::size_t bytes) = 0;
     /// The bytes may be changed as soon as this returns.
     virtual void write(DeviceMemory& to, std::span<const std::byte> from) = 0;
-    /// A hint: these bytes are written again and again, and stay as they are while the result lives.
-    virtual std::unique_ptr<DeviceMemory> pin(std::span<const std::byte> /*bytes*/) { return nullptr; }
+    /// For bytes that are sent again and again, and stay as they are while the result lives. Null if it cannot be had.
+    virtual std::unique_ptr<PinnedBytes> pin(std::span<const std::byte> bytes) = 0;
     /// Waits, asleep, for all earlier work.
     virtual void read(DeviceMemory& from, std::span<std::byte> to) = 0;
     virtual void copy(DeviceMemory& from, DeviceMemory& to, std::size_t bytes) = 0;

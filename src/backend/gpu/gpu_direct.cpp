@@ -87,18 +87,15 @@ void GpuDirect::upload(const DirectJob& job) {
 /// A launch takes all templates in several segments, or else some of them in one.
 void GpuDirect::launch(const DirectJob& job, int first_segment, int end_segment, int first_resident_sft) {
     using enum DeviceLayout::Buffer;
-    constexpr double seconds_per_launch = 0.03;
-    /// Templates times SFTs that no device takes long for, and lanes that even the slowest should be given.
-    constexpr double first_terms = 2e7, least_lanes = 4096;
+    /// Even the slowest device should be given so many.
+    constexpr double least_lanes = 4096;
     const Shape& shape = workspace_.shape();
     const int all = static_cast<int>(job.templates.size());
     const int parts = parts_for(shape, workspace_.group_size());
-    if (pairs_per_launch_ == 0) pairs_per_launch_ = std::min<double>(first_terms / shape.sfts_in_a_segment, all);
     for (int segment = first_segment, first = 0; segment < end_segment;) {
-        const auto count =
-            static_cast<int>(std::min<double>(std::max(pairs_per_launch_, least_lanes / parts), all - first));
-        const auto run =
-            static_cast<int>(count < all ? 1 : std::clamp<double>(pairs_per_launch_ / all, 1, end_segment - segment));
+        const double pairs = launch_size_.work() / shape.sfts_in_a_segment;
+        const auto count = static_cast<int>(std::min<double>(std::max(pairs, least_lanes / parts), all - first));
+        const auto run = static_cast<int>(count < all ? 1 : std::clamp<double>(pairs / all, 1, end_segment - segment));
         const int tiles = (count * parts + workspace_.group_size() - 1) / workspace_.group_size();
         workspace_.begin(EngineUsage::direct);
         workspace_.launch(Kernel::direct, std::size_t(tiles) * run,
@@ -106,10 +103,7 @@ void GpuDirect::launch(const DirectJob& job, int first_segment, int end_segment,
                                             first_resident_sft, workspace_.data().bins_per_sft, job.half_width},
                           templates, locations, states, weights, first_sfts, first_bins, sfts, variances,
                           direct_results);
-        const double seconds = workspace_.finish();
-        const double suited = double(count) * run * seconds_per_launch / (seconds + 1e-4);
-        // A short last launch says little about a full one.
-        if (suited > pairs_per_launch_ || seconds > seconds_per_launch) pairs_per_launch_ = suited;
+        launch_size_.observe(1.0 * count * run * shape.sfts_in_a_segment, workspace_.finish());
         first = (first + count) % all;
         if (first == 0) segment += run;
     }

@@ -16,8 +16,7 @@ private:
     void launch(const DirectJob& job, int first_segment, int end_segment, int first_resident_sft);
 
     Workspace& workspace_;
-    /// Pairs of a template and a segment. It follows the measured time, to keep a desktop responsive.
-    double pairs_per_launch_ = 0;
+    LaunchSize launch_size_{2e7};  ///< In templates times SFTs
 };
 
 }  // namespace cwsearch

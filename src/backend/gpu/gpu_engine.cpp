@@ -21,7 +21,6 @@ public:
 
     void search_all(std::span<const Job> jobs) override {
         workspace_.use_resampling();
-        if (!jobs.empty() && !has_tried_fused_) try_fused_kernels(jobs.front());
         // A job that comes alone may be slow, so its launches are timed one by one.
         const bool may_defer =
             jobs.size() > 1 && !shape_.has_lattice() && std::ranges::none_of(jobs, &Job::needs_rows_on_host);
@@ -42,20 +41,6 @@ public:
     EngineUsage usage() override { return workspace_.usage(); }
 
 private:
-    /// A driver may miscompile the kernels that transform blocks themselves. A library then takes over.
-    void try_fused_kernels(const Job& job) {
-        has_tried_fused_ = true;
-        if (!rows_.is_fused()) return;
-        try {
-            rows_.prepare(job);
-            rows_.make(job, 0, 1);
-            workspace_.finish();
-        } catch (const BrokenBlocks&) {
-            workspace_.take_outcome();
-            rows_.use_library();
-        }
-    }
-
     /// Returns false, with nothing added to the toplists, if the device had no room for what it found.
     bool run_deferred(std::span<const Job> jobs) {
         for (const Job& job : jobs) run(job, true);
@@ -74,7 +59,7 @@ private:
         const int batch = workspace_.layout().resident_cells;
         for (int first = 0; first < job.cells(); first += batch) {
             const int end = std::min(first + batch, job.cells());
-            rows_.make(job, first, end);
+            rows_.make(job, first);
             if (job.has_lattice())
                 lattice_selector_.select(job, first, end, toplists);
             else
@@ -95,7 +80,6 @@ private:
     GpuDirect direct_{workspace_};
     std::vector<float> host_rows_;
     ResultBuilder result_;
-    bool has_tried_fused_ = false;
 };
 
 }  // namespace

@@ -74,7 +74,7 @@ std::size_t GpuLatticeSelector::run_together(std::span<const Piece> pieces) {
         take_up(pieces[count]);
         const std::vector<LatticeSweep> own = sweeps_of(piece_);
         if (std::ranges::any_of(own, [&](const LatticeSweep& sweep) {
-                return size_of(whole_range(sweep)) > launch_size_.bundles() || parts_for(sweep).size() > 1;
+                return size_of(whole_range(sweep)) > launch_size_.work() || parts_for(sweep).size() > 1;
             }))
             break;
         for (const LatticeSweep& sweep : own) {
@@ -164,7 +164,7 @@ void GpuLatticeSelector::screen(LatticeSweep& sweep, std::vector<Range> waiting,
         const Range range = waiting.back();
         waiting.pop_back();
         sweep.tighten(toplists_->least_thresholds(part_.bands));
-        const bool is_tried = size_of(range) <= launch_size_.bundles();
+        const bool is_tried = size_of(range) <= launch_size_.work();
         const bool is_done = is_tried && try_range(sweep, range);
         has_begun = has_begun || is_done;
         if (!is_done) split_onto(waiting, range);

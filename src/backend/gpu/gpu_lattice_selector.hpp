@@ -58,7 +58,7 @@ private:
     bool is_calm_ = false;
     BandToplists* toplists_ = nullptr;
     std::array<LatticeTuning, CW_MAX_LISTS> tunings_;
-    LaunchSize launch_size_;
+    LaunchSize launch_size_{first_bundles};
 };
 
 }  // namespace cwsearch

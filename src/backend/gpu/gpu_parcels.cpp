@@ -23,19 +23,17 @@ GpuParcels::GpuParcels(Device& device, MemoryRequest memory)
       output_(device, budget_, ParcelJob::most_bytes) {}
 
 std::vector<float> GpuParcels::run(const ParcelJob& job, const CancelCheck& check_cancel) {
-    /// A group counts as so many of a search's bundles, which makes the first launch 128 groups.
-    constexpr double bundles_per_group = 8192;
     input_.write(job.input);
     std::vector<float> output(job.outputs);
     for (std::uint64_t done = 0; done < job.groups; check_cancel()) {
-        const auto groups = static_cast<std::uint64_t>(
-            std::clamp(launch_size_.bundles() / bundles_per_group, 1.0, static_cast<double>(job.groups - done)));
+        const auto groups =
+            static_cast<std::uint64_t>(std::clamp(launch_size_.work(), 1.0, static_cast<double>(job.groups - done)));
         const std::array first_group{static_cast<int>(std::exchange(done, done + groups))};
         const Stopwatch clock;
         device_.launch(job.kernel, groups, std::as_bytes(std::span(first_group)),
                        std::array{&input_.memory(), &output_.memory()});
         output_.read(std::span(output).first(done == job.groups ? output.size() : 1));
-        launch_size_.observe(static_cast<double>(groups) * bundles_per_group, clock.seconds());
+        launch_size_.observe(static_cast<double>(groups), clock.seconds());
     }
     return output;
 }

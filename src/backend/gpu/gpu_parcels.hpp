@@ -18,7 +18,7 @@ private:
     Device& device_;
     MemoryBudget budget_;
     DeviceBuffer input_, output_;
-    LaunchSize launch_size_;
+    LaunchSize launch_size_{128};  ///< In groups
 };
 
 }  // namespace cwsearch

@@ -2,8 +2,6 @@
 
 #include "backend/gpu/launch_range.hpp"
 
-#include <bit>
-
 namespace cwsearch {
 
 GpuRows::GpuRows(Workspace& workspace)
@@ -21,13 +19,25 @@ void GpuRows::prepare(const Job& job) {
     }
 }
 
-void GpuRows::upload(const Job& job) {
-    first_tasks_ = {0};
-    for (const CwSpectrum& spectrum : job.spectra) {
-        const auto [first, end] = blocks_of(geometry_, spectrum);
-        first_tasks_.push_back(first_tasks_.back() + end - first);
+/// The cells of a batch take turns, so that a segment's series stay in the device's cache.
+void GpuRows::number_tasks(const Job& job) {
+    const int per_cell = static_cast<int>(job.spectra.size()) / job.cells();
+    const int batch = workspace_.layout().resident_cells;
+    first_tasks_.resize(job.spectra.size());
+    batch_tasks_ = {0};
+    for (int first_cell = 0, next = 0; first_cell < job.cells(); first_cell += batch) {
+        for (int row = 0; row < per_cell; ++row)
+            for (int cell = first_cell; cell < std::min(first_cell + batch, job.cells()); ++cell) {
+                const auto [first, end] = blocks_of(geometry_, job.spectra[cell * per_cell + row]);
+                first_tasks_[cell * per_cell + row] = std::exchange(next, next + end - first);
+            }
+        batch_tasks_.push_back(next);
     }
-    if (first_tasks_.back() > shape_.tasks || job.knots() > shape_.knots)
+}
+
+void GpuRows::upload(const Job& job) {
+    number_tasks(job);
+    if (batch_tasks_.back() > shape_.tasks || job.knots() > shape_.knots)
         throw std::logic_error("a job is larger than its plan allows");
     if (workspace_[location].takes(job.arrivals)) workspace_[location].write(*job.arrivals);
 
@@ -63,7 +73,7 @@ void GpuRows::make_spectra(const Job& job, int first_segment, int end_segment) {
         const CwSegment& segment = job.segments[index];
         return std::pair(segment.first_sft[0], segment.first_sft[geometry_.detectors]);
     };
-    const std::size_t tiles = groups_for(geometry_.long_length, workspace_.group_size());
+    const std::size_t tiles = groups_for(geometry_.long_length / CW_LANE_SAMPLES, workspace_.group_size());
     const int knot_groups = groups_for(std::ranges::max(job.segments, {}, &CwSegment::knots).knots, CW_GROUP_KNOTS);
     workspace_.for_resident_segments(first_segment, end_segment, sfts_of, [&](int first, int end, int first_resident) {
         const CwResampleArguments arguments{geometry_,     first,          knot_groups,
@@ -76,56 +86,64 @@ void GpuRows::make_spectra(const Job& job, int first_segment, int end_segment) {
     workspace_.transform_long();
 }
 
-int GpuRows::blocks_per_launch() const {
-    // The slowest cards take about 50 ms for so many points, and the fastest 0.1 ms.
-    constexpr int fused_points = 1 << 25;
-    return is_fused_ ? std::bit_floor(unsigned(fused_points / (2 * geometry_.streams * geometry_.block_length)))
-                     : shape_.blocks_per_transform;
-}
-
-std::size_t GpuRows::fused_groups(int left) const {
-    return groups_for(std::min(left, blocks_per_launch()),
-                      workspace_.group_size() * CW_LANE_POINTS / geometry_.block_length);
+template <class Launch> void GpuRows::in_launches(int first, int end, const Launch& launch) {
+    const int block_points = 2 * geometry_.streams * geometry_.block_length;
+    const int per_group = workspace_.group_size() * CW_LANE_POINTS / geometry_.block_length;
+    while (first < end) {
+        int blocks = shape_.blocks_per_transform, groups = blocks;
+        if (is_fused_) {
+            groups = groups_for(
+                static_cast<int>(std::clamp<double>(workspace_.points_at_once() / block_points, 1, end - first)),
+                per_group);
+            blocks = groups * per_group;
+        }
+        launch(std::exchange(first, first + blocks), groups);
+        workspace_.pace(1.0 * blocks * block_points);
+    }
 }
 
 void GpuRows::make_series(const Job& job, int first_segment, int end_segment) {
     const CwSegment& last = job.segments[end_segment - 1];
-    const int blocks = last.first_block + last.blocks - job.segments[first_segment].first_block;
-    const int batch = blocks_per_launch();
-    for (int offset = 0; offset < blocks; offset += batch) {
-        const CwBlockArguments arguments{geometry_, first_segment, end_segment, offset};
-        if (is_fused_) {
-            workspace_.launch(Kernel::block_series, fused_groups(blocks - offset), arguments, segments, block_segments,
-                              long_batch, series, powers);
-        } else {
-            workspace_.launch(Kernel::cut_blocks, batch, arguments, segments, block_segments, long_batch, short_batch);
+    in_launches(
+        0, last.first_block + last.blocks - job.segments[first_segment].first_block, [&](int offset, int groups) {
+            const CwBlockArguments arguments{geometry_, first_segment, end_segment, offset};
+            if (is_fused_)
+                return workspace_.launch(Kernel::block_series, groups, arguments, segments, block_segments, long_batch,
+                                         series, powers);
+            workspace_.launch(Kernel::cut_blocks, groups, arguments, segments, block_segments, long_batch, short_batch);
             workspace_.transform_short();
-            workspace_.launch(Kernel::keep_series, batch, arguments, segments, block_segments, short_batch, series,
+            workspace_.launch(Kernel::keep_series, groups, arguments, segments, block_segments, short_batch, series,
                               powers);
-        }
-        workspace_.pace();
-    }
+        });
 }
 
-void GpuRows::make(const Job& job, int first_cell, int end_cell) {
+void GpuRows::run_tasks(const Job& job, int first_cell) {
     workspace_.begin(EngineUsage::transform);
-    const int per_cell = static_cast<int>(job.spectra.size()) / job.cells();
-    const int first = first_cell * per_cell;
-    const int end = end_cell * per_cell;
-    const int batch = blocks_per_launch();
-    const int count = first_tasks_[end] - first_tasks_[first];
-    for (int offset = is_fused_ ? 0 : -batch; offset < count; offset += batch) {
-        const CwTaskArguments arguments{geometry_,  workspace_.layout().places, first, end, offset, batch,
+    const int batch = first_cell / workspace_.layout().resident_cells;
+    const int first = batch_tasks_[batch], end = batch_tasks_[batch + 1];
+    in_launches(is_fused_ ? 0 : -shape_.blocks_per_transform, end - first, [&](int offset, int groups) {
+        const CwTaskArguments arguments{geometry_,  workspace_.layout().places, first, end, offset, groups,
                                         first_cell, job.segment_count()};
-        if (is_fused_) {
-            workspace_.launch(Kernel::two_f, fused_groups(count - offset), arguments, segments, tasks, series, powers,
-                              responses, rows, outcome);
-        } else {
-            if (offset >= 0) workspace_.transform_short();
-            workspace_.launch(Kernel::swap_tasks, batch, arguments, segments, tasks, series, short_batch, powers,
-                              responses, rows, outcome);
-        }
-        workspace_.pace();
+        if (is_fused_)
+            return workspace_.launch(geometry_.channels > 1 ? Kernel::two_f : Kernel::joint_two_f, groups, arguments,
+                                     segments, tasks, series, powers, responses, rows, outcome);
+        if (offset >= 0) workspace_.transform_short();
+        workspace_.launch(Kernel::swap_tasks, groups, arguments, segments, tasks, series, short_batch, powers,
+                          responses, rows, outcome);
+    });
+}
+
+void GpuRows::make(const Job& job, int first_cell) {
+    if (!is_fused_ || std::exchange(has_tried_fused_, true)) return run_tasks(job, first_cell);
+    // A driver may miscompile the kernels that transform blocks themselves. A library then takes over.
+    try {
+        run_tasks(job, first_cell);
+        workspace_.finish();
+    } catch (const BrokenBlocks&) {
+        workspace_.take_outcome();
+        is_fused_ = false;
+        prepare(job);
+        run_tasks(job, first_cell);
     }
 }
 

@@ -11,29 +11,29 @@ public:
 
     /// Uploads a job, and makes its blocks' time series.
     void prepare(const Job& job);
-    /// Of the cells [first_cell, end_cell) of the prepared job.
-    void make(const Job& job, int first_cell, int end_cell);
-
-    /// Whether the kernels transform the blocks themselves, as they do if a group can hold one.
-    bool is_fused() const { return is_fused_; }
-    void use_library() { is_fused_ = false; }
+    /// Of the prepared job's batch of resident cells that starts at `first_cell`.
+    void make(const Job& job, int first_cell);
 
 private:
     using enum DeviceLayout::Buffer;
 
+    void number_tasks(const Job& job);
     void upload(const Job& job);
     void make_tables(const Job& job);
     void make_spectra(const Job& job, int first_segment, int end_segment);
     void make_series(const Job& job, int first_segment, int end_segment);
-    int blocks_per_launch() const;
-    /// Of a fused kernel, for as many of the blocks that are `left` as a launch takes.
-    std::size_t fused_groups(int left) const;
+    void run_tasks(const Job& job, int first_cell);
+    /// Calls `launch(first block, groups)` for runs of the blocks [first, end).
+    template <class Launch> void in_launches(int first, int end, const Launch& launch);
 
     Workspace& workspace_;
     const Shape& shape_;
     const CwGeometry& geometry_;
+    /// The kernels transform the blocks themselves, as they do if a group can hold one.
     bool is_fused_;
-    std::vector<int> first_tasks_;  ///< Of each spectrum, then the end
+    bool has_tried_fused_ = false;
+    std::vector<int> first_tasks_;  ///< Of each spectrum
+    std::vector<int> batch_tasks_;  ///< The first of each batch of cells, then the end
     std::vector<std::byte> job_bytes_;
 };
 

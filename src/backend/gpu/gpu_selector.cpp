@@ -75,12 +75,16 @@ void GpuSelector::retune() {
 }
 
 CwScreenArguments GpuSelector::screen_for(const Sweep& sweep, const CwLevel& level, int bounds, int first_cell) const {
+    const int spread = std::ranges::max(job_->segments, {}, &CwSegment::row_length).row_length - job_->fine.bins;
+    if (spread > workspace_.shape().row_spread) throw std::logic_error("a job is larger than its plan allows");
     CwScreenArguments screen{.statistics = job_->ranking.statistics,
                              .bound_count = bounds,
                              .segments = job_->segment_count(),
                              .channels = job_->ranking.channels,
                              .row_stride = workspace_.shape().geometry.row_stride,
                              .level = level,
+                             .fold_bins = fold_bins(job_->fine.bins),
+                             .pooled_stride = pooled_stride(job_->fine.bins, spread),
                              .first_pooled_cell = first_cell - first_resident_cell_};
     std::ranges::copy(sweep.bounds(), screen.bounds);
     return screen;
@@ -88,9 +92,9 @@ CwScreenArguments GpuSelector::screen_for(const Sweep& sweep, const CwLevel& lev
 
 void GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, const Range& range) {
     using enum DeviceLayout::Buffer;
-    const auto& [cells, bundles, positions] = range;
+    const auto& [cells, bundles, positions, folds] = range;
     const int columns = CW_STRIP_LANES(workspace_.group_size());
-    const int strips = length_of(bundles) * groups_for(length_of(positions), columns * CW_STRIP_VALUES);
+    const int strips = length_of(bundles) * groups_for(length_of(positions), columns);
     const int members = cw_bundle_members(screen.level);
     const auto observe = [&work = work_[sweep.slot()], bundles = size_of(range), members](const CwCounts& counts) {
         // Trying a template reads from scattered places.
@@ -114,6 +118,7 @@ void GpuSelector::launch(const Sweep& sweep, const CwScreenArguments& screen, co
         .bundles = length_of(bundles),
         .first_position = positions.first,
         .end_position = positions.second,
+        .folds = (1 << folds.second) - (1 << folds.first),
         .capacity = workspace_.layout().survivor_capacity,
         .launch = store_.expect({sweep.lists(), size_of(range) * members, observe, band_finder(*job_)})};
     for (const int list : sweep.lists()) arguments.lists[arguments.list_count++] = list;
@@ -168,18 +173,18 @@ int GpuSelector::run(Sweep& sweep, int first_cell, int end_cell) {
     const CwScreenArguments screen = screen_for(sweep, level, bounds, first_cell);
     const std::size_t row_count = std::size_t(end_cell - first_cell) * screen.segments;
     workspace_.begin(EngineUsage::select);
-    workspace_.launch(Kernel::pool,
-                      row_count * bounds * groups_for(screen.row_stride, workspace_.group_size() * CW_POOL_VALUES),
+    workspace_.launch(Kernel::pool, row_count * bounds * groups_for(screen.pooled_stride, workspace_.group_size()),
                       screen, segments, rows, pooled, offsets);
-    work_[sweep.slot()].pooling += 8.0 * (end_cell - first_cell) * job_->fine.bins;
+    // A lone fine point pools less with larger bundles, so the cost of that must not hold them back.
+    if (level.fine1 * level.fine2 > 1) work_[sweep.slot()].pooling += 12.0 * (end_cell - first_cell) * job_->fine.bins;
 
-    const int positions = groups_for(job_->fine.bins, 1 << level.bin_shift);
-    std::vector<Range> waiting{{{{first_cell, end_cell}, {0, cw_bundles(level)}, {0, positions}}}};
+    std::vector<Range> waiting{
+        {{{first_cell, end_cell}, {0, cw_bundles(level)}, {0, screen.fold_bins >> level.bin_shift}, {0, CW_FOLDS}}}};
     while (!waiting.empty()) {
         const Range range = waiting.back();
         waiting.pop_back();
         sweep.tighten(toplists_->least_thresholds(job_->bands));
-        if (size_of(range) <= launch_size_.bundles() && !must_overflow(sweep, range, level) &&
+        if (size_of(range) <= launch_size_.work() && !must_overflow(sweep, range, level) &&
             try_range(sweep, screen_for(sweep, level, bounds, first_cell), range))
             continue;
         split_onto(waiting, range);

@@ -25,8 +25,8 @@ public:
     bool catch_up();
 
 private:
-    /// Cells, bundles and positions, each as [first, end).
-    using Range = LaunchRange<3>;
+    /// Cells, bundles, positions and folds, each as [first, end).
+    using Range = LaunchRange<4>;
 
     CwScreenArguments screen_for(const Sweep& sweep, const CwLevel& level, int bounds, int first_cell) const;
     /// Sweeps as many of the cells as there is room to pool, and returns the first that is left.
@@ -50,7 +50,7 @@ private:
     std::array<ScreenTuner, CW_MAX_LISTS> tuners_;
     /// What each tuner has yet to observe.
     std::array<ScreenTuner::Work, CW_MAX_LISTS> work_;
-    LaunchSize launch_size_;
+    LaunchSize launch_size_{first_bundles};
     std::size_t most_deferred_jobs_ = 0;
     /// Both since the last `catch_up`.
     int begun_jobs_ = 0;

@@ -9,6 +9,9 @@
 
 namespace cwsearch {
 
+/// Of a first launch. The largest has 2^30, since counters are 32 bits wide.
+inline constexpr double first_bundles = 1 << 20;
+
 /// [first, end) along each axis.
 template <std::size_t axes> using LaunchRange = std::array<std::pair<int, int>, axes>;
 

@@ -65,14 +65,15 @@ void Workspace::hold(Buffer first, Buffer end) {
 }
 
 void Workspace::set_data(std::shared_ptr<const SftData> data) {
-    pinned_data_ = {};
+    pinned_bins_.reset();
+    pinned_variances_.reset();
     data_ = std::move(data);
     resident_ = {0, 0};
     if (!data_) return;
     (*this)[Buffer::first_bins].write(data_->first_bins);
-    const auto bytes = std::as_bytes(std::span(data_->bins));
-    if (bytes.size() > layout_.bytes[Buffer::sfts])
-        pinned_data_ = {device_->pin(bytes), device_->pin(std::as_bytes(std::span(data_->variances)))};
+    if (std::span(data_->bins).size_bytes() <= layout_.bytes[Buffer::sfts]) return;
+    pinned_bins_ = device_->pin(std::as_bytes(std::span(data_->bins)));
+    pinned_variances_ = device_->pin(std::as_bytes(std::span(data_->variances)));
 }
 
 std::pair<int, int> Workspace::make_resident(int first, int end) {
@@ -83,8 +84,15 @@ std::pair<int, int> Workspace::make_resident(int first, int end) {
             std::min<std::size_t>(layout_.bytes[Buffer::sfts] / sizeof(CwComplex) / width, shape_.sfts));
         first = std::min(first, shape_.sfts - room);
         resident_ = {first, first + room};
-        (*this)[Buffer::sfts].write(std::span(data_->bins).subspan(first * width, room * width));
-        (*this)[Buffer::variances].write(std::span(data_->variances).subspan(first * width, room * width));
+        const auto send = [&](Buffer buffer, const auto& values, PinnedBytes* pinned) {
+            const std::size_t row = sizeof(values[0]) * width;
+            if (pinned != nullptr)
+                pinned->send(first * row, room * row, memory_of(buffer));
+            else
+                (*this)[buffer].write(std::span(values).subspan(first * width, room * width));
+        };
+        send(Buffer::sfts, data_->bins, pinned_bins_.get());
+        send(Buffer::variances, data_->variances, pinned_variances_.get());
     }
     return resident_;
 }
@@ -94,10 +102,7 @@ double Workspace::finish() {
     (*this)[Buffer::outcome].read(std::span(&outcome_, 1));
     const StageClock::Reading reading = clock_.read();
     queued_launches_ = 0;
-    constexpr double seconds_per_wait = 0.05;
-    if (const int steps = std::exchange(queued_steps_, 0); steps > 0)
-        steps_per_wait_ = static_cast<int>(std::clamp(seconds_per_wait * steps / (reading.without_selection + 1e-6),
-                                                      1.0, double{most_queued_launches}));
+    if (queued_points_ > 0) queue_size_.observe(std::exchange(queued_points_, 0), reading.without_selection);
     if (outcome_.broken_blocks != 0) throw BrokenBlocks();
     check_cancel_();
     return reading.last_stage;
@@ -108,8 +113,9 @@ CwOutcome Workspace::take_outcome() {
     return outcome_;
 }
 
-void Workspace::pace() {
-    if (++queued_steps_ < steps_per_wait_ && queued_launches_ < most_queued_launches) return;
+void Workspace::pace(double points) {
+    queued_points_ += points;
+    if (queued_points_ < queue_size_.work() && queued_launches_ < most_queued_launches) return;
     finish();
     begin(clock_.stage());
 }

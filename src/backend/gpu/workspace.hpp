@@ -2,6 +2,7 @@
 
 #include "backend/device_layout.hpp"
 #include "backend/gpu/budget.hpp"
+#include "backend/gpu/launch_size.hpp"
 #include "backend/gpu/stage_clock.hpp"
 #include "kernels/arguments.h"
 
@@ -63,8 +64,10 @@ public:
     double finish();
     /// The outcome as of the last `finish`. The device counts afresh.
     CwOutcome take_outcome();
-    /// Calls `finish` if so much work is queued that the host would otherwise lose touch.
-    void pace();
+    /// The most points of FFTs for a launch.
+    double points_at_once() const { return queue_size_.work(); }
+    /// Follows a launch for so many points. Calls `finish` once the queue holds as many as one launch may.
+    void pace(double points);
     /// Its seconds count from the last `restart_clock`.
     EngineUsage usage() const { return {clock_.seconds(), budget_->peak()}; }
     void restart_clock() { clock_.restart(); }
@@ -84,13 +87,14 @@ private:
     std::unique_ptr<DeviceFft> long_fft_;
     std::unique_ptr<DeviceFft> short_fft_;
     std::shared_ptr<const SftData> data_;
-    std::array<std::unique_ptr<DeviceMemory>, 2> pinned_data_;
+    /// If the SFTs do not all fit, and so are sent for each job.
+    std::unique_ptr<PinnedBytes> pinned_bins_, pinned_variances_;
     std::pair<int, int> resident_{0, 0};
     StageClock clock_{*device_};
     CwOutcome outcome_{};
     int queued_launches_ = 0;
-    int queued_steps_ = 0;
-    int steps_per_wait_ = 1;
+    double queued_points_ = 0;
+    LaunchSize queue_size_{1 << 23};
 };
 
 }  // namespace cwsearch

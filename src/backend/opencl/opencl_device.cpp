@@ -57,6 +57,7 @@ public:
         return queue_.allocate(bytes);
     }
     void write(DeviceMemory& to, std::span<const std::byte> from) override { queue_.write(to, 0, from); }
+    std::unique_ptr<PinnedBytes> pin(std::span<const std::byte> bytes) override { return queue_.pin(bytes); }
     void read(DeviceMemory& from, std::span<std::byte> to) override { queue_.read(from, 0, to); }
     void copy(DeviceMemory& from, DeviceMemory& to, std::size_t bytes) override { queue_.copy(from, to, bytes); }
     void stamp() override { queue_.stamp(); }

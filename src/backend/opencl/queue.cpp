@@ -53,21 +53,55 @@ void Queue::note_passed_markers() {
         marker_seconds_.push_back(clock_.seconds());
 }
 
+/// Pinned memory, mapped for the host.
+class Queue::HostBuffer final : public PinnedBytes {
+public:
+    HostBuffer(Queue& owner, std::size_t size) : owner_(owner) {
+        constexpr std::string_view action = "allocating pinned memory";
+        buffer_ = create(action, clCreateBuffer, owner.session_.context.get(), CL_MEM_ALLOC_HOST_PTR, size, nullptr);
+        owner.enqueue(action, true, [&](cl_event* event) {
+            cl_int status = CL_SUCCESS;
+            void* mapped = clEnqueueMapBuffer(owner.queue_, buffer_.get(), CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                              size, 0, nullptr, event, &status);
+            bytes_ = {static_cast<std::byte*>(mapped), size};
+            return status;
+        });
+    }
+    ~HostBuffer() override {
+        clEnqueueUnmapMemObject(owner_.queue_, buffer_.get(), bytes_.data(), 0, nullptr, nullptr);
+    }
+
+    std::span<std::byte> bytes() const { return bytes_; }
+    void send(std::size_t first, std::size_t count, DeviceMemory& to) override {
+        owner_.enqueue("a transfer", false, [&](cl_event* event) {
+            return clEnqueueWriteBuffer(owner_.queue_, handle_of(to), CL_FALSE, 0, count, &bytes_[first], 0, nullptr,
+                                        event);
+        });
+    }
+
+private:
+    Queue& owner_;
+    Owned<cl_mem> buffer_;
+    std::span<std::byte> bytes_;
+};
+
 Queue::Queue(const Session& session) : session_(session), queue_(session.queue.get()) {
-    const std::size_t bytes =
-        std::min<cl_ulong>(4 << 20, device_value<cl_ulong>(session.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
-    constexpr std::string_view action = "allocating pinned memory";
-    pinned_ = create(action, clCreateBuffer, session.context.get(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
-    enqueue(action, true, [&](cl_event* event) {
-        cl_int status = CL_SUCCESS;
-        void* mapped = clEnqueueMapBuffer(queue_, pinned_.get(), CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
-                                          nullptr, event, &status);
-        staging_ = {static_cast<std::byte*>(mapped), bytes};
-        return status;
-    });
+    pinned_ = std::make_unique<HostBuffer>(
+        *this, std::min<cl_ulong>(4 << 20, device_value<cl_ulong>(session.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE)));
+    staging_ = pinned_->bytes();
 }
 
-Queue::~Queue() { clEnqueueUnmapMemObject(queue_, pinned_.get(), staging_.data(), 0, nullptr, nullptr); }
+Queue::~Queue() = default;
+
+std::unique_ptr<PinnedBytes> Queue::pin(std::span<const std::byte> bytes) {
+    try {
+        auto copy = std::make_unique<HostBuffer>(*this, bytes.size());
+        std::ranges::copy(bytes, copy->bytes().begin());
+        return copy;
+    } catch (const DeviceFailure&) {
+        return nullptr;
+    }
+}
 
 std::unique_ptr<DeviceMemory> Queue::allocate(std::size_t bytes) {
     constexpr std::string_view action = "allocating memory";

@@ -14,9 +14,10 @@ public:
     Queue& operator=(const Queue&) = delete;
     ~Queue();
 
-    /// These five are as in Device.
+    /// These six are as in Device.
     std::unique_ptr<DeviceMemory> allocate(std::size_t bytes);
     void write(DeviceMemory& to, std::size_t offset, std::span<const std::byte> from);
+    std::unique_ptr<PinnedBytes> pin(std::span<const std::byte> bytes);
     void read(DeviceMemory& from, std::size_t offset, std::span<std::byte> to);
     void copy(DeviceMemory& from, DeviceMemory& to, std::size_t bytes);
     std::vector<double> take_intervals();
@@ -27,6 +28,8 @@ public:
     void stamp();
 
 private:
+    class HostBuffer;
+
     /// `command` takes the address for its event, which is null if none is needed.
     template <class Command> void enqueue(std::string_view action, bool wait, Command command);
     void sleep_until(cl_event event, std::string_view action);
@@ -34,7 +37,7 @@ private:
 
     const Session& session_;
     cl_command_queue queue_;
-    Owned<cl_mem> pinned_;
+    std::unique_ptr<HostBuffer> pinned_;
     std::span<std::byte> staging_;
     std::size_t staged_ = 0;               ///< Bytes that queued writes still need
     std::vector<Owned<cl_event>> stamps_;  ///< Null until the next command
