@@ -30,7 +30,7 @@ std::vector<std::uint64_t> indices_in(const JobResult& result) {
 }
 
 /// The first job of a search by ranges, which has kernels of its own, gives the CPU's candidates.
-void check_metric_bank(RemoteEngine& engine) {
+void check_metric_bank(RemoteEngine& engine, bool by_detector) {
     const Words arguments{"--DataFiles1=" + (noise_folder() / "*.sft").string(),
                           "--tStack=7200",
                           "--nStacksMax=4",
@@ -40,6 +40,7 @@ void check_metric_bank(RemoteEngine& engine) {
                           "--f1dot=-2e-8",
                           "--f1dotBand=2e-8",
                           "--mean-mismatch=0.3",
+                          by_detector ? "--computeBSGL=true" : "--computeBSGL=false",
                           "--nCand1=5"};
     Host host;
     const Problem problem(read_search_command(Options(search_usage(), arguments), host).settings,
@@ -155,7 +156,7 @@ TEST_CASE("the kernels are clean under Oclgrind", "[.oclgrind]") {
     const std::unique_ptr<RemoteEngine> usual =
         engine_with(environment + Words{"OCLGRIND_LOG=" + (folder / "usual").string()});
     REQUIRE(usual->devices().size() == 1);
-    check_metric_bank(*usual);
+    for (const bool by_detector : {false, true}) check_metric_bank(*usual, by_detector);
     check_parcels(*engine);
 
     const Words calls = calls_in(folder / "trace");

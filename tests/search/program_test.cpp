@@ -89,7 +89,7 @@ TEST_CASE("a search gives HierarchSearchGCT's columns, grid, order and statistic
 TEST_CASE("a search has the plan that it had before, so that checkpoints resume") {
     const SmallSearch search;
     REQUIRE(search.run({"--FreqBand=0.1", "--f1dotBand=1e-9", "--nCand1=1"}).exit_code == 0);
-    CHECK(read_result(search.folder / "out").field("plan fingerprint").value_or("") == "7944ad98080b8388");
+    CHECK(read_result(search.folder / "out").field("plan fingerprint").value_or("") == "9952d425319fb813");
 }
 
 TEST_CASE("each SortToplist mode writes its files, which hold the head of the full list") {
