@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(cwsearch VERSION 0.1.0 DESCRIPTION "A fast search for continuous gravitational waves" LANGUAGES C CXX)
+project(cwsearch VERSION 0.2.0 DESCRIPTION "A fast search for continuous gravitational waves" LANGUAGES C CXX)
 
 option(CWSEARCH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CWSEARCH_FUZZ "Build the libFuzzer targets, and instrument all code for them (needs Clang)" OFF)

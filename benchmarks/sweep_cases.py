@@ -167,7 +167,13 @@ def range_cases() -> list[Case]:
     spins = {"f1dot": -1e-8, "f1dotBand": 1e-8, "f2dotBand": 1e-15}
     patch = {"f1dot": -1e-9, "f1dotBand": 1e-9, "skyRegion": sky_square(0.3)}
     robust = {"computeBSGL": True, "getMaxFperSeg": True, "SortToplist": 6}
-    orbits = {"orbitasini": 1.4, "orbitasiniBand": 0.05, "orbitPeriod": 68023.7, "orbitTasc": START, "orbitTascBand": 60}
+    orbits = {
+        "orbitasini": 1.4,
+        "orbitasiniBand": 0.05,
+        "orbitPeriod": 68023.7,
+        "orbitTasc": START,
+        "orbitTascBand": 60,
+    }
     return [
         by_ranges("ranges-spins", usual, **spins),
         by_ranges("ranges-patch", usual, **patch),

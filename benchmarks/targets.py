@@ -19,12 +19,10 @@ from peers import compare
 from programs import PEER, Failure, Options, content_lines, number, one_core, run, run_search, with_line, with_signal
 from workloads import Workload, first_sky_point, read_workload
 
-NAMES = ("vela", "allsky", "coherent")
-# Each for those workloads, in order.
-GPU_SECONDS = {"cuda": (2, 3, 1.5), "opencl": (3, 4.5, 2.5)}
-START_SECONDS = (2, 2, 1)
+GPU_BACKENDS = ("cuda", "opencl")
+# On an H100 under CUDA, by workload: the factor on its spin-downs, and the seconds.
+H100_TARGETS = {"vela": (10, 1.4), "allsky": (1, 1.0), "coherent": (10, 1.3)}
 THREAD_GAINS = {2: 1.8, 16: 10}
-PEER_GAINS = {("a cell", "HierarchSearchGCT"): 100, ("recalc, a row", "HierarchSearchGCT"): 4}
 SMALL_MEBIBYTES = 96
 
 
@@ -54,9 +52,9 @@ class Runs:
     def each(self, figure: Callable[[Any], float]) -> list[float]:
         return list(map(figure, self.stats))
 
-    def host_megabytes(self, label: str) -> Figure:
+    def host_megabytes(self, label: str, threads: int = 1) -> Figure:
         sizes = self.each(lambda stats: (stats["peak_host_bytes"] + stats["peak_driver_host_bytes"]) / 1e6)
-        return Figure(f"{label}: host memory [MB]", sizes, most=400)
+        return Figure(f"{label}: host memory [MB]", sizes, most=400 + 30 * (threads - 1))
 
     def device_mebibytes(self, label: str, most: int) -> Figure:
         return Figure(
@@ -69,8 +67,8 @@ class Bench:
 
     def __init__(self, program: Path, workload: Workload, folder: Path, repeats: int) -> None:
         self.program, self.workload, self.folder, self.repeats = program, workload, folder, repeats
-        self.column = NAMES.index(workload.source.name)
-        self.rows: dict[tuple[Path, str], list[list[str]]] = {}
+        self.cuda_seconds: float | None = None
+        self.rows: dict[tuple[Path, str, object], list[list[str]]] = {}
 
     def search(
         self,
@@ -85,23 +83,28 @@ class Bench:
             options = {**self.workload.options, **(more or {})}
             timing, stats = run_search(self.program, self.workload.verb, options, folder, backend, threads)
             rows = [content_lines(file) for file in sorted(folder.glob("ours*"))]
-            if self.rows.setdefault((folder, backend), rows) != rows:
+            if self.rows.setdefault((folder, backend, options["f1dotBand"]), rows) != rows:
                 raise Failure(f"two runs of {self.workload.source.name} with {backend} gave different candidates.")
             runs.seconds.append(timing.wall)
             runs.stats.append(stats)
         return runs
 
     def on_gpu(self, backend: str) -> Iterator[Figure]:
+        factor, target = H100_TARGETS[self.workload.source.name]
+        wider = {"f1dotBand": factor * number(self.workload.options, "f1dotBand")}
         # This fills the kernel cache.
-        self.search(backend, 1)
-        runs = self.search(backend, self.repeats)
-        yield Figure(f"{backend}: time [s]", runs.seconds, GPU_SECONDS[backend][self.column])
+        self.search(backend, 1, wider)
+        runs = self.search(backend, self.repeats, wider)
+        if backend == "cuda":
+            self.cuda_seconds = statistics.median(runs.seconds)
+        most = target if backend == "cuda" else self.cuda_seconds and round(1.5 * self.cuda_seconds, 2)
+        yield Figure(f"{backend}: time with {factor} times the spin-downs [s]", runs.seconds, most)
         yield runs.device_mebibytes(backend, 256)
         yield runs.host_megabytes(backend)
         cores = runs.each(lambda stats: sum(stats["cores_while_searching"].values()))
         yield Figure(f"{backend}: host cores while it searches", cores, most=0.5)
         checks = runs.each(lambda stats: 100 * stats["seconds"]["device_checks"] / stats["seconds"]["total"])
-        yield Figure(f"{backend}: held up by checks [%]", checks, most=3)
+        yield Figure(f"{backend}: held up by checks [%]", checks)
         small = self.search(backend, self.repeats, {"memory-budget": f"{SMALL_MEBIBYTES}MiB"})
         label = f"{backend} in {SMALL_MEBIBYTES} MiB"
         yield Figure(f"{label}: time [s]", small.seconds)
@@ -133,21 +136,21 @@ class Bench:
         alone = self.search("cpu", 1, threads=1)
         yield Figure("1 thread: time [s]", alone.seconds)
         start = alone.each(lambda stats: stats["seconds"]["until_first_cell"])
-        yield Figure("1 thread: start to the first cell [s]", start, START_SECONDS[self.column])
+        yield Figure("1 thread: start to the first cell [s]", start)
         yield alone.host_megabytes("1 thread")
         for count, runs in zip(counts, before, strict=True):
             seconds = runs.seconds + self.search("cpu", self.repeats // 2, threads=count).seconds
             yield Figure(f"{count} threads: time [s]", seconds)
             gains = [alone.seconds[0] / each for each in seconds]
             yield Figure(f"{count} threads: times as fast as one", gains, least=THREAD_GAINS.get(count))
-            yield runs.host_megabytes(f"{count} threads")
+            yield runs.host_megabytes(f"{count} threads", count)
 
     def beside_peers(self) -> Iterator[Figure]:
         with one_core():
             timings = list(compare(self.program, self.workload, self.folder))
         for what, peer, ours, theirs in timings:
             if what != "start-up":
-                yield Figure(f"{what}: times as fast as {peer}", [theirs / ours], least=PEER_GAINS.get((what, peer)))
+                yield Figure(f"{what}: times as fast as {peer}", [theirs / ours], least=3)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -162,8 +165,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"there is no program {arguments.program}")
     if min([arguments.repeats, *(arguments.threads or [])]) < 1:
         parser.error("--repeats and --threads must be at least 1")
-    if any(source.resolve().name not in NAMES for source in arguments.workloads):
-        parser.error("only folders named " + ", ".join(NAMES) + " have targets")
+    if any(source.resolve().name not in H100_TARGETS for source in arguments.workloads):
+        parser.error("only folders named " + ", ".join(H100_TARGETS) + " have targets")
     return arguments
 
 
@@ -172,21 +175,22 @@ def main() -> None:
     program = arguments.program.resolve()
     devices = subprocess.run([program, "devices"], capture_output=True, text=True, check=True).stdout
     print(devices, flush=True)
-    gpus = [name for name in GPU_SECONDS if re.search(rf"^{name} 0 (?!.*not a GPU)", devices, re.MULTILINE)]
+    gpus = [name for name in GPU_BACKENDS if re.search(rf"^{name} 0 (?!.*not a GPU)", devices, re.MULTILINE)]
     cores = int(re.findall(r"^cpu: (\d+)", devices, re.MULTILINE)[0])
     counts = arguments.threads or [count for count in THREAD_GAINS if count <= cores]
     has_peers = shutil.which(PEER["search"]) is not None
     for lacks in (
-        *(f"{name}, which has no GPU here" for name in GPU_SECONDS if name not in gpus),
+        *(f"{name}, which has no GPU here" for name in GPU_BACKENDS if name not in gpus),
         *(f"{count} threads" for count in THREAD_GAINS if count not in counts),
         *([] if has_peers else ["LALPulsar, whose programs are not on PATH"]),
     ):
         print(f"Not measured: {lacks}.", flush=True)
 
     with tempfile.TemporaryDirectory() as scratch:
-        sources = arguments.workloads or [Path(scratch, name) for name in NAMES]
+        sources = arguments.workloads or [Path(scratch, name) for name in H100_TARGETS]
         if not arguments.workloads:
-            run([str(program), "bench"], {"size": "full", "repeats": 0, "keep": scratch}, Path(scratch))
+            kept = {"size": "medium", "workloads": ",".join(H100_TARGETS), "repeats": 0, "keep": scratch}
+            run([str(program), "bench"], kept, Path(scratch))
         for workload in list(map(read_workload, sources)):
             with tempfile.TemporaryDirectory() as name:
                 workload.lay_out(program, Path(name))

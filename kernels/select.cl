@@ -9,19 +9,19 @@ CW_FORMULA CwFoldCodes cw_greater_codes(CwFoldCodes one, CwFoldCodes other) {
 }
 
 /// A bound's codes of a row's `bin` in each fold. They are 0 beyond the row's `length`.
-CW_FORMULA CwFoldCodes cw_fold_codes(const CwScreenArguments* screen, CwBound bound, CW_GLOBAL const float* row,
-                                     int bin, int length) {
+CW_FORMULA CwFoldCodes cw_fold_codes(CwScreenArguments screen, CwBound bound, CW_GLOBAL const float* row, int bin,
+                                     int length) {
     float two_f[CW_FOLDS];
 #pragma unroll
     for (int fold = 0; fold < CW_FOLDS; ++fold)
-        two_f[fold] = row[cw_min_int(bin + fold * screen->fold_bins, length - 1)];
+        two_f[fold] = row[cw_min_int(bin + fold * screen.fold_bins, length - 1)];
     CwFoldCodes codes = {{0}};
 #pragma unroll
     for (int fold = 0; fold < CW_FOLDS; ++fold)
-        if (bin + fold * screen->fold_bins < length)
+        if (bin + fold * screen.fold_bins < length)
             codes.words[fold / 2] |=
-                (unsigned)cw_code_of(bound, screen->statistics, screen->channels, two_f[fold],
-                                     row + bin + fold * screen->fold_bins, screen->segments * screen->row_stride)
+                (unsigned)cw_code_of(bound, screen.statistics, screen.channels, two_f[fold],
+                                     row + bin + fold * screen.fold_bins, screen.segments * screen.row_stride)
                 << fold % 2 * 16;
     return codes;
 }
@@ -44,6 +44,12 @@ CW_LEAN_KERNEL void cw_pool(CwScreenArguments screen, CW_GLOBAL const CwSegment*
         ((CwInt64)(screen.first_pooled_cell + cell) * screen.channels * screen.segments + segment) * screen.row_stride;
     pooled += 2 * (CwInt64)((cell * screen.bound_count + bound) * screen.segments + segment) * stride;
 
+    // An index that is not a constant would make some compilers copy all arguments to each lane's memory.
+    CwBound weights = screen.bounds[0];
+#pragma unroll
+    for (int other = 1; other < CW_MAX_BOUNDS; ++other)
+        if (other == bound) weights = screen.bounds[other];
+
     const int bundles = cell == 0 && bound == 0 ? cw_bundles(level) : 0;
     for (int bundle = first + CW_LANE; bundle < bundles; bundle += tiles * CW_GROUP_SIZE)
         offsets[bundle * screen.segments + segment] =
@@ -52,7 +58,7 @@ CW_LEAN_KERNEL void cw_pool(CwScreenArguments screen, CW_GLOBAL const CwSegment*
 
 #pragma unroll 1
     for (int bin = CW_LANE; bin < cw_min_int(CW_GROUP_SIZE, stride - first) + pool - 1; bin += CW_GROUP_SIZE)
-        codes[bin] = cw_fold_codes(&screen, screen.bounds[bound], rows, first + bin, segments[segment].row_length);
+        codes[bin] = cw_fold_codes(screen, weights, rows, first + bin, segments[segment].row_length);
     CW_BARRIER();
     const int bin = first + CW_LANE;
     const int run = bin & ((1 << level.bin_shift) - 1);

@@ -99,9 +99,11 @@ nCand1={3}
 }  // namespace
 
 std::vector<Workload> workloads(Size size) {
-    const bool full = size == Size::full;
+    const auto sized = [size](auto quick, auto medium, auto full) {
+        return size == Size::quick ? quick : size == Size::medium ? medium : full;
+    };
     const std::vector<std::string> three_lists{"", "-BSGLtL", "-BtSGLtL"};
-    Workload follow_up = patch(0.02, full ? 4000 : 50);
+    Workload follow_up = patch(0.02, sized(50, 500, 4000));
     follow_up.name = follow_up.verb = "follow-up";
     follow_up.output_option = "output";
     follow_up.suffixes = {".dropped"};
@@ -131,7 +133,7 @@ gamma2Refine=51
 Fstar0sc=65.826
 nCand1={}
 )",
-                                   semicoherent_options, full ? 2.44e-9 : 7e-12, full ? 7500 : 500)},
+                                   semicoherent_options, sized(7e-12, 1.22e-10, 2.44e-9), sized(500, 7500, 7500))},
             {.name = "allsky",
              .verb = "search",
              .output_option = "fnameout",
@@ -139,7 +141,7 @@ nCand1={}
              .schedule = {1240758018, 330 * day, 5 * day, 37, 66},
              .hanford_sfts = 6796,
              .livingston_sfts = 7126,
-             .sky_points = full ? 400 : 3,
+             .sky_points = sized(3, 100, 400),
              .data = "sqrtSX=7e-24,7e-24\nfmin=799.7\nBand=0.7\n",
              .search = fmt::format(R"({}gridType1=3
 skyGridFile=sky.txt
@@ -153,7 +155,7 @@ gammaRefine=1500
 Fstar0sc=105
 nCand1={}
 )",
-                                   semicoherent_options, full ? 10000 : 500)},
+                                   semicoherent_options, sized(500, 10000, 10000))},
             {.name = "coherent",
              .verb = "coherent",
              .output_option = "outputFstat",
@@ -176,7 +178,7 @@ df1dot=1e-12
 NumCandidatesToKeep=1000
 FstatMethod=ResampBest
 )",
-                                   full ? -4e-8 : -4e-9, full ? 7.99995e-8 : 4.95e-11)},
+                                   sized(-4e-9, -4e-9, -4e-8), sized(4.95e-11, 3.9995e-9, 7.99995e-8))},
             {.name = "directed",
              .verb = "search",
              .output_option = "fnameout",
@@ -194,8 +196,8 @@ f1dotBand={1}
 f2dotBand=2.28e-17
 nCand1=10000
 )",
-                                   ranges_options, full ? 1.23e-8 : 1.23e-10)},
-            patch(full ? 0.3 : 0.02, 10000),
+                                   ranges_options, sized(1.23e-10, 1.23e-9, 1.23e-8))},
+            patch(sized(0.02, 0.1, 0.3), 10000),
             follow_up};
 }
 

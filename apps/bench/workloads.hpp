@@ -9,11 +9,11 @@
 
 namespace cwsearch::bench {
 
-/// Both sizes have the same data. A quick one has fewer cells and shorter toplists. A full one takes the fastest
-/// cards several times as long as their driver takes to start.
-enum class Size : std::uint8_t { quick, full };
+/// All sizes have the same data. A quick one takes seconds on one core. A full one takes the fastest cards several
+/// times as long as their driver takes to start.
+enum class Size : std::uint8_t { quick, medium, full };
 
-inline const std::vector<std::string> size_names{"quick", "full"};
+inline const std::vector<std::string> size_names{"quick", "medium", "full"};
 
 struct Workload {
     std::string name;

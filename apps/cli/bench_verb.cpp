@@ -150,11 +150,12 @@ Verb bench_verb() {
          .summary = "Times typical searches on each device, or compares stored timings. It needs no input, "
                     "checks each result, and exits with 1 if a device fails.",
          .operands = "[JSON...]",
-         .example = "cwsearch bench --size=full --tasks=1,2,4 --json=mine.json\n"
+         .example = "cwsearch bench --size=full --backend=cuda --tasks=1,2,4 --json=mine.json\n"
                     "cwsearch bench --compare mine.json yours.json",
          .groups = {{"Measuring",
                      {
-                         {"size", "NAME", "quick, which takes seconds on one core, or full", "quick"},
+                         {"size", "NAME", "quick, which takes seconds on one core, medium, or full for a fast GPU",
+                          "quick"},
                          {"workloads", "NAME,...", "The work to time", "vela,allsky,coherent,directed,patch,follow-up"},
                          {"repeats", "N", "Timed runs of each. 0 only writes the workloads for --keep", "3"},
                          {"tasks", "N,...", "Searches to run at once on a GPU, or on the CPU if it is alone", "1"},

@@ -150,7 +150,7 @@ double planned_seconds_per_template(const bench::Workload& workload) {
 /// By device, from the searches by ranges or from those of grids.
 std::map<std::string, std::vector<double>> log_speeds_in(std::span<const bench::StoredTiming> timings, bool by_ranges) {
     std::map<std::string, std::vector<double>> log_speeds;
-    for (const bench::Size size : {bench::Size::quick, bench::Size::full})
+    for (const bench::Size size : {bench::Size::quick, bench::Size::medium, bench::Size::full})
         for (const bench::Workload& workload : bench::workloads(size)) {
             if (by_ranges != (workload.search.find("mean-mismatch") != std::string::npos)) continue;
             std::optional<double> seconds;

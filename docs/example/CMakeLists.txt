@@ -7,7 +7,7 @@ if(CWSEARCH_GIT)
   FetchContent_Declare(cwsearch GIT_REPOSITORY ${CWSEARCH_GIT} GIT_TAG main)
   FetchContent_MakeAvailable(cwsearch)
 else()
-  find_package(cwsearch 0.1 REQUIRED)
+  find_package(cwsearch 0.2 REQUIRED)
 endif()
 
 add_executable(follow_up follow_up.cpp)
