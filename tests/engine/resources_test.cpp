@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <future>
+#include <latch>
 #include <map>
 #include <set>
 
@@ -71,6 +73,25 @@ TEST_CASE("many small searches share one driver and flat memory, and find what e
     for (const auto& [id, bytes] : family_memory()) CHECK(bytes - settled[id] < 24 << 20);
 #endif
     for (int number = searches - 3; const std::string& found : results) CHECK(found == found_by(number++, nullptr));
+}
+
+TEST_CASE("threads that ask for a band at once share one copy") {
+    Scene scene(300, 4, 6e4);
+    scene.write();
+    Host host;
+    const Search search(scene.refined_settings(), {}, host);
+    Resources resources;
+    constexpr int threads = 6;
+    std::latch ready(threads);
+    std::vector<std::future<std::shared_ptr<const SftData>>> loads(threads);
+    for (auto& load : loads)
+        load = std::async(std::launch::async, [&] {
+            ready.arrive_and_wait();
+            return resources.load(search.problem().loader(), search.plan().slices()[0], 1, [] {});
+        });
+    std::set<std::shared_ptr<const SftData>> copies;
+    for (auto& load : loads) copies.insert(load.get());
+    CHECK(copies.size() == 1);
 }
 
 }  // namespace

@@ -128,8 +128,9 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
                 for (const CwSpectrum& spectrum : job.spectra) {
                     const int block = blocks_of(geometry, spectrum).second - 1;
                     const CwBlockPart part = cw_block_part(geometry, spectrum, block);
-                    REQUIRE(cw_knot(geometry, part, block, part.origin + (part.end - 1) * geometry.decimation) <
-                            job.segments[spectrum.segment].knots);
+                    const unsigned last = (part.end - 1 - part.first) * geometry.decimation;
+                    REQUIRE(cw_knot(geometry, cw_part_start(geometry, part, block), last) <
+                            unsigned(job.segments[spectrum.segment].knots));
                 }
                 CHECK(job.cells() <= shape.cells);
                 CHECK(job.segments.back().first_block + job.segments.back().blocks <= shape.blocks);
