@@ -30,10 +30,16 @@ CW_ROOMY_KERNEL void cw_block_series(CwBlockArguments arguments, CW_GLOBAL const
             b[j] = from[geometry.long_length + source];
         }
         cw_transform_pair(a, b, own, exchange);
+#ifdef __SPIR__
+        // Intel's CPU compiler crashes if it can move the window's values ahead of the barriers.
+        const volatile int lane = own.lane;
+#else
+        const int lane = own.lane;
+#endif
 #pragma unroll
         for (int j = 0; j < CW_LANE_POINTS; ++j)
             if (busy)
-                power += cw_keep_point(geometry, segments + segment, own.lane + j * own.lanes, a[j], b[j],
+                power += cw_keep_point(geometry, segments + segment, lane + j * own.lanes, a[j], b[j],
                                        series + cw_series_start(geometry, block, stream));
     }
     power = cw_sum_lanes(scratch, own.lanes, power);
