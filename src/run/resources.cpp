@@ -123,7 +123,9 @@ struct Resources::Kept {
         const std::string key = loader.band_key(bins);
         const auto [claim, claims] = claim_for(key);
         std::unique_lock own_turn(claim->mutex, std::defer_lock);
-        while (!own_turn.try_lock_for(std::chrono::milliseconds(50))) check_cancel();
+        // ThreadSanitizer does not see a lock that is timed by the steady clock.
+        while (!own_turn.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(50)))
+            check_cancel();
         std::shared_ptr<const SftData>& data = claim->data;
         if (!data) data = find<SftData>(kind, key);
         if (data) {

@@ -134,7 +134,10 @@ TEST_CASE("a plan's chunks hold each template once, and their jobs stay within i
                 }
                 CHECK(job.cells() <= shape.cells);
                 CHECK(job.segments.back().first_block + job.segments.back().blocks <= shape.blocks);
-                CHECK(std::ranges::max(job.segments, {}, &CwSegment::row_length).row_length <= geometry.row_stride);
+                const int longest_row = std::ranges::max(job.segments, {}, &CwSegment::row_length).row_length;
+                CHECK(longest_row <= geometry.row_stride);
+                CHECK(job.fine.bins <= plan.shape().bins);
+                CHECK(longest_row - job.fine.bins <= plan.shape().row_spread);
                 CHECK(std::ranges::max(job.segments, {}, &CwSegment::bins_used).bins_used <=
                       geometry.long_length * chunking.tiling().bin_width * plan.observation().sft_seconds);
                 const double flat = std::ranges::max(chunking.tiling().flat) * geometry.long_length + 2;
