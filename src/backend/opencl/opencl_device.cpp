@@ -33,6 +33,9 @@ public:
           largest_allocation_(device_value<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
           group_size_(std::bit_floor(std::min<std::size_t>(widest_group(id), 256))) {
         constexpr std::size_t narrowest_group = 16;
+        // Mesa's llvmpipe crashes in the fused kernels, which the narrowest groups leave unused.
+        if (is_from_mesa(id) && device_value<cl_device_type>(id, CL_DEVICE_TYPE) == CL_DEVICE_TYPE_CPU)
+            group_size_ = std::min(group_size_, narrowest_group);
         while (group_size_ >= narrowest_group && !build_kernels()) group_size_ /= 2;
         if (group_size_ < narrowest_group)
             throw DeviceFailure("the device's work-groups or local memory are too small for the kernels");
