@@ -37,6 +37,12 @@ typedef float2 CwComplex;
 #define CW_HARDWARE_SINE(x) native_sin(x)
 #define CW_HARDWARE_COSINE(x) native_cos(x)
 #endif
+// Intel's CPU compiler crashes when it moves certain sums ahead of a barrier. This holds a variable's uses behind it.
+#ifdef __SPIR__
+#define CW_AFTER_BARRIER volatile
+#else
+#define CW_AFTER_BARRIER
+#endif
 
 #elif defined(__CUDACC__)
 
@@ -75,6 +81,7 @@ typedef float2 CwComplex;
 #define CW_MAX_HALVES(a, b) __vmaxu2(a, b)
 #define CW_HARDWARE_SINE(x) __sinf(x)
 #define CW_HARDWARE_COSINE(x) __cosf(x)
+#define CW_AFTER_BARRIER
 
 #else
 

@@ -30,12 +30,7 @@ CW_ROOMY_KERNEL void cw_block_series(CwBlockArguments arguments, CW_GLOBAL const
             b[j] = from[geometry.long_length + source];
         }
         cw_transform_pair(a, b, own, exchange);
-#ifdef __SPIR__
-        // Intel's CPU compiler crashes if it can move the window's values ahead of the barriers.
-        const volatile int lane = own.lane;
-#else
-        const int lane = own.lane;
-#endif
+        const CW_AFTER_BARRIER int lane = own.lane;
 #pragma unroll
         for (int j = 0; j < CW_LANE_POINTS; ++j)
             if (busy)
