@@ -19,7 +19,8 @@ SKIPPED = 77
 FAULTY_DRIVER = "tests/libfaulty_driver.so"
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 START = 1368975618
-SKY_POINTS = {"band_100": 300, "short": 6, "ranges": 0}
+# A slowed task must last several times the 10 s in which BOINC notices a lost client.
+SKY_POINTS = {"band_100": 1500, "short": 6, "ranges": 0}
 STEPS = """
 skyGridFile = sky.txt
 dFreq = 1e-5
@@ -27,7 +28,7 @@ df1dot = 1e-9
 """
 RANGES = """
 skyRegion = allsky
-mean-mismatch = 0.2
+mean-mismatch = 0.1
 """
 SEARCH = """
 DataFiles1 = *.sft
