@@ -19,7 +19,7 @@ SKIPPED = 77
 FAULTY_DRIVER = "tests/libfaulty_driver.so"
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 START = 1368975618
-# A slowed task must last several times the 10 s in which BOINC notices a lost client.
+# A slowed task must outlast the 10 s in which BOINC notices a lost client, and 20 s to a checkpoint under Wine.
 SKY_POINTS = {"band_100": 1500, "short": 6, "ranges": 0}
 STEPS = """
 skyGridFile = sky.txt
@@ -28,7 +28,7 @@ df1dot = 1e-9
 """
 RANGES = """
 skyRegion = allsky
-mean-mismatch = 0.1
+mean-mismatch = 0.06
 """
 SEARCH = """
 DataFiles1 = *.sft

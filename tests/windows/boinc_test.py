@@ -39,9 +39,6 @@ class BridgedClient(Client):
 def main(linux: Path, windows: Path, root: Path) -> None:
     run("x86_64-w64-mingw32-gcc-posix", Path(__file__).with_name("bridge.c"), "-o", root / "bridge.exe")
     shutil.copy(windows / "cwsearch-boinc.exe", root)
-    # Under Wine, slowing a task also slows its timer, and so puts off its first checkpoint.
-    client_test.SKY_POINTS["band_100"] *= 3
-    client_test.RANGES = client_test.RANGES.replace("0.2", "0.08")
     client_test.prepare_project(linux, root, ["wine", root / "cwsearch-boinc.exe"])
     application = root / "application"
     run(sys.executable, TEMPLATES / "gather.py", windows, application, "--platform=x86_64-pc-linux-gnu")
