@@ -63,6 +63,8 @@ public:
     void log(std::string_view line) override { outer_.log(line); }
     void progress(double fraction, double seconds) override { outer_.progress((done_ + fraction) / parts_, seconds); }
     Request request() override { return outer_.request(); }
+    bool checkpoint_due(bool interval_elapsed) override { return outer_.checkpoint_due(interval_elapsed); }
+    void checkpoint_finished() override { outer_.checkpoint_finished(); }
 
 private:
     Host& outer_;

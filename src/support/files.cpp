@@ -97,6 +97,12 @@ void AtomicFile::commit() {
     if (draft_) writing(path_, [&] { draft_->commit(); });
 }
 
+AtomicFile side_file(const std::filesystem::path& path) {
+    const std::filesystem::path main = std::filesystem::path(path).replace_extension();
+    std::error_code ignored;
+    return AtomicFile(path, is_regular_file(main, ignored) ? main : "");
+}
+
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
     AtomicFile file(path);
     file.write(bytes);

@@ -49,6 +49,9 @@ private:
     File stream_;
 };
 
+/// For a file such as `OUT.checkpoint`, which takes the permissions of `OUT`.
+AtomicFile side_file(const std::filesystem::path& path);
+
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 /// Adds to a file in one write, so that processes can share it. A new or empty file gets `head` first.

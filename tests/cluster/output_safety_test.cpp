@@ -145,3 +145,14 @@ TEST_CASE_METHOD(QuickSearch, "A rewritten result keeps its permissions, and len
     CHECK(mode_of("out-BtSGLtL") == mode);
     if (given_away) CHECK((status_of("out").st_uid == 1234 && status_of("out").st_gid == 5678));
 }
+
+TEST_CASE_METHOD(QuickSearch, "The checkpoint of an analysis takes its output's permissions", "[outputs]") {
+    const std::string verb = GENERATE("follow-up", "upper-limits");
+    run(quick + Words{"-o", "result"});
+    ::chmod(folder.write("out", "old").c_str(), 0600);
+    struct Stopping : LoggingHost {
+        bool checkpoint_due(bool) override { throw Error(ExitCode::interrupted, "stopped"); }
+    } host;
+    error_message(ExitCode::interrupted, [&] { run_program(Words{verb, "result", "-o", "out", "--threads=1"}, host); });
+    CHECK(mode_of("out.checkpoint") == 0600);
+}

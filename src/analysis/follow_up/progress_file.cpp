@@ -66,7 +66,7 @@ void write_progress(const std::filesystem::path& path, std::string_view header, 
         for (std::size_t row = first; row < end; ++row)
             text += fmt::format("{}\n", fmt::join(numbers_of(rows[row].first, rows[row].second), " "));
     };
-    AtomicFile file(path);
+    AtomicFile file = side_file(path);
     write_result(file,
                  fmt::format("{}%% follow-up fingerprint: {:016x}\n%% probe: {}\n", header, identity.fingerprint,
                              identity.probe),

@@ -1,22 +1,18 @@
-// The file is a row of 64-bit words in this machine's byte order: the mark, then for each band its fingerprint, its
-// count and that many amplitudes, then the CRC-64 of all before.
 #include "analysis/limits/limit_checkpoint.hpp"
 
-#include "cwsearch/error.hpp"
-#include "support/crc64.hpp"
+#include "checkpoint/codec.hpp"
+#include "support/fail.hpp"
 #include "support/files.hpp"
 
 #include <fmt/format.h>
 
-#include <bit>
-#include <cstring>
 #include <utility>
 
 namespace cwsearch {
 
 namespace {
 
-constexpr auto limit_checkpoint_mark = std::bit_cast<std::uint64_t>(std::array{'c', 'w', 'l', 'i', 'm', 'i', 't', '1'});
+constexpr FileFormat limit_checkpoint_format{"CWSLIMIT", 1, "checkpoint of upper limits"};
 
 }  // namespace
 
@@ -24,25 +20,18 @@ LimitCheckpoint::LimitCheckpoint(const RunSettings& run, Host& host)
     : path_(run.checkpoint), interval_(run.checkpoint_interval), host_(host) {
     if (path_.empty()) return;
     require_writable(path_);
-    if (std::error_code ignored; !is_regular_file(path_, ignored)) return;
-    if (decode(read_own_file(path_, "checkpoint"))) return;
-    amplitudes_.clear();
-    host.log(fmt::format("Set '{}' aside as '{}', because it is not a whole checkpoint of upper limits.",
-                         path_.string(), set_aside(path_, path_.string() + ".damaged").string()));
-}
-
-bool LimitCheckpoint::decode(std::string_view bytes) {
-    std::vector<std::uint64_t> words(bytes.size() / sizeof(std::uint64_t));
-    if (words.size() < 2) return false;
-    std::memcpy(words.data(), bytes.data(), std::span(words).size_bytes());
-    std::span<const std::uint64_t> rest(words.data(), words.size() - 1);
-    if (rest.front() != limit_checkpoint_mark || words.back() != crc64(std::as_bytes(rest))) return false;
-    for (rest = rest.subspan(1); !rest.empty(); rest = rest.subspan(2 + rest[1])) {
-        if (rest.size() < 2 || rest[1] > rest.size() - 2) return false;
-        for (const std::uint64_t word : rest.subspan(2, rest[1]))
-            amplitudes_[rest[0]].push_back(std::bit_cast<double>(word));
+    require_setting(!is_stream(path_), "checkpoint", "Name an ordinary file.");
+    lock_.emplace(path_.string() + ".lock");
+    if (std::error_code ignored; !exists(path_, ignored)) return;
+    const std::string bytes = read_own_file(path_, limit_checkpoint_format.name);
+    try {
+        Decoder in(limit_checkpoint_format, bytes);
+        while (!in.finished()) in.get_all(amplitudes_[in.get<std::uint64_t>()]);
+    } catch (const Error& error) {
+        amplitudes_.clear();
+        host.log(fmt::format("Set '{}' aside as '{}', because {}.", path_.string(),
+                             set_aside(path_, path_.string() + ".damaged").string(), error.what()));
     }
-    return true;
 }
 
 std::vector<double>& LimitCheckpoint::amplitudes(std::uint64_t band) {
@@ -53,15 +42,16 @@ std::vector<double>& LimitCheckpoint::amplitudes(std::uint64_t band) {
 
 void LimitCheckpoint::save() {
     if (path_.empty()) return;
-    std::vector<std::uint64_t> words{limit_checkpoint_mark};
+    Encoder out(limit_checkpoint_format);
     for (const auto& [band, amplitudes] : amplitudes_) {
-        words.insert(words.end(), {band, amplitudes.size()});
-        for (const double amplitude : amplitudes) words.push_back(std::bit_cast<std::uint64_t>(amplitude));
+        out.put(band);
+        out.put_all(amplitudes);
     }
-    words.push_back(crc64(std::as_bytes(std::span(words))));
     since_save_.lap();
     try {
-        write_file(path_, {reinterpret_cast<const char*>(words.data()), std::span(words).size_bytes()});
+        AtomicFile file = side_file(path_);
+        file.write(out.finish());
+        file.commit();
     } catch (const Error& error) {
         host_.log(fmt::format("No checkpoint was written: {}", error.what()));
     }

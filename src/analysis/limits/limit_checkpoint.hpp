@@ -2,9 +2,11 @@
 
 #include "cwsearch/host.hpp"
 #include "cwsearch/run_settings.hpp"
+#include "platform/process.hpp"
 #include "support/stopwatch.hpp"
 
 #include <map>
+#include <optional>
 
 namespace cwsearch {
 
@@ -20,9 +22,8 @@ public:
     void save();
 
 private:
-    bool decode(std::string_view bytes);
-
     std::filesystem::path path_;
+    std::optional<FileLock> lock_;
     double interval_;
     Host& host_;
     Stopwatch since_save_;

@@ -121,7 +121,7 @@ void TransientScan::save(const std::filesystem::path& path, std::uint64_t identi
     out.put_all(std::span(summaries_).first(done_));
     out.put_all(std::span(maps_).first(done_ * map_size()));
     try {
-        AtomicFile file(path, std::filesystem::path(path).replace_extension());
+        AtomicFile file = side_file(path);
         file.write(out.finish());
         file.commit();
     } catch (const Error& error) {
