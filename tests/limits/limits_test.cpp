@@ -264,6 +264,9 @@ TEST_CASE("the program's limits mark stand-ins and disturbed bands, and merge fr
     run({"report", "result", "--limits=merged"});
     CHECK_THAT(folder.read("result.html"), Mentions("too disturbed"));
     run({"report", "result", "--limits=result"}, 3);
+    std::string renamed = folder.read("whole");
+    folder.write("renamed", renamed.replace(renamed.find(" sqrtS "), 7, " noise "));
+    CHECK_THAT(run({"report", "result", "--limits=renamed"}, 3).errors, Mentions("'renamed' holds no upper limits"));
     CHECK_THAT(run({"upper-limits", "result", "--confidence=90", "-o", "x"}, 2).errors, Mentions("--confidence"));
     CHECK_THAT(run({"upper-limits", "result", "result", "-o", "x"}, 2).errors, Mentions("same frequencies"));
     run({"upper-limits", "result", "-o", "result"}, 2);

@@ -6,6 +6,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <bit>
 
 namespace cwsearch {
@@ -78,12 +79,13 @@ std::vector<UpperLimit> read_limits(const std::filesystem::path& path) {
     for (std::size_t place = 0; (place = text.find(" nan", place)) != std::string::npos;)
         text.replace(place, 4, " -1.");
     const Result result = parse_result(std::move(text), path.string(), EditedRows::accept);
-    if (!result.program.ends_with(" upper-limits") || !result.column("predicted_h0"))
-        fail(ExitCode::input, "'{}' holds no upper limits. Give a file from 'cwsearch upper-limits'.", path.string());
-    std::vector<UpperLimit> limits(result.rows());
     const std::pair<const char*, double UpperLimit::*> members[] = {
         {"freq", &UpperLimit::freq},   {"band", &UpperLimit::band},    {"h0", &UpperLimit::h0},
         {"depth", &UpperLimit::depth}, {"sqrtS", &UpperLimit::sqrt_s}, {"predicted_h0", &UpperLimit::predicted_h0}};
+    if (!result.program.ends_with(" upper-limits") ||
+        !std::ranges::all_of(members, [&](const auto& member) { return result.column(member.first).has_value(); }))
+        fail(ExitCode::input, "'{}' holds no upper limits. Give a file from 'cwsearch upper-limits'.", path.string());
+    std::vector<UpperLimit> limits(result.rows());
     for (const auto& [name, member] : members)
         for (std::size_t row = 0; const double value : result.column_values(name))
             limits[row++].*member = value >= 0 && value < 1e30 ? value : NAN;
