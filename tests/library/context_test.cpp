@@ -94,7 +94,7 @@ TEST_CASE_METHOD(SmallSearch, "Typed settings give the program's candidates, wit
         REQUIRE(listed.rows() == file.rows());
         for (const char* column : {"freq", "f1dot"})
             for (std::size_t row = 0; row < file.rows(); ++row)
-                CHECK_THAT(listed.column_values(column)[row], Catch::WithinRel(file.column_values(column)[row], 1e-12));
+                CHECK_THAT(listed.column_values(column)[row], WithinRel(file.column_values(column)[row], 1e-12));
         for (std::size_t row = 0; row < file.rows(); ++row)
             CHECK_THAT(listed.column_values("<2F>")[row], WithinAbs(file.column_values("<2Fr>")[row], 0.1));
     }
