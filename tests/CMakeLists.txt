@@ -107,8 +107,12 @@ if(CWSEARCH_HAS_OPENCL)
   target_link_libraries(faulty_driver PRIVATE cwsearch_settings ${CMAKE_DL_LIBS})
   target_include_directories(faulty_driver SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
   target_compile_definitions(faulty_driver PRIVATE CL_TARGET_OPENCL_VERSION=300)
-  target_compile_options(faulty_driver PRIVATE -O1)
+  # The BOINC client loads it too, and cannot load sanitized code.
+  target_compile_options(faulty_driver PRIVATE -O1 -fno-sanitize=all)
+  target_link_options(faulty_driver PRIVATE -fno-sanitize=all)
   cwsearch_tests(faults USES cli)
+  # clFFT deletes its own objects through a base class that has no virtual destructor.
+  set_tests_properties(faults PROPERTIES ENVIRONMENT ASAN_OPTIONS=new_delete_type_mismatch=0)
   add_dependencies(test_faults faulty_driver)
   target_link_libraries(test_faults PRIVATE nlohmann_json::nlohmann_json)
   target_compile_definitions(test_faults PRIVATE CWSEARCH_FAULTY_DRIVER="$<TARGET_FILE:faulty_driver>")

@@ -19,7 +19,8 @@ def tags(name: str, text: str) -> list[str]:
     return re.findall(f"<{name}>(.*?)</{name}>", text, re.DOTALL)
 
 
-def wait_for(what: str, condition: Callable[[], object], seconds: float = 90) -> None:
+def wait_for(what: str, condition: Callable[[], object], seconds: float = 400) -> None:
+    """The limit ends a hang. With sanitizers, the scenarios' tasks share two cores for minutes."""
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting for {what}"

@@ -214,7 +214,7 @@ def assigned_gpu(client: Client) -> None:
     first_excluded = f"<exclude_gpu><url>{URL}</url><device_num>0</device_num></exclude_gpu>"
     client.configure(f"<use_all_gpus>1</use_all_gpus>{first_excluded}", f"opencl_{vendor.lower()}")
     client.start()
-    wait_for("the results", lambda: "called boinc_finish" in client.stderr(), seconds=400)
+    wait_for("the results", lambda: "called boinc_finish" in client.stderr())
     own_seconds = sum(map(int, process_fields(client.task_processes()[0])[11:13])) / os.sysconf("SC_CLK_TCK")
     stderr = require_valid_result(client, exact=False)
     assert f"and {vendor} GPU 1." in stderr and "Searching on opencl 1 " in stderr, stderr
