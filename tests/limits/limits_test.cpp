@@ -227,6 +227,35 @@ TEST_CASE("a larger budget reaches deeper, and each set-up fits its budget") {
     CHECK_THAT(error_message(ExitCode::usage, [&] { choose_setup(search, {1e-6, 1}); }), Mentions("quickest"));
 }
 
+TEST_CASE("a budget that just allows segments across long gaps still finds the deeper ones between them") {
+    Simulation data = two_detectors(1800);
+    data.bins = covering_bins(99.7, 0.7, 1800);
+    for (SimulatedDetector& detector : data.detectors) {
+        detector.starts.clear();
+        for (int stretch = 0; stretch < 10; ++stretch)
+            std::ranges::copy(regular_starts(run_start + stretch * 30 * 86400.0, 86400, 1800),
+                              std::back_inserter(detector.starts));
+    }
+    SearchSettings search{.sfts = planned_sfts(data)};
+    search.method.noise.assumed = {1e-23};
+    search.sky.region = SkyRegion("(1.9,-0.4),(1.91,-0.4),(1.91,-0.39),(1.9,-0.39)");
+    search.grid.spins[0] = {100, 0.05};
+    search.grid.spins[1] = {-1e-9, 1e-9};
+    search.segments.seconds = 86400;
+    search.grid.mean_mismatch = 0.02;
+    CHECK(choose_setup(search, {24, 1}).depth > 0.97 * sensitivity(search)[0].depth);
+}
+
+TEST_CASE("the speed that a timed choice reports repeats that choice") {
+    SearchSettings search = small_directed(two_detectors(20 * 86400));
+    search.grid.spins[0].band = 0.05;
+    search.grid.spins[1] = {-2e-8, 2e-8};
+    const Setup timed = choose_setup(search, {.seconds = 10}, {}, one_core);
+    const Setup repeated = choose_setup(search, {10, timed.speed});
+    CHECK(repeated.segments.size() == timed.segments.size());
+    CHECK(repeated.mean_mismatch == timed.mean_mismatch);
+}
+
 TEST_CASE("the program's limits mark stand-ins and disturbed bands, and merge from shards") {
     const ScratchFolder folder;
     const auto run = [&](const std::vector<std::string>& arguments, int code = 0) {

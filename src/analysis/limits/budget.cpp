@@ -1,5 +1,6 @@
 // The segments and mismatch that reach deepest in a given time.
 #include "analysis/limits/prediction.hpp"
+#include "data/segments.hpp"
 #include "run/search.hpp"
 
 namespace cwsearch {
@@ -55,37 +56,39 @@ public:
         // From one segment down to segments of four SFTs.
         const double seconds = search_.sfts->sft_seconds(), span = search_.sfts->end() - search_.sfts->start();
         constexpr double ratio = 1.2;
+        std::vector<EntryRun> last_runs;
         for (double count = 1; count == 1 || (span / count >= 4 * seconds && count <= most_segments / 2.0);
-             count = std::max(count + 1, std::round(count * ratio)))
-            lengths_.push_back(std::ceil(span / count / seconds) * seconds);
+             count = std::max(count + 1, std::round(count * ratio))) {
+            const double length = std::ceil(span / count / seconds) * seconds;
+            std::vector<EntryRun> runs = divide_into_segments(*search_.sfts->catalog(), {.seconds = length}).runs;
+            // Where gaps are long, many lengths give the same segments.
+            if (runs == last_runs) lengths_.pop_back();
+            lengths_.push_back(length);
+            last_runs = std::move(runs);
+        }
     }
 
-    /// `allowed` and the set-up's time are in seconds of the planner's core.
-    Setup deepest(double allowed) {
-        const auto fits = [&](double length) { return cost_of(length, most_mean_mismatch) <= allowed; };
+    /// Whether any search ends in `allowed` seconds of the planner's core.
+    bool has_one_within(double allowed) { return longest_within(allowed) != lengths_.end(); }
+
+    Setup deepest(double seconds, double speed) {
+        const double allowed = seconds * speed;
         Setup best;
-        constexpr int most_shallower = 3;
+        constexpr int fewest_shallower = 3;
         int shallower = 0;
-        for (auto length = std::ranges::partition_point(lengths_, std::not_fn(fits));
-             length != lengths_.end() && shallower < most_shallower; ++length) {
+        for (auto length = longest_within(allowed); length != lengths_.end(); ++length) {
             const std::optional<double> mismatch = least_mismatch(*length, allowed);
             if (!mismatch) continue;
             const Setup setup = setup_of(*length, *mismatch);
             shallower = setup.depth > best.depth ? 0 : shallower + 1;
             if (shallower == 0) best = setup;
+            // Gaps give the depth several peaks. No shorter segments are deeper than these with no mismatch.
+            if (shallower >= fewest_shallower && setup.depth / std::sqrt(1 - *mismatch) < best.depth) break;
         }
+        if (best.segments.empty()) fail_for_lack_of_time(speed);
+        best.seconds /= speed;
+        best.speed = speed;
         return best;
-    }
-
-    /// Why `deepest` found nothing.
-    [[noreturn]] void fail_for_lack_of_time(double speed) {
-        double least = infinity;
-        for (const auto& [trial, cost] : costs_) least = std::min(least, cost);
-        if (least == infinity) throw Error(ExitCode::usage, refusal_);
-        fail(ExitCode::usage,
-             "`budget.seconds`: The quickest search of these ranges takes about {:.2g} s. Raise the "
-             "budget, or narrow the ranges.",
-             least / speed);
     }
 
     /// The seconds that a set-up takes on the device, from a run of about `seconds`.
@@ -103,6 +106,21 @@ public:
     }
 
 private:
+    std::vector<double>::iterator longest_within(double allowed) {
+        return std::ranges::partition_point(
+            lengths_, [&](double length) { return cost_of(length, most_mean_mismatch) > allowed; });
+    }
+
+    [[noreturn]] void fail_for_lack_of_time(double speed) {
+        double least = infinity;
+        for (const auto& [trial, cost] : costs_) least = std::min(least, cost);
+        if (least == infinity) throw Error(ExitCode::usage, refusal_);
+        fail(ExitCode::usage,
+             "`budget.seconds`: The quickest search of these ranges takes about {:.2g} s. Raise the "
+             "budget, or narrow the ranges.",
+             least / speed);
+    }
+
     Predictor predictor_of(double length, double mismatch) {
         search_.segments = {.seconds = length};
         search_.grid.mean_mismatch = mismatch;
@@ -168,6 +186,30 @@ private:
     std::string refusal_;
 };
 
+/// The planner's times err differently for each set-up, so each choice is timed, and sets the speed for the next.
+Setup deepest_by_timing(SetupScan& scan, double seconds, double threads) {
+    // A GPU may do in time what the CPU's threads cannot.
+    double speed = threads;
+    for (double faster = 1; faster < 1e4; faster *= 10) {
+        if (!scan.has_one_within(seconds * threads * faster)) continue;
+        speed *= faster;
+        break;
+    }
+    constexpr int most_timings = 3;
+    std::optional<Setup> fitting;
+    for (int timing = 0; timing < most_timings; ++timing) {
+        Setup setup = scan.deepest(seconds, speed);
+        const double measured = scan.measure(setup, std::clamp(seconds / 10, 2.0, 10.0));
+        const double ratio = std::exchange(setup.seconds, measured) / measured;
+        const bool fits = measured < 1.2 * seconds;
+        if (fits && (!fitting || speed > fitting->speed)) fitting = setup;
+        // To the three digits that are logged, so that they repeat the choice.
+        speed = std::stod(fmt::format("{:.3g}", speed * ratio));
+        if (fitting && (std::abs(std::log(ratio)) < 0.15 || !scan.has_one_within(seconds * speed))) break;
+    }
+    return fitting ? *fitting : scan.deepest(seconds, speed);
+}
+
 }  // namespace
 
 Setup choose_setup(const SearchSettings& search, const Budget& budget, const SensitivitySettings& settings,
@@ -177,24 +219,10 @@ Setup choose_setup(const SearchSettings& search, const Budget& budget, const Sen
     require_setting(budget.speed >= 0 && budget.speed < 1e15, "budget.speed", "Give a number of cores above 0.");
     require_setting(!search.coherent, "coherent", "The segments are to be chosen, so leave it false.");
     SetupScan scan(search, settings, run, host);
-    constexpr int most_timings = 3;
-    double speed = budget.speed > 0 ? budget.speed : threads_of(run);
-    for (int timings = 1;; ++timings) {
-        Setup setup = scan.deepest(budget.seconds * speed);
-        // A GPU may do in time what the CPU's threads cannot.
-        for (double faster = 10; setup.segments.empty() && budget.speed == 0 && timings == 1 && faster < 1e4;
-             faster *= 10)
-            setup = scan.deepest(budget.seconds * speed * faster);
-        if (setup.segments.empty()) scan.fail_for_lack_of_time(speed);
-        const double assumed = speed;
-        if (budget.speed == 0) speed = setup.seconds / scan.measure(setup, std::clamp(budget.seconds / 10, 2.0, 10.0));
-        setup.speed = speed;
-        setup.seconds /= speed;
-        const bool is_settled = std::abs(std::log(speed / assumed)) < 0.15 && setup.seconds < 1.2 * budget.seconds;
-        if (!is_settled && timings < most_timings) continue;
-        host.progress(1, 0);
-        return setup;
-    }
+    Setup setup = budget.speed > 0 ? scan.deepest(budget.seconds, budget.speed)
+                                   : deepest_by_timing(scan, budget.seconds, threads_of(run));
+    host.progress(1, 0);
+    return setup;
 }
 
 }  // namespace cwsearch
