@@ -2,6 +2,7 @@
 #include "analysis/limits/prediction.hpp"
 #include "data/segments.hpp"
 #include "run/search.hpp"
+#include "support/text.hpp"
 
 namespace cwsearch {
 
@@ -204,7 +205,7 @@ Setup deepest_by_timing(SetupScan& scan, double seconds, double threads) {
         const bool fits = measured < 1.2 * seconds;
         if (fits && (!fitting || speed > fitting->speed)) fitting = setup;
         // To the three digits that are logged, so that they repeat the choice.
-        speed = std::stod(fmt::format("{:.3g}", speed * ratio));
+        speed = parse_real(fmt::format("{:.3g}", speed * ratio)).value_or(speed);
         if (fitting && (std::abs(std::log(ratio)) < 0.15 || !scan.has_one_within(seconds * speed))) break;
     }
     return fitting ? *fitting : scan.deepest(seconds, speed);
