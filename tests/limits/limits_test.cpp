@@ -20,6 +20,24 @@ Simulation two_detectors(double seconds) {
             .bins = covering_bins(99.8, 0.4, 1800)};
 }
 
+std::vector<TimeSpan> stretches(int count, double seconds, double days_apart) {
+    std::vector<TimeSpan> spans;
+    for (int stretch = 0; stretch < count; ++stretch) {
+        const GpsTime start = run_start + stretch * days_apart * 86400;
+        spans.push_back({start, start + seconds});
+    }
+    return spans;
+}
+
+Simulation two_detectors_in(std::span<const TimeSpan> spans) {
+    std::vector<GpsTime> starts;
+    for (const TimeSpan& span : spans)
+        std::ranges::copy(regular_starts(span.start, span.seconds(), 1800), std::back_inserter(starts));
+    Simulation data = two_detectors(1800);
+    for (SimulatedDetector& detector : data.detectors) detector.starts = starts;
+    return data;
+}
+
 SearchSettings planned_all_sky(int segments, double segment_seconds, double mismatch) {
     SearchSettings search{.sfts = planned_sfts(two_detectors(segments * segment_seconds))};
     search.segments.seconds = segment_seconds;
@@ -42,16 +60,10 @@ SearchSettings small_directed(const Simulation& data) {
 
 /// In so short a segment, what a template keeps of a signal depends much on its orientation.
 SearchSettings short_segments_over_a_year() {
-    Simulation data = two_detectors(10800);
-    data.bins = covering_bins(19.8, 0.5, 1800);
     SearchSettings search;
-    for (SimulatedDetector& detector : data.detectors) detector.starts.clear();
-    for (int segment = 0; segment < 5; ++segment) {
-        const GpsTime start = run_start + segment * 75 * 86400.0;
-        search.segments.spans.push_back({start, start + 10800.0});
-        for (SimulatedDetector& detector : data.detectors)
-            std::ranges::copy(regular_starts(start, 10800, 1800), std::back_inserter(detector.starts));
-    }
+    search.segments.spans = stretches(5, 10800, 75);
+    Simulation data = two_detectors_in(search.segments.spans);
+    data.bins = covering_bins(19.8, 0.5, 1800);
     search.sfts = simulate(data);
     search.grid.spins[0] = {20, 0.1};
     search.grid.mean_mismatch = 0.5;
@@ -228,14 +240,8 @@ TEST_CASE("a larger budget reaches deeper, and each set-up fits its budget") {
 }
 
 TEST_CASE("a budget that just allows segments across long gaps still finds the deeper ones between them") {
-    Simulation data = two_detectors(1800);
+    Simulation data = two_detectors_in(stretches(10, 86400, 30));
     data.bins = covering_bins(99.7, 0.7, 1800);
-    for (SimulatedDetector& detector : data.detectors) {
-        detector.starts.clear();
-        for (int stretch = 0; stretch < 10; ++stretch)
-            std::ranges::copy(regular_starts(run_start + stretch * 30 * 86400.0, 86400, 1800),
-                              std::back_inserter(detector.starts));
-    }
     SearchSettings search{.sfts = planned_sfts(data)};
     search.method.noise.assumed = {1e-23};
     search.sky.region = SkyRegion("(1.9,-0.4),(1.91,-0.4),(1.91,-0.39),(1.9,-0.39)");
