@@ -47,6 +47,13 @@ TEST_CASE("Mesa's devices are timed by the host") {
     CHECK(run.rows() == clean_run().rows());
 }
 
+TEST_CASE("pinned memory takes none of a card that would mirror it", "[linux]") {
+    const auto needed = static_cast<long>(clean_run().figure("/peak_device_bytes"));
+    Run run(on_opencl, {"FAULTY_MIRRORS=1", "FAULTY_FREE=" + std::to_string(needed + (1 << 20))});
+    run.require_done_by_gpu();
+    CHECK(run.figure("/peak_device_bytes") == needed);
+}
+
 TEST_CASE("VkFFT's kernels for each maker's cards give the right candidates") {
     constexpr int amd = 0x1002, intel = 0x8086, nvidia = 0x10de;
     const int vendor = GENERATE_COPY(amd, intel, nvidia);

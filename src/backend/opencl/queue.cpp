@@ -7,6 +7,21 @@
 
 namespace cwsearch::opencl {
 
+namespace {
+
+/// NVIDIA mirrors a buffer of CL_MEM_ALLOC_HOST_PTR on the card, outside the budget. Its cl_nv_create_buffer does not.
+Owned<cl_mem> create_on_host(const Session& session, std::size_t size, std::string_view action) {
+    using CreateBuffer = cl_mem(CL_API_CALL*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+    constexpr cl_bitfield location_host = 1;
+    const auto create_buffer = reinterpret_cast<CreateBuffer>(clGetExtensionFunctionAddressForPlatform(
+        device_value<cl_platform_id>(session.device, CL_DEVICE_PLATFORM), "clCreateBufferNV"));
+    if (create_buffer == nullptr)
+        return create(action, clCreateBuffer, session.context.get(), CL_MEM_ALLOC_HOST_PTR, size, nullptr);
+    return create(action, create_buffer, session.context.get(), CL_MEM_READ_WRITE, location_host, size, nullptr);
+}
+
+}  // namespace
+
 template <class Command> void Queue::enqueue(std::string_view action, bool wait, Command command) {
     const bool stamped = !stamps_.empty() && !stamps_.back();
     cl_event event = nullptr;
@@ -58,7 +73,7 @@ class Queue::HostBuffer final : public PinnedBytes {
 public:
     HostBuffer(Queue& owner, std::size_t size) : owner_(owner) {
         constexpr std::string_view action = "allocating pinned memory";
-        buffer_ = create(action, clCreateBuffer, owner.session_.context.get(), CL_MEM_ALLOC_HOST_PTR, size, nullptr);
+        buffer_ = create_on_host(owner.session_, size, action);
         owner.enqueue(action, true, [&](cl_event* event) {
             cl_int status = CL_SUCCESS;
             void* mapped = clEnqueueMapBuffer(owner.queue_, buffer_.get(), CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 0,

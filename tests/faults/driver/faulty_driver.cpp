@@ -9,6 +9,7 @@
 //   FAULTY_SMALL     if set, they have work-groups of 64, 16 KiB of local memory, buffers of 8 MiB and 40 MiB in all
 //   FAULTY_DELAY     their clocks gain so many milliseconds at each reading, as if another program had the card
 //   FAULTY_FREE      bytes that can be had, whatever they report. More fail at their first use.
+//   FAULTY_MIRRORS   if set, host buffers take those bytes too, unless clCreateBufferNV makes them, as with NVIDIA
 //   FAULTY_TRACE     a file that gets a line "PID CALL" for each call that counts, and "PID struck"
 //   FAULTY_IDLE      a file. While it exists, kernels do nothing.
 //   FAULTY_FAULT     one of `fault_names`, which lasts from the FAULTY_AT'th call whose name starts with FAULTY_CALL
@@ -81,6 +82,7 @@ struct State {
     std::vector<PosedGpu> twins;
     long opened_gpu = -1;
     bool small = !setting("FAULTY_SMALL").empty();
+    bool mirrors = !setting("FAULTY_MIRRORS").empty();
     long free_bytes = number("FAULTY_FREE", small ? small_memory : std::numeric_limits<long>::max());
     std::ofstream trace{setting("FAULTY_TRACE"), std::ios::app};
     long calls_left = number("FAULTY_AT", 1);
@@ -211,10 +213,18 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes, 
     if (has(Fault::create)) return refuse(CL_MEM_OBJECT_ALLOCATION_FAILURE, status);
     if (driver.small && bytes > small_buffer) return refuse(CL_INVALID_BUFFER_SIZE, status);
     cl_mem buffer = real().clCreateBuffer(context, flags, bytes, values, status);
-    driver.buffer_bytes[buffer] = (flags & CL_MEM_ALLOC_HOST_PTR) != 0 ? 0 : static_cast<long>(bytes);
+    const bool on_card = (flags & CL_MEM_ALLOC_HOST_PTR) == 0 || driver.mirrors;
+    driver.buffer_bytes[buffer] = on_card ? static_cast<long>(bytes) : 0;
     driver.free_bytes -= driver.buffer_bytes[buffer];
     driver.doomed[buffer] = has(Fault::first_use) || driver.free_bytes < 0;
     return buffer;
+}
+
+cl_mem create_nvidia_buffer(cl_context context, cl_mem_flags flags, cl_bitfield nvidia_flags, std::size_t bytes,
+                            void* values, cl_int* status) {
+    constexpr cl_bitfield location_host = 1;
+    const auto create = (nvidia_flags & location_host) != 0 ? real().clCreateBuffer : create_buffer;
+    return create(context, flags, bytes, values, status);
 }
 
 cl_int release_buffer(cl_mem buffer) {
@@ -300,6 +310,11 @@ void patch(cl_icd_dispatch& table) {
     table.clEnqueueReadBuffer = read_buffer;
     table.clSetKernelArg = set_argument;
     table.clEnqueueNDRangeKernel = launch;
+    table.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id, const char* name) {
+        return state().mirrors && std::string_view(name) == "clCreateBufferNV"
+                   ? reinterpret_cast<void*>(create_nvidia_buffer)
+                   : real().clGetExtensionFunctionAddressForPlatform(state().platform, name);
+    };
     table.clEnqueueFillBuffer = [](cl_command_queue queue, cl_mem buffer, auto... rest) {
         const cl_int status = use("fill", buffer);
         return status != CL_SUCCESS ? status : real().clEnqueueFillBuffer(queue, buffer, rest...);
@@ -361,7 +376,7 @@ FindFunction load_real_driver() {
     reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(find("clIcdGetPlatformIDsKHR"))(1, &platform, nullptr);
     cl_icd_dispatch* table = reinterpret_cast<PosedGpu*>(platform)->table;
     // The real table may be shorter than the header's, but it holds all of OpenCL 1.2.
-    constexpr std::size_t bytes = offsetof(cl_icd_dispatch, clGetExtensionFunctionAddressForPlatform);
+    constexpr std::size_t bytes = offsetof(cl_icd_dispatch, clCreateFromGLTexture);
     std::memcpy(&state().real, table, bytes);
     real().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &state().real_device, nullptr);
     state().gpus.assign(number("FAULTY_GPUS", 1), {table});
