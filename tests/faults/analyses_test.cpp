@@ -78,6 +78,22 @@ TEST_CASE("a follow-up on a GPU finds the CPU's signal") {
     CHECK(exists(folder / "out.checkpoint"));
 }
 
+TEST_CASE("by default a follow-up takes a GPU only for large lattices") {
+    const Analysis follow_up({"follow-up", "top", "-o", "out", "--threads=1"});
+    const auto run = [&](const Words& command) {
+        REQUIRE(run_cwsearch(command, follow_up.folder().path()).exit_code == 0);
+    };
+    run({"simulate", "--IFOs=H1,L1", "--sqrtSX=1e-23", "--startTime=1370000000", "--duration=10368000", "--fmin=99.9",
+         "--Band=0.2", "--randSeed=1", "--outSFTdir=."});
+    const bool has_sky_patch = GENERATE(false, true);
+    run({"search", "--DataFiles1=*.sft", "--tStack=172800", "--mean-mismatch=0.5", "--Freq=100", "--FreqBand=0.01",
+         has_sky_patch ? "--skyRegion=(1,-0.6),(1.02,-0.6),(1.02,-0.58),(1,-0.58)" : "--skyRegion=(1,-0.6)",
+         "--f1dot=-1e-10", "--f1dotBand=1e-10", "--nCand1=200", "--backend=cpu", "-o", "top"});
+    // A card that cannot be opened shows at once whether it was wanted.
+    const Outcome outcome = follow_up.run({"--no-fallback"}, fault_at("lost", "open"));
+    CHECK(outcome.exit_code == (has_sky_patch ? int(ExitCode::device) : 0));
+}
+
 TEST_CASE("transient statistics fall back from a GPU that is wrong") {
     const Analysis transients({"coherent", "--DataFiles=" + (noise_folder() / "*.sft").string(), "--Alpha=1",
                                "--Delta=0.5", "--Freq=100", "--FreqBand=2e-5", "--transient-WindowType=exp",

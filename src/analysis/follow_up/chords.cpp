@@ -120,15 +120,22 @@ void Chords::evaluate(const MergedAtoms& atoms, const Indices& indices, const Ta
     if (filled > 0) flush();
 }
 
-std::vector<float> Chords::tops(const MergedAtoms& atoms, ParcelQueue* queue,
-                                const std::function<void()>& check_cancel) const {
-    // Points times values of atoms, for which the CPU takes about 0.2 ms.
-    constexpr std::size_t least_device_work = 2'000'000, chords_per_check = 1024;
+double Chords::seconds_for_device(const MergedAtoms& atoms) const {
+    // Work is points times values of atoms.
+    constexpr std::size_t least_device_work = 2'000'000;
+    constexpr double seconds_per_work = 1e-10;
+    const std::size_t work = points_ * atoms.values.size();
     const std::size_t atom_bytes = std::span(atoms.values).size_bytes() + std::span(atoms.segments).size_bytes();
     const auto fits_in_short = [](int step) { return std::abs(step) <= std::numeric_limits<short>::max(); };
-    if (queue != nullptr && points_ * atoms.values.size() >= least_device_work &&
-        atom_bytes <= Parcel::most_input / 2 && std::ranges::all_of(steps_, fits_in_short))
-        return on_device(atoms, *queue);
+    const bool suits =
+        work >= least_device_work && atom_bytes <= Parcel::most_input / 2 && std::ranges::all_of(steps_, fits_in_short);
+    return suits ? seconds_per_work * static_cast<double>(work) : 0;
+}
+
+std::vector<float> Chords::tops(const MergedAtoms& atoms, ParcelQueue* queue,
+                                const std::function<void()>& check_cancel) const {
+    if (queue != nullptr && seconds_for_device(atoms) > 0) return on_device(atoms, *queue);
+    constexpr std::size_t chords_per_check = 1024;
     std::vector<float> found(size());
     for (std::size_t first = 0; first < found.size(); first += chords_per_check) {
         check_cancel();

@@ -24,6 +24,8 @@ public:
     double spacing() const { return spacing_; }
     std::size_t points() const { return points_; }
 
+    /// Roughly the time of one core that a GPU would save on `tops`. It is 0 for a lattice that stays on the CPU.
+    double seconds_for_device(const MergedAtoms& atoms) const;
     /// The greatest 2F of each chord. A GPU computes them if there is a queue and the lattice is large.
     std::vector<float> tops(const MergedAtoms& atoms, ParcelQueue* queue,
                             const std::function<void()>& check_cancel) const;

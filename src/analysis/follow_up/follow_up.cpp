@@ -11,6 +11,7 @@
 #include "support/text.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace cwsearch::following {
 
@@ -205,23 +206,44 @@ private:
         }
     }
 
+    /// The time of one core that a GPU would save on each candidate, by a few that the CPU follows and then forgets.
+    double seconds_for_device(std::span<const std::size_t> rows, HostPoll& poll) {
+        constexpr std::size_t most_trials = 16, rows_per_trial = 32;
+        const std::size_t trials = std::min(rows.size() / rows_per_trial, most_trials);
+        if (trials == 0 || run_.backend == Backend::cpu) return 0;
+        const Ladder ladder(space_, data_, settings_);
+        const std::function<void()> check_cancel = [&] { poll.check_cancel(); };
+        std::vector<double> seconds(trials);
+        // The first rows need the band that the follow-up starts with.
+        Team(run_.threads).run(trials, [&](std::size_t index, unsigned thread) {
+            Pursuit pursuit{start_of(rows[index]), {settings_.seed, rows[index]}, check_cancel};
+            pursuit.seconds_for_device = 0;
+            ladder.follow(pursuit, thread);
+            seconds[index] = pursuit.seconds_for_device.value_or(0);
+        });
+        return std::accumulate(seconds.begin(), seconds.end(), 0.0) / static_cast<double>(trials);
+    }
+
     void follow(std::vector<std::size_t> rows, std::size_t total) {
-        // A noise candidate costs about this much for each SFT, most of it in lattices.
-        constexpr double seconds_per_sft = 2e-6;
+        // A candidate's atoms take about 4e-7 s for each SFT, and up to a third more if threads share a core. Lattices
+        // must take this long for a GPU to be worth that.
+        constexpr double least_seconds_per_sft = 2e-7;
         HostPoll poll(host_, static_cast<double>(total));
         poll.advance(static_cast<double>(total - rows.size()));
-        const double seconds = seconds_per_sft * double(rows.size()) * data_.observation().sfts() / run_.threads;
         if (!rows.empty())
             saving_if_stopped([&] {
+                const double each = seconds_for_device(rows, poll);
+                const bool pays = each > least_seconds_per_sft * data_.observation().sfts();
+                const double seconds = pays ? each * double(rows.size()) / run_.threads : 0;
                 run_with_parcels(Kernel::chords, seconds, run_, resources_, host_, poll, [&](ParcelQueue* queue) {
                     std::erase_if(rows, [&](std::size_t row) { return progress_.contains(row); });
-                    follow_on(queue, rows, poll);
+                    follow_on(queue, run_.threads * (pays && queue != nullptr ? threads_per_core : 1), rows, poll);
                 });
             });
         poll.finish();
     }
 
-    void follow_on(ParcelQueue* queue, std::span<const std::size_t> rows, HostPoll& poll) {
+    void follow_on(ParcelQueue* queue, unsigned threads, std::span<const std::size_t> rows, HostPoll& poll) {
         const Ladder ladder(space_, data_, settings_);
         const std::function<void()> check_cancel = [&] { poll.check_cancel(); };
         Stopwatch since_saving;
@@ -244,7 +266,7 @@ private:
             host_.checkpoint_finished();
             since_saving.lap();
         };
-        Team(run_.threads * (queue == nullptr ? 1 : threads_per_core)).run(rows.size(), task);
+        Team(threads).run(rows.size(), task);
     }
 
     void examine(std::span<const std::size_t> finalists, Findings& findings) {

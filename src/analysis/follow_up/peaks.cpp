@@ -132,7 +132,9 @@ Survey::Survey(const Neighbourhood& near, const Stage& stage, const Matrix& regi
       atoms_(near.merged(stage, frame_, reach_of(frame_, centres_))),
       chords_(region.size, frame_.semi_axes, centres_, spacing_for(frame_, seeds.size(), pursuit.effort),
               most_templates),
-      tops_(chords_.tops(atoms_, pursuit.queue, pursuit.check_cancel)) {}
+      tops_(chords_.tops(atoms_, pursuit.queue, pursuit.check_cancel)) {
+    if (pursuit.seconds_for_device) *pursuit.seconds_for_device += chords_.seconds_for_device(atoms_);
+}
 
 double Survey::mean_mismatch() const {
     return static_cast<double>(frame_.to_offset.size) * chords_.spacing() * chords_.spacing() / 12;

@@ -43,7 +43,8 @@ struct Pursuit {
     Random random;
     const std::function<void()>& check_cancel;
     Effort effort = quick_effort;
-    ParcelQueue* queue = nullptr;  ///< Null for the CPU
+    ParcelQueue* queue = nullptr;              ///< Null for the CPU
+    std::optional<double> seconds_for_device;  ///< If it is set, each lattice adds its own
 };
 
 struct Peak {
