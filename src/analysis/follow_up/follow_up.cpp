@@ -141,6 +141,10 @@ private:
         return point;
     }
 
+    Pursuit pursuit_of(std::size_t row, const std::function<void()>& check_cancel, ParcelQueue* queue = nullptr) const {
+        return {start_of(row), {settings_.seed, row}, check_cancel, quick_effort, queue};
+    }
+
     /// The same noise would confirm itself.
     void require_other_sfts() const {
         const TimeSpan first = data_.observation().span, second = other_->observation().span;
@@ -207,16 +211,15 @@ private:
     }
 
     /// The time of one core that a GPU would save on each candidate, by a few that the CPU follows and then forgets.
-    double seconds_for_device(std::span<const std::size_t> rows, HostPoll& poll) {
+    double seconds_for_device(const Ladder& ladder, std::span<const std::size_t> rows, HostPoll& poll) const {
         constexpr std::size_t most_trials = 16, rows_per_trial = 32;
         const std::size_t trials = std::min(rows.size() / rows_per_trial, most_trials);
         if (trials == 0 || run_.backend == Backend::cpu) return 0;
-        const Ladder ladder(space_, data_, settings_);
         const std::function<void()> check_cancel = [&] { poll.check_cancel(); };
         std::vector<double> seconds(trials);
         // The first rows need the band that the follow-up starts with.
-        Team(run_.threads).run(trials, [&](std::size_t index, unsigned thread) {
-            Pursuit pursuit{start_of(rows[index]), {settings_.seed, rows[index]}, check_cancel};
+        Team(std::min<unsigned>(run_.threads, trials)).run(trials, [&](std::size_t index, unsigned thread) {
+            Pursuit pursuit = pursuit_of(rows[index], check_cancel);
             pursuit.seconds_for_device = 0;
             ladder.follow(pursuit, thread);
             seconds[index] = pursuit.seconds_for_device.value_or(0);
@@ -232,23 +235,25 @@ private:
         poll.advance(static_cast<double>(total - rows.size()));
         if (!rows.empty())
             saving_if_stopped([&] {
-                const double each = seconds_for_device(rows, poll);
+                const Ladder ladder(space_, data_, settings_);
+                const double each = seconds_for_device(ladder, rows, poll);
                 const bool pays = each > least_seconds_per_sft * data_.observation().sfts();
                 const double seconds = pays ? each * double(rows.size()) / run_.threads : 0;
                 run_with_parcels(Kernel::chords, seconds, run_, resources_, host_, poll, [&](ParcelQueue* queue) {
                     std::erase_if(rows, [&](std::size_t row) { return progress_.contains(row); });
-                    follow_on(queue, run_.threads * (pays && queue != nullptr ? threads_per_core : 1), rows, poll);
+                    follow_on(ladder, queue, run_.threads * (pays && queue != nullptr ? threads_per_core : 1), rows,
+                              poll);
                 });
             });
         poll.finish();
     }
 
-    void follow_on(ParcelQueue* queue, unsigned threads, std::span<const std::size_t> rows, HostPoll& poll) {
-        const Ladder ladder(space_, data_, settings_);
+    void follow_on(const Ladder& ladder, ParcelQueue* queue, unsigned threads, std::span<const std::size_t> rows,
+                   HostPoll& poll) {
         const std::function<void()> check_cancel = [&] { poll.check_cancel(); };
         Stopwatch since_saving;
         const Team::Task task = [&](std::size_t index, unsigned thread) {
-            Pursuit pursuit{start_of(rows[index]), {settings_.seed, rows[index]}, check_cancel, quick_effort, queue};
+            Pursuit pursuit = pursuit_of(rows[index], check_cancel, queue);
             const Outcome outcome = ladder.follow(pursuit, thread);
             {
                 const std::scoped_lock lock(mutex_);
@@ -277,7 +282,7 @@ private:
                           resources_, run_.threads);
         for (const std::size_t row : finalists) {
             poll.check_cancel();
-            Pursuit pursuit{start_of(row), {settings_.seed, row}, check_cancel};
+            Pursuit pursuit = pursuit_of(row, check_cancel);
             try {
                 if (std::optional<Survivor> survivor = examiner.examine(findings.outcomes[row], pursuit))
                     findings.survivors.emplace_back(std::move(*survivor)).candidate = row;
